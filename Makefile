@@ -1,0 +1,36 @@
+# A thin front for Meson. BUILD names the build folder, and MESON_FLAGS sets it up.
+BUILD ?= build
+PREFIX ?= /usr/local
+MESON_FLAGS ?=
+PYTHON ?= /usr/bin/python3
+
+.PHONY: build run test lint format install clean
+
+build:
+	@scripts/packages build
+	@test -f $(BUILD)/build.ninja || meson setup $(BUILD) $(MESON_FLAGS)
+	@ninja -C $(BUILD)
+
+run: build
+	@scripts/run $(BUILD)
+
+test:
+	@scripts/packages build test
+	@meson setup $(if $(wildcard $(BUILD)/build.ninja),--reconfigure) $(BUILD) \
+		-Dtests=enabled $(MESON_FLAGS) >/dev/null
+	@ninja -C $(BUILD)
+	SWEAT_BUILD=$(abspath $(BUILD)) $(PYTHON) -m pytest $(PYTEST_FLAGS)
+
+lint:
+	@scripts/packages build test lint
+	@scripts/lint $(BUILD)
+
+format:
+	git ls-files -z '*.c' '*.h' | xargs -0 clang-format -i
+
+install: build
+	meson configure $(BUILD) --prefix=$(PREFIX)
+	meson install -C $(BUILD)
+
+clean:
+	rm -rf $(BUILD)

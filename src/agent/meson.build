@@ -1,0 +1,5 @@
+sources = files(
+  'indexer.c',
+  'main.c',
+  'sender.c',
+)

@@ -1,0 +1,16 @@
+/* The thread that empties the spool into the hub, so that a slow hub never delays sampling. */
+#pragma once
+
+#include "client/client.h"
+#include "client/spool.h"
+
+struct sender;
+
+/* Borrows both. The thread ends when stop_flag is raised. */
+struct sender *sender_start(struct client *client, struct spool *spool, int stop_flag);
+
+/* Tells it of a new frame. */
+void sender_wake(struct sender *sender);
+
+/* Waits for the thread to end. */
+void sender_finish(struct sender *sender);

@@ -1,0 +1,18 @@
+sources = files(
+  'alloc.c',
+  'buf.c',
+  'child.c',
+  'clock.c',
+  'error.c',
+  'file.c',
+  'json.c',
+  'log.c',
+  'map.c',
+  'net.c',
+  'number.c',
+  'text.c',
+  'thread.c',
+  'user.c',
+  'vec.c',
+  'wire.c',
+)

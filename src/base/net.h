@@ -1,0 +1,22 @@
+/* Network addresses. */
+#pragma once
+
+#include <stdbool.h>
+#include <sys/socket.h>
+
+#include "base/error.h"
+
+bool net_is_loopback(const struct sockaddr *address);
+
+/* Whether a URL's host is "localhost" or a loopback address. Asks no name server. */
+bool net_host_is_loopback(const char *host);
+
+struct listener {
+    int fd;
+    int port; /* the one the kernel chose, if 0 was asked for */
+    bool loopback;
+    char host[256]; /* as it was written */
+};
+
+/* Listens on "HOST:PORT", "[IPV6]:PORT", or ":PORT" for every IPv4 address. */
+int net_listen(const char *address, struct listener *listener, struct error *err);

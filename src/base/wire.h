@@ -1,0 +1,44 @@
+/* The building blocks of every binary format here: varints, strings and typed records. */
+#pragma once
+
+#include <stdbool.h>
+#include <stdint.h>
+
+#include "base/buf.h"
+
+static inline uint64_t wire_zigzag(int64_t value)
+{
+    return (uint64_t)value << 1 ^ (value < 0 ? UINT64_MAX : 0);
+}
+
+static inline int64_t wire_unzigzag(uint64_t value)
+{
+    return (int64_t)(value >> 1 ^ -(value & 1));
+}
+
+void wire_put_uint(struct buf *out, uint64_t value);
+void wire_put_int(struct buf *out, int64_t value);
+void wire_put_real(struct buf *out, double value);
+void wire_put_text(struct buf *out, const char *text);
+
+/* What is appended between these two becomes the record's body. Records may nest. */
+size_t wire_begin_record(struct buf *out, unsigned type);
+void wire_end_record(struct buf *out, size_t mark);
+
+/* Reads borrowed bytes. Reading past the end yields zeros and sets failed: check it once, last. */
+struct wire {
+    const unsigned char *at;
+    size_t left;
+    bool failed;
+};
+
+struct wire wire_over(const void *data, size_t length);
+uint64_t wire_uint(struct wire *in);
+int64_t wire_int(struct wire *in);
+double wire_real(struct wire *in);
+
+/* A length and that many bytes. */
+struct wire wire_bytes(struct wire *in);
+
+/* False at the end of the input, or when it is damaged. */
+bool wire_record(struct wire *in, uint64_t *type, struct wire *body);

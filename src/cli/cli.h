@@ -1,0 +1,53 @@
+/* What the commands of `sweat` share. */
+#pragma once
+
+#include "client/client.h"
+#include "model/options.h"
+#include "report/table.h"
+
+struct cli_command {
+    struct command_spec spec;
+    size_t operand_count; /* exactly this many are needed */
+
+    /* Returns the exit status. */
+    int (*run)(struct options *options, const struct command_spec *spec);
+};
+
+extern const struct cli_command jobs_command, job_command, nodes_command, node_command,
+    query_command, metrics_command, status_command, token_add_command, token_list_command,
+    token_rm_command;
+
+/* --hub and the like; --json and --csv; and --json alone, for what is no list. */
+extern const struct option_spec cli_hub_options[], cli_output_options[], cli_json_option[];
+
+/* A request to the hub, being put together. Start it with cli_path. */
+struct call {
+    struct options *options;
+    const struct command_spec *spec;
+    struct buf path;
+    int status; /* the exit status, once something has gone wrong and has been reported */
+};
+
+/* The path is under /api/v1/. operand, unless NULL, is escaped and added. */
+struct call cli_path(struct options *options, const struct command_spec *spec, const char *path,
+                     const char *operand);
+
+/* Adds a parameter, unless value is NULL. */
+void cli_add(struct call *call, const char *name, const char *value);
+
+/* Passes on a flag as the parameter of its name. One given several times becomes a list. */
+void cli_pass(struct call *call, const char *flag);
+
+/* Likewise, as Unix seconds: the hub may be in another zone. */
+void cli_pass_time(struct call *call, const char *flag);
+
+/* These make the call and free its path. On failure they return NULL and set call->status. */
+json_t *cli_send(struct call *call, const char *method, const json_t *body);
+json_t *cli_list(struct call *call, size_t limit);
+
+/* Prints whole if --json was given, or the items if --csv was. False if neither was. */
+bool cli_print_data(const struct options *options, const json_t *whole,
+                    const struct column *columns, const json_t *items);
+
+/* Says on stderr if the answer's scheduler data is old. */
+void cli_warn_if_stale(const json_t *answer);

@@ -1,0 +1,144 @@
+/* sweat: finds the command that was typed, and runs it. */
+#include <errno.h>
+#include <locale.h>
+#include <stdio.h>
+
+#include "base/log.h"
+#include "base/text.h"
+#include "cli/cli.h"
+
+#define PREFIX "sweat "
+
+static const struct cli_command *const commands[] = {
+    &jobs_command,    &job_command,    &nodes_command,     &node_command,       &query_command,
+    &metrics_command, &status_command, &token_add_command, &token_list_command, &token_rm_command,
+};
+
+/* Lists the commands whose names start with the given words. Returns how many there are. */
+static size_t list_commands(FILE *out, const char *words)
+{
+    size_t count = 0;
+
+    for (size_t i = 0; i < COUNT_OF(commands); i++) {
+        const char *name = commands[i]->spec.name + strlen(PREFIX);
+        const char *rest = name;
+
+        if (!text_skip(&rest, words) || (*words && *rest != ' '))
+            continue;
+        if (out)
+            fprintf(out, "  %-12s %s\n", name, commands[i]->spec.summary);
+        count++;
+    }
+    return count;
+}
+
+static void print_usage(FILE *out, const char *words)
+{
+    fprintf(out, "Usage: sweat COMMAND [OPTION...]\n\n"
+                 "Tells whether a Slurm cluster's GPUs are doing work or only being held.\n\n"
+                 "Commands:\n");
+    list_commands(out, words);
+    fprintf(out, "\n'sweat COMMAND --help' gives a command's options, with examples.\n");
+}
+
+/* How many of the words name the command: 0 if they do not. */
+static int words_naming(const struct cli_command *command, int count, char **words)
+{
+    const char *rest = command->spec.name + strlen(PREFIX);
+
+    for (int used = 0; used < count && text_skip(&rest, words[used]);) {
+        used++;
+        if (!*rest)
+            return used;
+        if (!text_skip(&rest, " "))
+            break;
+    }
+    return 0;
+}
+
+static int check_line(const struct cli_command *command, const struct options *options)
+{
+    const struct strings *operands = &options->operands;
+
+    if (operands->count > command->operand_count)
+        return options_misuse(&command->spec, "unexpected argument '%s'",
+                              operands->items[command->operand_count]);
+    if (operands->count < command->operand_count || (operands->count && !*operands->items[0]))
+        return options_misuse(&command->spec, "%s is missing", command->spec.operands);
+    if (options_get(options, "json") && options_get(options, "csv"))
+        return options_misuse(&command->spec, "choose --json or --csv, not both");
+    return OPTIONS_GO_ON;
+}
+
+static int run(const struct cli_command *command, int argc, char **argv)
+{
+    struct options options;
+    int status = options_parse(&options, &command->spec, argc, argv);
+
+    if (status == OPTIONS_GO_ON)
+        status = check_line(command, &options);
+    if (status == OPTIONS_GO_ON)
+        status = command->run(&options, &command->spec);
+    options_free(&options);
+    return status;
+}
+
+static bool asks_for_help(const char *word)
+{
+    return text_list_has("--help,-h,help", word);
+}
+
+/* Options that say where the hub is may come before the command: they are moved behind it. */
+static int count_leading_options(int argc, char **argv)
+{
+    int at = 1;
+
+    while (at + 1 < argc && strncmp(argv[at], "--", 2) == 0 && !asks_for_help(argv[at]))
+        at += strchr(argv[at], '=') || text_list_has("--json,--csv", argv[at]) ? 1 : 2;
+    return at - 1;
+}
+
+static int dispatch(int argc, char **argv)
+{
+    const int leading = count_leading_options(argc, argv);
+    const int count = argc - 1 - leading;
+    char **words = argv + 1 + leading;
+    const char *group = count && list_commands(NULL, words[0]) ? words[0] : "";
+
+    for (size_t i = 0; i < COUNT_OF(commands); i++) {
+        const int used = words_naming(commands[i], count, words);
+
+        if (used) {
+            memmove(argv + used, argv, (size_t)(leading + 1) * sizeof(*argv));
+            return run(commands[i], argc - used, argv + used);
+        }
+    }
+    if (count && text_equal(words[0], "--version")) {
+        puts("sweat " SWEAT_VERSION);
+        return EXIT_SUCCESS;
+    }
+    if (count > !!*group && asks_for_help(words[!!*group])) {
+        print_usage(stdout, group);
+        return EXIT_SUCCESS;
+    }
+    if (count > !!*group)
+        log_line("unknown command '%s'", words[!!*group]);
+    print_usage(stderr, group);
+    return EXIT_USAGE;
+}
+
+int main(int argc, char **argv)
+{
+    int status;
+
+    /* Only for the width of characters: numbers stay as scripts expect them. */
+    setlocale(LC_CTYPE, "");
+    /* So that results and warnings keep their order when both go to one pipe. */
+    setvbuf(stdout, NULL, _IOLBF, 0);
+    status = dispatch(argc, argv);
+    if (fflush(stdout) != 0 || ferror(stdout)) {
+        log_line("cannot write the output: %s", strerror(errno));
+        return EXIT_FAILURE;
+    }
+    return status;
+}

@@ -1,0 +1,56 @@
+/* sweat status. */
+#include "cli/cli.h"
+#include "report/print.h"
+
+static void print_totals(const char *label, const json_t *counts)
+{
+    struct buf text = { 0 };
+
+    print_counts(&text, counts);
+    print_line("%-10s %s", label, text.length ? text.data : "none");
+    buf_free(&text);
+}
+
+static void print_scheduler(const json_t *scheduler)
+{
+    const char *cause = json_text_at(scheduler, "error");
+
+    if (json_int_at(scheduler, "time"))
+        print_line("Slurm      last heard %s ago%s%s",
+                   clock_duration_label(json_int_at(scheduler, "age")).text, *cause ? ": " : "",
+                   cause);
+    else
+        print_line("Slurm      %s", *cause ? cause : "not heard yet");
+    if (*json_text_at(scheduler, "accounting_error"))
+        print_line("Accounting %s", json_text_at(scheduler, "accounting_error"));
+}
+
+static int run_status(struct options *options, const struct command_spec *spec)
+{
+    struct call call = cli_path(options, spec, "status", NULL);
+    json_t *status = cli_send(&call, "GET", NULL);
+    const char *user = json_text_at(status, "caller.user");
+
+    if (!status)
+        return call.status;
+    if (!cli_print_data(options, status, NULL, NULL)) {
+        print_line("Hub        %s, version %s", options->settings.client.hub,
+                   json_text_at(status, "version"));
+        print_line("You        %s%sin the %s role", user, *user ? ", " : "",
+                   json_text_at(status, "caller.role"));
+        print_scheduler(json_at(status, "scheduler"));
+        print_totals("Agents", json_at(status, "agents"));
+        print_totals("GPUs", json_at(status, "gpus"));
+        print_totals("Jobs", json_at(status, "jobs"));
+    }
+    json_decref(status);
+    return EXIT_SUCCESS;
+}
+
+const struct cli_command status_command = {
+    .spec = { .name = "sweat status",
+              .summary = "Show the hub, who it takes you for, and the cluster's totals.",
+              .options = { cli_json_option, cli_hub_options },
+              .examples = "  sweat status --hub https://hub:8370\n" },
+    .run = run_status,
+};

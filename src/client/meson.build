@@ -1,0 +1,7 @@
+sources = files(
+  'client.c',
+  'credential.c',
+  'http.c',
+  'push.c',
+  'spool.c',
+)

@@ -1,0 +1,247 @@
+/* The spool is a folder of numbered segments, each a plain run of frames. Only the newest is
+ * written to, and never one that an earlier agent left: that may end in a torn frame. */
+#include "client/spool.h"
+
+#include <dirent.h>
+#include <errno.h>
+#include <fcntl.h>
+#include <inttypes.h>
+#include <pthread.h>
+#include <stdio.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "base/file.h"
+#include "base/number.h"
+#include "base/text.h"
+#include "model/codec.h"
+
+#define SEGMENT_BYTES (256 * INT64_C(1024))
+#define SEGMENT_SUFFIX ".swf"
+
+struct segment {
+    uint64_t number;
+    int64_t size;
+};
+
+struct spool {
+    pthread_mutex_t lock;
+    char *dir;
+    int claim_fd;
+    int64_t limit_bytes;
+    int64_t total_bytes;
+    struct {
+        VEC_MEMBERS(struct segment);
+    } segments;
+    uint64_t next_number;
+    int append_fd; /* of the newest segment, or -1 */
+    size_t sent;   /* how much of the oldest segment is acknowledged */
+    struct spool_losses losses;
+};
+
+static char *segment_path(const struct spool *spool, uint64_t number)
+{
+    return xasprintf("%s/%012" PRIu64 SEGMENT_SUFFIX, spool->dir, number);
+}
+
+static int compare_segments(const void *a, const void *b)
+{
+    return compare64((int64_t)((const struct segment *)a)->number,
+                     (int64_t)((const struct segment *)b)->number);
+}
+
+static int find_segments(struct spool *spool, struct error *err)
+{
+    DIR *dir = opendir(spool->dir);
+    const struct dirent *entry;
+
+    if (!dir)
+        return error_set(err, "cannot list %s: %s", spool->dir, strerror(errno));
+    while ((entry = readdir(dir))) {
+        const char *name = entry->d_name;
+        struct stat status;
+        int64_t number;
+
+        if (!number_scan(&name, &number) || !text_equal(name, SEGMENT_SUFFIX) ||
+            fstatat(dirfd(dir), entry->d_name, &status, 0) < 0)
+            continue;
+        *vec_push(&spool->segments) = (struct segment){ number, status.st_size };
+        spool->total_bytes += status.st_size;
+        spool->next_number = max64((int64_t)spool->next_number, number + 1);
+    }
+    closedir(dir);
+    vec_sort(&spool->segments, compare_segments);
+    return 0;
+}
+
+struct spool *spool_open(const char *dir, int64_t limit_bytes, struct error *err)
+{
+    struct spool *spool = xcalloc(1, sizeof(*spool));
+
+    pthread_mutex_init(&spool->lock, NULL);
+    spool->dir = xstrdup(dir);
+    spool->limit_bytes = limit_bytes;
+    spool->append_fd = -1;
+    spool->claim_fd = file_claim_dir(dir, err);
+    if (spool->claim_fd < 0 || find_segments(spool, err) < 0) {
+        spool_close(spool);
+        return NULL;
+    }
+    return spool;
+}
+
+static void end_segment(struct spool *spool)
+{
+    if (spool->append_fd >= 0)
+        close(spool->append_fd);
+    spool->append_fd = -1;
+}
+
+void spool_close(struct spool *spool)
+{
+    if (!spool)
+        return;
+    end_segment(spool);
+    if (spool->claim_fd >= 0)
+        close(spool->claim_fd);
+    pthread_mutex_destroy(&spool->lock);
+    vec_free(&spool->segments);
+    free(spool->dir);
+    free(spool);
+}
+
+static void remove_oldest(struct spool *spool)
+{
+    char *path = segment_path(spool, spool->segments.items[0].number);
+
+    if (spool->segments.count == 1)
+        end_segment(spool);
+    unlink(path);
+    free(path);
+    spool->total_bytes -= spool->segments.items[0].size;
+    spool->segments.count--;
+    memmove(spool->segments.items, spool->segments.items + 1,
+            spool->segments.count * sizeof(struct segment));
+    spool->sent = 0;
+}
+
+/* Collects the oldest segment's sound frames that are not sent yet. Returns how many, or -1. */
+static int64_t read_oldest(struct spool *spool, struct spool_batch *batch, struct error *err)
+{
+    char *path = segment_path(spool, spool->segments.items[0].number);
+    struct buf all = { 0 };
+    size_t offset = spool->sent;
+    int64_t count = 0;
+    size_t size;
+
+    buf_truncate(&batch->frames, 0);
+    if (file_read(AT_FDCWD, path, CODEC_FRAME_MAX_BYTES, &all, err) < 0 && errno != ENOENT)
+        count = -1;
+    for (; count >= 0 && (size = codec_next(all.data, all.length, &offset)); count++) {
+        buf_append(&batch->frames, all.data + offset, size);
+        offset += size;
+    }
+    batch->segment = spool->segments.items[0].number;
+    batch->end = spool->segments.items[0].size;
+    buf_free(&all);
+    free(path);
+    return count;
+}
+
+static void drop_oldest(struct spool *spool)
+{
+    struct spool_batch batch = { 0 };
+    struct error ignored;
+
+    spool->losses.dropped_frames += max64(read_oldest(spool, &batch, &ignored), 0);
+    buf_free(&batch.frames);
+    remove_oldest(spool);
+}
+
+/* On failure, errno tells why. */
+static int write_frame(struct spool *spool, const struct buf *frame)
+{
+    struct segment *segment;
+
+    if (spool->append_fd >= 0 &&
+        vec_last(&spool->segments)->size >= min64(SEGMENT_BYTES, spool->limit_bytes / 8))
+        end_segment(spool);
+    if (spool->append_fd < 0) {
+        char *path = segment_path(spool, spool->next_number);
+
+        spool->append_fd = open(path, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0600);
+        free(path);
+        if (spool->append_fd < 0)
+            return -1;
+        vec_push(&spool->segments)->number = spool->next_number++;
+    }
+    segment = vec_last(&spool->segments);
+    /* After a failure, the next frame is written over whatever part of this one got there. */
+    if (lseek(spool->append_fd, segment->size, SEEK_SET) < 0 ||
+        file_write_all(spool->append_fd, frame->data, frame->length) < 0)
+        return -1;
+    segment->size += (int64_t)frame->length;
+    spool->total_bytes += (int64_t)frame->length;
+    return 0;
+}
+
+int spool_append(struct spool *spool, const struct buf *frame, struct error *err)
+{
+    int result;
+
+    pthread_mutex_lock(&spool->lock);
+    while (spool->segments.count &&
+           spool->total_bytes + (int64_t)frame->length > spool->limit_bytes)
+        drop_oldest(spool);
+    result = write_frame(spool, frame);
+    if (result < 0) {
+        error_format(err, "cannot write in %s: %s", spool->dir, strerror(errno));
+        spool->losses.dropped_frames++;
+    }
+    pthread_mutex_unlock(&spool->lock);
+    return result;
+}
+
+static void mark_sent(struct spool *spool, const struct spool_batch *batch)
+{
+    /* The segment may have been dropped while the batch was on its way. */
+    if (!spool->segments.count || spool->segments.items[0].number != batch->segment)
+        return;
+    spool->losses.damaged_bytes +=
+        max64((int64_t)(batch->end - spool->sent) - (int64_t)batch->frames.length, 0);
+    spool->sent = batch->end;
+    if ((int64_t)spool->sent >= spool->segments.items[0].size)
+        remove_oldest(spool);
+}
+
+int spool_peek(struct spool *spool, struct spool_batch *batch, struct error *err)
+{
+    int64_t count = 0;
+
+    buf_truncate(&batch->frames, 0);
+    pthread_mutex_lock(&spool->lock);
+    while (count == 0 && spool->segments.count) {
+        count = read_oldest(spool, batch, err);
+        if (count == 0)
+            mark_sent(spool, batch);
+    }
+    pthread_mutex_unlock(&spool->lock);
+    return count < 0 ? -1 : 0;
+}
+
+void spool_acknowledge(struct spool *spool, const struct spool_batch *batch)
+{
+    pthread_mutex_lock(&spool->lock);
+    mark_sent(spool, batch);
+    pthread_mutex_unlock(&spool->lock);
+}
+
+struct spool_losses spool_losses(struct spool *spool)
+{
+    struct spool_losses losses;
+
+    pthread_mutex_lock(&spool->lock);
+    losses = spool->losses;
+    pthread_mutex_unlock(&spool->lock);
+    return losses;
+}

@@ -1,0 +1,40 @@
+/* Frames that the hub has not acknowledged yet, on disk, oldest first. One thread may append while
+ * another sends.
+ *
+ * What was sent is only noted in memory, so a restart may send frames again: the hub drops them. */
+#pragma once
+
+#include <stdint.h>
+
+#include "base/buf.h"
+
+struct spool;
+
+/* Keeps about limit_bytes at most. No other process can open the same folder meanwhile. */
+struct spool *spool_open(const char *dir, int64_t limit_bytes, struct error *err);
+
+/* Accepts NULL. */
+void spool_close(struct spool *spool);
+
+/* Adds one encoded frame. To make room, the oldest frames go. */
+int spool_append(struct spool *spool, const struct buf *frame, struct error *err);
+
+struct spool_batch {
+    struct buf frames; /* whole and sound; the caller frees it */
+    uint64_t segment;  /* where they end */
+    size_t end;
+};
+
+/* Puts the oldest frames in the batch, or none if the spool is empty. */
+int spool_peek(struct spool *spool, struct spool_batch *batch, struct error *err);
+
+/* Forgets a batch that the hub has committed. */
+void spool_acknowledge(struct spool *spool, const struct spool_batch *batch);
+
+/* Since it was opened. */
+struct spool_losses {
+    int64_t dropped_frames; /* for want of room */
+    int64_t damaged_bytes;
+};
+
+struct spool_losses spool_losses(struct spool *spool);

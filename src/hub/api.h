@@ -1,0 +1,16 @@
+/* The routes' handlers. Each runs between hub_begin and hub_end, for a caller in a fitting role.
+ * docs/openapi.yaml describes what they take and give. */
+#pragma once
+
+#include "hub/hub.h"
+#include "hub/request.h"
+
+typedef void api_handler(struct hub *hub, struct request *request);
+
+api_handler api_health, api_status, api_metrics, api_partitions;
+api_handler api_login_terms, api_login;
+api_handler api_push;
+api_handler api_jobs, api_job;
+api_handler api_nodes, api_node;
+api_handler api_query;
+api_handler api_tokens, api_add_token, api_remove_token;

@@ -1,0 +1,248 @@
+/* Nodes and their GPUs. What other people's jobs do on them is left out for a user. */
+#include "base/text.h"
+#include "hub/api.h"
+#include "hub/auth.h"
+#include "hub/census.h"
+#include "hub/poller.h"
+
+struct viewing {
+    const struct hub *hub;
+    const struct caller *caller;
+    const struct node_census *node;
+    bool in_detail;
+};
+
+static void put_words(json_t *item, const char *key, const char *list)
+{
+    json_t *array = json_put_array(item, key);
+    struct strings words = { 0 };
+
+    strings_split(&words, list, ",");
+    vec_each (word, &words)
+        json_array_append_new(array, json_text(*word));
+    strings_free(&words);
+}
+
+static void put_metrics(json_t *item, const struct frame *frame, int subject)
+{
+    json_t *metrics = json_put_object(item, "metrics");
+
+    for (size_t i = 0; frame && i < frame->samples.count; i++) {
+        const struct sample *sample = &frame->samples.items[i];
+
+        if (sample->subject == subject)
+            json_put_measure(metrics, metric_info(sample->metric)->name,
+                             point_mean(&sample->point));
+    }
+}
+
+static size_t visible_holders(const struct viewing *viewing, const struct seat *seat)
+{
+    size_t count = 0;
+
+    vec_each (holder, &seat->holders)
+        count += auth_may_see(viewing->hub, viewing->caller, &holder->run->job);
+    return count;
+}
+
+static bool is_open_to_caller(const struct viewing *viewing, const struct seat *seat)
+{
+    return auth_sees_all(viewing->hub, viewing->caller) || visible_holders(viewing, seat);
+}
+
+static void add_process(json_t *list, const struct viewing *viewing, const struct seat *seat,
+                        const struct process *process)
+{
+    const struct job *job = NULL;
+    json_t *item;
+
+    vec_each (holder, &seat->holders)
+        job = owner_is(&process->owner, &holder->run->job) ? &holder->run->job : job;
+    if (!auth_sees_all(viewing->hub, viewing->caller) &&
+        !(job && auth_may_see(viewing->hub, viewing->caller, job)))
+        return;
+    item = json_append_object(list);
+    json_put_int(item, "pid", process->pid);
+    json_put_int_if(item, "uid", process->uid >= 0, process->uid);
+    json_put_int_if(item, "mem_used", process->memory_bytes >= 0, process->memory_bytes);
+    json_put_int_if(item, "raw_id", job || process->owner.job_id > 0,
+                    job ? job->job_id : process->owner.job_id);
+    json_put_text(item, "sluid", process->owner.sluid);
+    json_put_text(item, "owner",
+                  job                                      ? "holder"
+                  : owner_is_a_job(&process->owner)        ? "other_job"
+                  : process->owner.job_id == OWNER_UNKNOWN ? NULL
+                                                           : "no_job");
+}
+
+static void add_gpu(json_t *gpus, const struct viewing *viewing, const struct seat *seat)
+{
+    static const struct gpu unknown = { .index = -1, .minor = -1 };
+    const struct gpu *gpu = seat->placement ? &seat->placement->gpu : &unknown;
+    const bool is_open = is_open_to_caller(viewing, seat);
+    const struct frame *frame = is_open && seat->subject >= 0 ? viewing->node->frame : NULL;
+    const bool is_private = seat->holders.count && !is_open && seat->state != STATE_DOWN;
+    json_t *item = json_append_object(gpus);
+    json_t *list;
+
+    json_put_text(item, "name", name_of_gpu(viewing->node->name, gpu->index).text);
+    json_put_int_if(item, "index", gpu->index >= 0, gpu->index);
+    json_put_text(item, "uuid", gpu->uuid);
+    json_put_text(item, "model", gpu->model);
+    json_put_int_if(item, "minor", gpu->minor >= 0, gpu->minor);
+    json_put_int_if(item, "slurm_index", seat->slurm_index >= 0, seat->slurm_index);
+    json_put_text(item, "state", is_private ? NULL : state_name(seat->state));
+    json_put_bool(item, "allocated", seat->holders.count);
+    list = json_put_array(item, "jobs");
+    vec_each (holder, &seat->holders) {
+        const struct job *job = &holder->run->job;
+
+        if (auth_may_see(viewing->hub, viewing->caller, job)) {
+            json_t *entry = json_append_object(list);
+
+            json_put_text(entry, "id", name_of_job(job).text);
+            json_put_text(entry, "run", name_of_run(job).text);
+            json_put_text(entry, "user", job->user);
+            json_put_measure(entry, "share", holder->allocation->share);
+        }
+    }
+    if (!viewing->in_detail)
+        return;
+    put_metrics(item, frame, seat->subject);
+    list = json_put_array(item, "processes");
+    for (size_t i = 0; frame && i < frame->processes.count; i++) {
+        if (frame->processes.items[i].gpu == seat->subject)
+            add_process(list, viewing, seat, &frame->processes.items[i]);
+    }
+}
+
+static void put_gpus(json_t *item, const struct viewing *viewing)
+{
+    const struct node_census *node = viewing->node;
+    const json_t *gpu;
+    json_t *states = json_put_object(item, "states");
+    json_t *gpus = json_put_array(item, "gpus");
+    struct point util = { 0 };
+    bool all_open = true;
+    size_t i;
+
+    vec_each (seat, &node->seats) {
+        struct points points = { 0 };
+
+        add_gpu(gpus, viewing, seat);
+        if (seat->subject >= 0)
+            frame_get_points(node->frame, seat->subject, &points);
+        point_merge(&util, &points.of[METRIC_GPU_UTIL]);
+        all_open = all_open && is_open_to_caller(viewing, seat);
+    }
+    json_array_foreach (gpus, i, gpu) {
+        const char *state = *json_text_at(gpu, "state") ? json_text_at(gpu, "state") : "held";
+
+        json_put_int(states, state, json_int_at(states, state) + 1);
+    }
+    json_put_int(item, "gpu_count", (int64_t)node->seats.count);
+    json_put_measure(item, "util_mean", point_mean(all_open ? &util : &(struct point){ 0 }));
+}
+
+static void put_agent(json_t *item, const struct viewing *viewing)
+{
+    const struct node_census *node = viewing->node;
+    const int64_t *shift_ms = map_get(&viewing->hub->clock_shifts, node->name);
+    json_t *agent = json_put_object(item, "agent");
+    json_t *sources;
+
+    json_put_text(agent, "status", census_agent_status(node));
+    json_put_int_if(agent, "time", node->reported,
+                    node->reported ? node->reported->newest_ms / SECOND_MS : 0);
+    json_put_int_if(agent, "clock_shift", node->frame, shift_ms ? *shift_ms / SECOND_MS : 0);
+    sources = json_put_array(agent, "sources");
+    for (size_t i = 0; node->frame && i < node->frame->health.count; i++) {
+        const struct health *health = &node->frame->health.items[i];
+        json_t *source = json_append_object(sources);
+
+        json_put_text(source, "name", health->source);
+        json_put_text(source, "status", health_status_name(health->status));
+        json_put_text(source, "message", health->message);
+    }
+}
+
+static void put_scheduled(json_t *item, const struct node_census *node)
+{
+    static const struct node unknown = { .partitions = "" };
+    const struct node *scheduled = node->scheduled ? node->scheduled : &unknown;
+    const bool known = node->scheduled;
+    const char *type = scheduled->gpu_type;
+
+    if ((!type || !*type) && node->seats.count && node->seats.items[0].placement)
+        type = node->seats.items[0].placement->gpu.model;
+    json_put_text(item, "state", scheduled->state);
+    json_put_text(item, "reason", scheduled->reason);
+    put_words(item, "partitions", scheduled->partitions);
+    json_put_int_if(item, "cpu_count", known, scheduled->cpu_count);
+    json_put_int_if(item, "cpus_allocated", known, scheduled->cpus_allocated);
+    json_put_int_if(item, "memory", known, scheduled->memory_bytes);
+    json_put_int_if(item, "memory_allocated", known, scheduled->memory_allocated_bytes);
+    json_put_text(item, "gpu_type", type);
+}
+
+static json_t *node_json(const struct census *census, const struct caller *caller, const char *name,
+                         bool in_detail)
+{
+    struct node_census node;
+    const struct viewing viewing = { census->hub, caller, &node, in_detail };
+    bool is_open = auth_sees_all(census->hub, caller);
+    json_t *item = json_object();
+
+    census_node(census, name, &node);
+    vec_each (seat, &node.seats)
+        is_open = is_open || visible_holders(&viewing, seat);
+    json_put_text(item, "name", name);
+    put_scheduled(item, &node);
+    put_agent(item, &viewing);
+    put_metrics(item, is_open ? node.frame : NULL, SUBJECT_NODE);
+    put_gpus(item, &viewing);
+    census_node_free(&node);
+    return item;
+}
+
+void api_nodes(struct hub *hub, struct request *request)
+{
+    const char *partitions = request_parameter(request, "partition");
+    const char *last = NULL;
+    struct census census;
+    struct page page;
+
+    if (!request_page(request, &page))
+        return;
+    census_take(&census, hub, request->now_ms);
+    vec_each (name, &census.names) {
+        const struct node *node = map_get(&hub->schedule.nodes, *name);
+
+        if ((*page.cursor && text_compare_natural(*name, page.cursor) <= 0) ||
+            (partitions && !(node && text_lists_meet(partitions, node->partitions))))
+            continue;
+        if (json_array_size(page.items) == page.limit) {
+            json_put_text(page.answer, "next", last);
+            break;
+        }
+        json_array_append_new(page.items, node_json(&census, &request->caller, *name, false));
+        last = *name;
+    }
+    json_object_set_new(page.answer, "scheduler", poller_status(hub, request->now_ms));
+    census_free(&census);
+}
+
+void api_node(struct hub *hub, struct request *request)
+{
+    const char *name = request->operand;
+    struct census census;
+
+    if (!map_get(&hub->schedule.nodes, name) && !store_node(hub->store, name)) {
+        request_refuse(request, 404, "not_found", "there is no node %.128s", name);
+        return;
+    }
+    census_take(&census, hub, request->now_ms);
+    request_reply(request, 200, node_json(&census, &request->caller, name, true));
+    json_object_set_new(request->answer, "scheduler", poller_status(hub, request->now_ms));
+    census_free(&census);
+}

@@ -1,0 +1,214 @@
+/* Reads a query's parameters, checks who may ask it, and pages its series. */
+#include "base/number.h"
+#include "base/text.h"
+#include "hub/api.h"
+#include "hub/auth.h"
+#include "hub/lookup.h"
+#include "hub/poller.h"
+#include "hub/query.h"
+
+/* With no period given, the finest that stays within this many points. */
+#define DEFAULT_POINTS 1000
+#define SERIES_MAX_POINTS 100000
+
+/* One request holds up the hub while it reads. A page ends after the first many points, and one
+ * series that would need the second many is refused. */
+#define PAGE_POINTS 500000
+#define READ_MAX_POINTS 30000000
+
+static bool read_metric(struct request *request, struct query *query)
+{
+    const char *name = request_parameter(request, "metric");
+
+    query->metric = metric_named(name ? name : "");
+    if (!query->metric)
+        request_refuse(request, 400, "bad_request",
+                       "metric: '%.80s' is not known; `sweat metrics` lists them",
+                       name ? name : "");
+    return query->metric;
+}
+
+static bool read_shape(struct request *request, struct query *query)
+{
+    const bool of_gpus = metric_info(query->metric)->domain == DOMAIN_GPU;
+    int grouping = of_gpus ? GROUP_BY_GPU : GROUP_BY_NODE;
+    int statistic = STATISTIC_MEAN;
+
+    if (!request_choice(request, "by", "gpu, node, job, cluster", &grouping) ||
+        !request_choice(request, "stat", "mean, min, max, covered", &statistic))
+        return false;
+    query->grouping = grouping;
+    query->statistic = statistic;
+    if (!of_gpus && (grouping == GROUP_BY_GPU || request_parameter(request, "gpu")))
+        request_refuse(request, 400, "bad_request", "%s is a node's, not a GPU's",
+                       metric_info(query->metric)->name);
+    else if (grouping == GROUP_BY_JOB && !request_parameter(request, "job"))
+        request_refuse(request, 400, "bad_request", "grouping by job needs a job");
+    return !request->status;
+}
+
+/* A node's or GPU's own series would show what other people's jobs did on it. */
+static bool check_access(const struct hub *hub, struct request *request, const struct query *query)
+{
+    if (!auth_sees_all(hub, &request->caller) && !request_parameter(request, "job") &&
+        (query->grouping != GROUP_BY_CLUSTER || request_parameter(request, "node") ||
+         request_parameter(request, "gpu")))
+        request_refuse(
+            request, 403, "forbidden",
+            "users may query their own jobs (--job ID) or the whole cluster (--by cluster)");
+    return !request->status;
+}
+
+static bool check_nodes(const struct hub *hub, struct request *request, const struct strings *names)
+{
+    vec_each (name, names) {
+        if (!store_node(hub->store, *name) && !map_get(&hub->schedule.nodes, *name)) {
+            request_refuse(request, 404, "not_found", "there is no node %.128s", *name);
+            return false;
+        }
+    }
+    return true;
+}
+
+/* All of the job, or else the hour before the end. */
+static bool read_span(const struct hub *hub, struct request *request,
+                      const struct stored_runs *runs, struct span *span)
+{
+    struct span ran = { CLOCK_MAX_MS, 0 };
+
+    vec_each (stored, runs) {
+        const struct span own = run_span(&stored->run, hub->schedule.polled_ms);
+
+        if (own.from_ms)
+            ran = (struct span){ min64(ran.from_ms, own.from_ms), max64(ran.to_ms, own.to_ms) };
+    }
+    span->to_ms = request->now_ms;
+    if (!request_time(request, "until", &span->to_ms))
+        return false;
+    span->from_ms = ran.to_ms ? min64(ran.from_ms, span->to_ms) : max64(span->to_ms - HOUR_MS, 0);
+    if (!request_time(request, "since", &span->from_ms) ||
+        !request_in_order(request, span->from_ms, span->to_ms))
+        return false;
+    if (ran.to_ms)
+        *span = span_intersect(*span, ran);
+    span->to_ms = max64(span->from_ms, min64(span->to_ms, request->now_ms + MINUTE_MS));
+    return true;
+}
+
+static int64_t kept_since_ms(const struct hub *hub, enum period period, int64_t now_ms)
+{
+    return max64(now_ms - hub->settings->retention.series_ms[period], 0);
+}
+
+static bool read_period(const struct hub *hub, struct request *request, struct span span,
+                        struct query *query)
+{
+    const char *text = request_parameter(request, "period");
+    int64_t wanted_ms = 0;
+    int64_t step_ms;
+
+    if (text && !clock_parse_duration(text, &wanted_ms))
+        wanted_ms = 0;
+    for (query->period = 0; query->period < PERIOD_1D; query->period++) {
+        if (text ? period_ms(query->period) == wanted_ms
+                 : span_length_ms(span) / period_ms(query->period) <= DEFAULT_POINTS &&
+                       span.from_ms >= kept_since_ms(hub, query->period, request->now_ms))
+            break;
+    }
+    step_ms = period_ms(query->period);
+    query->span = (struct span){ round_down(span.from_ms, step_ms), round_up(span.to_ms, step_ms) };
+    if (text && step_ms != wanted_ms)
+        request_refuse(request, 400, "bad_request",
+                       "period: '%.80s' is not 10, 60, 300, 3600 or 86400 seconds", text);
+    else if (span_length_ms(query->span) / step_ms > SERIES_MAX_POINTS)
+        request_refuse(request, 400, "too_many_points",
+                       "a series may have %d points; choose a longer period or a shorter time",
+                       SERIES_MAX_POINTS);
+    return !request->status;
+}
+
+static int compare_nodes(const void *a, const void *b)
+{
+    return text_compare_natural((*(struct store_node *const *)a)->name,
+                                (*(struct store_node *const *)b)->name);
+}
+
+static void add_members(const struct hub *hub, const struct request *request,
+                        const struct stored_runs *runs, const struct map *wanted,
+                        struct query *query)
+{
+    const char *gpus = request_parameter(request, "gpu");
+    struct store_nodes nodes = { 0 };
+
+    vec_each (stored, runs)
+        query_add_run(query, hub->store, &stored->run, hub->schedule.polled_ms, wanted, gpus);
+    vec_each (node, store_nodes(hub->store)) {
+        if (!runs->count && (!wanted->count || map_get(wanted, (*node)->name)))
+            *vec_push(&nodes) = *node;
+    }
+    vec_sort(&nodes, compare_nodes);
+    vec_each (node, &nodes)
+        query_add_node(query, *node, gpus);
+    vec_free(&nodes);
+}
+
+static void answer(struct hub *hub, struct request *request, const struct query *query)
+{
+    const int64_t step_ms = period_ms(query->period);
+    const size_t windows = span_length_ms(query->span) / step_ms;
+    size_t points = 0;
+    struct page page;
+    size_t at;
+
+    if (!request_page(request, &page) || !request_offset(request, &page, &at))
+        return;
+    while (at < query->members.count && json_array_size(page.items) < page.limit &&
+           points < PAGE_POINTS) {
+        const size_t count = query_group_size(query, at);
+
+        if (count * windows > READ_MAX_POINTS) {
+            request_refuse(
+                request, 400, "too_many_points",
+                "that would add up %zu points, and the limit is %d; choose a longer period",
+                count * windows, READ_MAX_POINTS);
+            return;
+        }
+        /* With nothing to name it by, an empty series would only confuse. */
+        if (query->grouping > GROUP_BY_NODE || count > 1 || query->members.items[at].subject)
+            json_array_append_new(page.items, query_series(query, hub->store, at, count));
+        points += count * windows;
+        at += count;
+    }
+    if (at < query->members.count)
+        json_object_set_new(page.answer, "next", json_sprintf("%zu", at));
+    json_put_text(page.answer, "metric", metric_info(query->metric)->name);
+    json_put_text(page.answer, "unit",
+                  query->statistic == STATISTIC_COVERED ? "s" : metric_info(query->metric)->unit);
+    json_put_int(page.answer, "period", step_ms / SECOND_MS);
+    json_put_int(page.answer, "since", query->span.from_ms / SECOND_MS);
+    json_put_int(page.answer, "until", query->span.to_ms / SECOND_MS);
+    json_put_int(page.answer, "kept_since",
+                 kept_since_ms(hub, query->period, request->now_ms) / SECOND_MS);
+    json_object_set_new(page.answer, "scheduler", poller_status(hub, request->now_ms));
+}
+
+void api_query(struct hub *hub, struct request *request)
+{
+    const char *job = request_parameter(request, "job");
+    struct lookup lookup = { 0 };
+    struct query query = { 0 };
+    struct node_filter nodes = { 0 };
+    struct span span;
+
+    if (read_metric(request, &query) && read_shape(request, &query) &&
+        check_access(hub, request, &query) && request_nodes(request, &nodes) &&
+        check_nodes(hub, request, &nodes.names) &&
+        (!job || lookup_job(hub, request, job, &lookup)) &&
+        read_span(hub, request, &lookup.runs, &span) && read_period(hub, request, span, &query)) {
+        add_members(hub, request, &lookup.runs, &nodes.set, &query);
+        answer(hub, request, &query);
+    }
+    lookup_free(&lookup);
+    node_filter_free(&nodes);
+    vec_free(&query.members);
+}

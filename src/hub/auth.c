@@ -1,0 +1,194 @@
+#include "hub/auth.h"
+
+#include <gnutls/crypto.h>
+#include <inttypes.h>
+#include <strings.h>
+#include <unistd.h>
+
+#include "base/file.h"
+#include "base/number.h"
+#include "base/text.h"
+
+#define HASH_BYTES 32
+#define TOKEN_PREFIX "sweat_"
+#define SESSION_PREFIX "session."
+
+struct auth {
+    uint64_t key[4];
+};
+
+struct hex {
+    char text[2 * NAME_SIZE + 1];
+};
+
+static struct hex hex_of(const void *data, size_t length)
+{
+    static const char digits[] = "0123456789abcdef";
+    const unsigned char *bytes = data;
+    struct hex hex = { "" };
+
+    for (size_t i = 0; i < length && i < NAME_SIZE; i++) {
+        hex.text[2 * i] = digits[bytes[i] >> 4];
+        hex.text[2 * i + 1] = digits[bytes[i] & 15];
+    }
+    return hex;
+}
+
+static struct hex hash_of(const char *secret)
+{
+    unsigned char hash[HASH_BYTES];
+
+    if (gnutls_hash_fast(GNUTLS_DIG_SHA256, secret, strlen(secret), hash) < 0)
+        abort();
+    return hex_of(hash, sizeof(hash));
+}
+
+static struct hex signature_of(const struct auth *auth, const char *text, size_t length)
+{
+    unsigned char hash[HASH_BYTES];
+
+    if (gnutls_hmac_fast(GNUTLS_MAC_SHA256, auth->key, sizeof(auth->key), text, length, hash) < 0)
+        abort();
+    return hex_of(hash, sizeof(hash));
+}
+
+struct auth *auth_create(void)
+{
+    struct auth *auth = xcalloc(1, sizeof(*auth));
+
+    for (size_t i = 0; i < COUNT_OF(auth->key); i++)
+        auth->key[i] = number_random();
+    return auth;
+}
+
+/* session.ROLE.UID.EXPIRY.NAME.SIGNATURE, with the name in hex. The hub keeps no list of them. */
+char *auth_session(const struct auth *auth, const struct caller *caller)
+{
+    struct buf token = { 0 };
+
+    buf_printf(&token, SESSION_PREFIX "%d.%" PRId64 ".%" PRId64 ".%s.", caller->role, caller->uid,
+               clock_steady_ms() + AUTH_SESSION_MS,
+               hex_of(caller->user, strlen(caller->user)).text);
+    buf_puts(&token, signature_of(auth, token.data, token.length).text);
+    return buf_take(&token);
+}
+
+static bool read_session(const struct auth *auth, const char *token, struct caller *caller)
+{
+    const char *signature = strrchr(token, '.') + 1;
+    const struct hex expected = signature_of(auth, token, signature - token);
+    const char *at = token + strlen(SESSION_PREFIX);
+    size_t name_size = sizeof(caller->user) - 1;
+    int64_t role;
+    int64_t expiry_ms;
+
+    if (strlen(signature) != strlen(expected.text) ||
+        gnutls_memcmp(signature, expected.text, strlen(signature)) != 0 ||
+        !number_scan(&at, &role) || !text_skip(&at, ".") || !number_scan(&at, &caller->uid) ||
+        !text_skip(&at, ".") || !number_scan(&at, &expiry_ms) || !text_skip(&at, ".") ||
+        expiry_ms < clock_steady_ms())
+        return false;
+    gnutls_hex2bin(at, signature - 1 - at, caller->user, &name_size);
+    caller->role = (enum role)role;
+    return true;
+}
+
+void auth_identify(struct hub *hub, struct request *request)
+{
+    const char *secret = request_header(request, "Authorization");
+    struct token token;
+
+    if (!secret || strncasecmp(secret, "Bearer ", strlen("Bearer ")) != 0) {
+        request_refuse(request, 401, "unauthorized",
+                       "no credential: send a token as 'Authorization: Bearer TOKEN'");
+        return;
+    }
+    secret += strlen("Bearer ");
+    secret += strspn(secret, " ");
+    if (strncmp(secret, SESSION_PREFIX, strlen(SESSION_PREFIX)) == 0) {
+        if (!read_session(hub->auth, secret, &request->caller))
+            request_refuse(request, 401, "unauthorized",
+                           "the session's token has expired; log in again");
+    } else if (store_find_token(hub->store, hash_of(secret).text, &token)) {
+        request->caller = (struct caller){ .role = token.role, .uid = -1 };
+        text_copy(request->caller.user, sizeof(request->caller.user), token.user);
+    } else {
+        request_refuse(request, 401, "unauthorized",
+                       "the hub does not know this token: it is wrong, or has been removed");
+    }
+}
+
+char *auth_add_token(struct hub *hub, const struct token *token)
+{
+    const uint64_t bits[] = { number_random(), number_random(), number_random() };
+    char *secret = xasprintf(TOKEN_PREFIX "%s", hex_of(bits, sizeof(bits)).text);
+
+    if (store_add_token(hub->store, token, hash_of(secret).text))
+        return secret;
+    free(secret);
+    return NULL;
+}
+
+/* The file is written last: were the hub to die in between, the next start would do it over. */
+static int write_first_token(struct hub *hub, enum role role, const char *path, struct error *err)
+{
+    struct token token = { .role = role, .created_s = clock_now_ms() / SECOND_MS };
+    char *secret;
+    int result;
+
+    text_copy(token.name, sizeof(token.name), role_name(role));
+    hub_begin(hub);
+    store_remove_token(hub->store, token.name);
+    secret = auth_add_token(hub, &token);
+    result = hub_end(hub, err);
+    if (result == 0) {
+        char *line = xasprintf("%s\n", secret ? secret : "");
+
+        result = file_write_private(path, line, strlen(line), err);
+        free(line);
+    }
+    if (result == 0)
+        log_line("wrote the %s token to %s", token.name, path);
+    free(secret);
+    return result;
+}
+
+int auth_write_first_tokens(struct hub *hub, struct error *err)
+{
+    static const enum role roles[] = { ROLE_ADMIN, ROLE_AGENT };
+    bool is_new_store;
+    int result;
+
+    hub_begin(hub);
+    is_new_store = !store_get_number(hub->store, "has_first_tokens");
+    result = hub_end(hub, err);
+    for (size_t i = 0; result == 0 && i < COUNT_OF(roles); i++) {
+        char *path = xasprintf("%s/%s.token", hub->settings->hub.data, role_name(roles[i]));
+
+        if (is_new_store || access(path, F_OK) < 0)
+            result = write_first_token(hub, roles[i], path, err);
+        free(path);
+    }
+    if (result < 0)
+        return -1;
+    hub_begin(hub);
+    store_set_number(hub->store, "has_first_tokens", 1);
+    return hub_end(hub, err);
+}
+
+bool auth_sees_all(const struct hub *hub, const struct caller *caller)
+{
+    return caller->role == ROLE_ADMIN || hub->settings->access.users_see_all_jobs;
+}
+
+bool auth_may_see(const struct hub *hub, const struct caller *caller, const struct job *job)
+{
+    const struct coordinator *coordinator = map_get(&hub->schedule.coordinators, caller->user);
+
+    if (auth_sees_all(hub, caller) ||
+        (coordinator && text_list_has(coordinator->accounts, job->account)))
+        return true;
+    if (caller->uid >= 0 && job->uid >= 0)
+        return caller->uid == job->uid;
+    return *caller->user && text_equal(caller->user, job->user);
+}

@@ -1,0 +1,195 @@
+#include "hub/census.h"
+
+#include "base/number.h"
+#include "base/text.h"
+#include "hub/poller.h"
+#include "hub/tracker.h"
+
+static void add_holders(struct census *census, const struct stored_run *stored)
+{
+    const struct run *run = &stored->run;
+    struct standing standing;
+
+    tracker_standing(census->hub, stored, census->now_ms, &standing);
+    for (size_t i = 0; i < run->allocations.count; i++) {
+        const struct allocation *allocation = &run->allocations.items[i];
+        struct holders *holders = map_get(&census->holders, allocation->node);
+        const enum state state = standing.view.is_current
+                                     ? (enum state)view_usage(&standing.view, i).state_now
+                                     : STATE_UNKNOWN;
+
+        if (allocation->to_ms)
+            continue;
+        if (!holders) {
+            holders = xcalloc(1, sizeof(*holders));
+            map_put(&census->holders, allocation->node, holders);
+        }
+        *vec_push(holders) = (struct holder){ run, allocation, state };
+    }
+    summary_free(&standing.summary);
+}
+
+static int compare_names(const void *a, const void *b)
+{
+    return text_compare_natural(*(char *const *)a, *(char *const *)b);
+}
+
+void census_take(struct census *census, struct hub *hub, int64_t now_ms)
+{
+    *census = (struct census){ .hub = hub, .now_ms = now_ms };
+    vec_each (entry, &hub->roster.entries) {
+        if (job_is_active(&(*entry)->stored.run.job))
+            add_holders(census, &(*entry)->stored);
+    }
+    vec_each (node, &hub->schedule.layout.nodes)
+        strings_add(&census->names, node->name);
+    /* A node that the scheduler does not know is listed for as long as its finest data is kept. */
+    vec_each (node, store_nodes(hub->store)) {
+        if (!map_get(&hub->schedule.nodes, (*node)->name) &&
+            (*node)->newest_ms > store_final_ms(hub->store))
+            strings_add(&census->names, (*node)->name);
+    }
+    vec_sort(&census->names, compare_names);
+}
+
+static void free_holders(void *holders)
+{
+    vec_free((struct holders *)holders);
+    free(holders);
+}
+
+void census_free(struct census *census)
+{
+    strings_free(&census->names);
+    map_free(&census->holders, free_holders);
+}
+
+static int subject_of(const struct frame *frame, const char *uuid)
+{
+    for (size_t i = 0; frame && i < frame->gpus.count; i++) {
+        if (text_equal(frame->gpus.items[i].uuid, uuid))
+            return (int)i;
+    }
+    return -1;
+}
+
+static int compare_seats(const void *a, const void *b)
+{
+    return compare64(((const struct seat *)a)->placement->gpu.index,
+                     ((const struct seat *)b)->placement->gpu.index);
+}
+
+static bool has_slurm_index(const struct node_census *node, int64_t slurm_index)
+{
+    vec_each (seat, &node->seats) {
+        if (seat->slurm_index == slurm_index)
+            return true;
+    }
+    return false;
+}
+
+/* The GPUs that the agent last named, and then those that only Slurm has. */
+static void find_seats(struct node_census *node)
+{
+    int64_t latest_ms = 0;
+
+    for (size_t i = 0; node->reported && i < node->reported->placements.count; i++) {
+        const struct placement *placement = &node->reported->placements.items[i];
+
+        if (placement->span.to_ms > latest_ms)
+            node->seats.count = 0;
+        latest_ms = max64(latest_ms, placement->span.to_ms);
+        if (placement->span.to_ms == latest_ms)
+            *vec_push(&node->seats) =
+                (struct seat){ placement, placement->gpu.slurm_index,
+                               .subject = subject_of(node->frame, placement->gpu.uuid) };
+    }
+    vec_sort(&node->seats, compare_seats);
+    if (!node->scheduled || has_slurm_index(node, SLURM_INDEX_UNKNOWN))
+        return;
+    for (int64_t index = 0; index < node->scheduled->gpu_count; index++) {
+        if (!has_slurm_index(node, index))
+            *vec_push(&node->seats) = (struct seat){ .slurm_index = index, .subject = -1 };
+    }
+}
+
+static bool sits_in(const struct allocation *allocation, const struct seat *seat)
+{
+    if (allocation->gpu_id && seat->placement)
+        return allocation->gpu_id == seat->placement->gpu_id;
+    return seat->slurm_index >= 0 && allocation->slurm_index == seat->slurm_index;
+}
+
+static bool is_lost(const struct node_census *node, const struct seat *seat)
+{
+    struct points points = { 0 };
+
+    if (seat->subject >= 0)
+        frame_get_points(node->frame, seat->subject, &points);
+    return point_max(&points.of[METRIC_GPU_LOST]) > 0;
+}
+
+/* unplaced: a job holds a GPU of this node, and it is not known which. */
+static enum state state_of_unheld(const struct census *census, const struct node_census *node,
+                                  const struct seat *seat, bool unplaced)
+{
+    if (!node->scheduled || poller_is_stale(census->hub, census->now_ms) ||
+        seat->slurm_index == SLURM_INDEX_NONE || (unplaced && seat->slurm_index < 0))
+        return STATE_UNKNOWN;
+    /* By a job that the hub's user is not shown, or that started between the poll's questions. */
+    if (node_gpu_is_allocated(node->scheduled, seat->slurm_index))
+        return STATE_UNKNOWN;
+    return node_is_down(node->scheduled) ? STATE_DOWN : STATE_FREE;
+}
+
+/* Of the jobs that share a card, one at work makes it a working card. */
+static enum state state_of_held(const struct seat *seat)
+{
+    struct tally tally = { 0 };
+
+    vec_each (holder, &seat->holders) {
+        if (holder->state == STATE_WORKING)
+            return STATE_WORKING;
+        tally.now[holder->state] += holder->allocation->share;
+    }
+    return tally_state_now(&tally);
+}
+
+void census_node(const struct census *census, const char *name, struct node_census *node)
+{
+    static const struct holders nobody;
+    struct hub *hub = census->hub;
+    const struct holders *holders = map_get(&census->holders, name);
+    size_t seated = 0;
+
+    *node = (struct node_census){ name, map_get(&hub->schedule.nodes, name),
+                                  .reported = store_node(hub->store, name) };
+    if (node->reported && node->reported->newest_ms >= hub_silent_before_ms(census->now_ms))
+        node->frame = store_newest_frame(hub->store, node->reported);
+    holders = holders ? holders : &nobody;
+    find_seats(node);
+    vec_each (seat, &node->seats) {
+        vec_each (holder, holders) {
+            if (sits_in(holder->allocation, seat))
+                *vec_push(&seat->holders) = *holder;
+        }
+        seated += seat->holders.count;
+    }
+    vec_each (seat, &node->seats)
+        seat->state = is_lost(node, seat) ? STATE_DOWN
+                      : seat->holders.count
+                          ? state_of_held(seat)
+                          : state_of_unheld(census, node, seat, seated < holders->count);
+}
+
+void census_node_free(struct node_census *node)
+{
+    vec_each (seat, &node->seats)
+        vec_free(&seat->holders);
+    vec_free(&node->seats);
+}
+
+const char *census_agent_status(const struct node_census *node)
+{
+    return node->frame ? "reporting" : node->reported ? "silent" : "none";
+}

@@ -1,0 +1,49 @@
+/* The present: for each GPU of each node, who holds it and what state it is in. */
+#pragma once
+
+#include "hub/hub.h"
+
+struct holder {
+    const struct run *run;
+    const struct allocation *allocation;
+    enum state state;
+};
+
+struct holders {
+    VEC_MEMBERS(struct holder);
+};
+
+/* Borrows from the hub, until hub_end. */
+struct census {
+    struct hub *hub;
+    int64_t now_ms;
+    struct strings names; /* every node that the scheduler or an agent has named, in order */
+    struct map holders;   /* by node, of struct holders */
+};
+
+void census_take(struct census *census, struct hub *hub, int64_t now_ms);
+void census_free(struct census *census);
+
+struct seat {
+    const struct placement *placement; /* NULL for a GPU that only Slurm knows of */
+    int64_t slurm_index;
+    int subject; /* its position in the node's frame, or -1 */
+    struct holders holders;
+    enum state state;
+};
+
+struct node_census {
+    const char *name;
+    const struct node *scheduled;      /* NULL if the scheduler does not know it */
+    const struct store_node *reported; /* NULL if no agent has reported */
+    const struct frame *frame; /* NULL unless it is fresh; valid until the store's next call */
+    struct {
+        VEC_MEMBERS(struct seat);
+    } seats;
+};
+
+void census_node(const struct census *census, const char *name, struct node_census *node);
+void census_node_free(struct node_census *node);
+
+/* "reporting", "silent" or "none". */
+const char *census_agent_status(const struct node_census *node);

@@ -1,0 +1,27 @@
+#include "hub/hub.h"
+
+void hub_unload(struct hub *hub)
+{
+    roster_free(&hub->roster);
+    schedule_free(&hub->schedule);
+    hub->loaded = false;
+}
+
+void hub_begin(struct hub *hub)
+{
+    store_begin(hub->store);
+    if (hub->loaded)
+        return;
+    roster_load(&hub->roster, hub->store);
+    schedule_load(&hub->schedule, hub->store);
+    hub->loaded = true;
+}
+
+int hub_end(struct hub *hub, struct error *err)
+{
+    if (store_end(hub->store, err) == 0)
+        return 0;
+    log_trouble(&hub->store_trouble, "store", err->message);
+    hub_unload(hub);
+    return -1;
+}

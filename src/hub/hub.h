@@ -1,0 +1,43 @@
+/* The hub's state. One thread serves, stores and diagnoses; only the poller has threads of its own.
+ * docs/architecture.md gives the picture. */
+#pragma once
+
+#include "base/log.h"
+#include "hub/roster.h"
+#include "hub/schedule.h"
+#include "model/settings.h"
+#include "store/store.h"
+
+struct hub {
+    const struct settings *settings;
+    struct store *store;
+    struct auth *auth;
+    struct poller *poller;   /* NULL if polling is turned off */
+    const char *fingerprint; /* NULL without TLS */
+
+    /* These mirror the store, and are read from it again after a rollback. */
+    bool loaded;
+    struct roster roster;
+    struct schedule schedule;
+
+    /* Pushes that wait for the next commit. */
+    struct {
+        VEC_MEMBERS(struct request *);
+    } pushes;
+    int64_t commit_due_ms;
+    struct map clock_shifts; /* by node, of int64_t, for those that have one */
+    struct trouble store_trouble;
+};
+
+/* All work on the store, the roster and the schedule goes between these two. */
+void hub_begin(struct hub *hub);
+int hub_end(struct hub *hub, struct error *err);
+
+/* Frees what mirrors the store. */
+void hub_unload(struct hub *hub);
+
+/* A node that has reported nothing newer than this is silent, and no diagnosis waits for it. */
+static inline int64_t hub_silent_before_ms(int64_t now_ms)
+{
+    return now_ms - 30 * SECOND_MS;
+}

@@ -1,0 +1,213 @@
+#include "hub/ingest.h"
+
+#include "base/number.h"
+#include "hub/api.h"
+#include "hub/poller.h"
+#include "hub/tracker.h"
+#include "model/codec.h"
+
+#define AGENT_BODY_BYTES ((size_t)4 << 20)
+
+/* A push waits this long for others, unless many are waiting already. */
+#define GROUP_WAIT_MS 100
+#define GROUP_MAX_PUSHES 256
+
+/* A shift is whole windows, so up to half a window is left. The rest is for the way here. */
+#define CLOCK_TOLERANCE_MS (7 * SECOND_MS)
+#define FUTURE_TOLERANCE_MS (3 * WINDOW_MS)
+
+/* The nodes whose frames came too late for the diagnoses that were following them. */
+struct late {
+    struct strings nodes;
+    struct map spans;
+};
+
+struct outcome {
+    int64_t stored, repeated, too_old, too_new;
+};
+
+size_t ingest_body_limit(enum role role)
+{
+    return role == ROLE_SCHEDULER ? CODEC_FRAME_MAX_BYTES : AGENT_BODY_BYTES;
+}
+
+static bool read_header(const struct request *request, const char *name, int64_t *value)
+{
+    const char *text = request_header(request, name);
+
+    return !text || number_parse(text, -CLOCK_MAX_MS, CLOCK_MAX_MS, value);
+}
+
+static bool check_clock(struct request *request)
+{
+    int64_t clock_ms = request->now_ms;
+    int64_t shift_ms = 0;
+
+    if (!read_header(request, "Sweat-Clock", &clock_ms) ||
+        !read_header(request, "Sweat-Clock-Shift", &shift_ms)) {
+        request_refuse(request, 400, "bad_request",
+                       "Sweat-Clock and its shift must be milliseconds");
+    } else if (llabs(clock_ms + shift_ms - request->now_ms) > CLOCK_TOLERANCE_MS) {
+        request_refuse(
+            request, 409, "clock_skew", "the sender's clock is %s off the hub's",
+            clock_duration_label(llabs(clock_ms + shift_ms - request->now_ms) / SECOND_MS).text);
+        json_put_measure(request->answer, "time", (double)clock_now_ms() / SECOND_MS);
+    }
+    return !request->status;
+}
+
+/* Decodes the frame at *offset and moves past it. Returns its size, or 0. */
+static size_t next_frame(const struct request *request, size_t *offset, struct frame *frame,
+                         struct error *err)
+{
+    const char *at = buf_text(&request->body) + *offset;
+    const size_t limit =
+        request->caller.role == ROLE_SCHEDULER ? CODEC_FRAME_MAX_BYTES : CODEC_NODE_FRAME_MAX_BYTES;
+    const size_t size = codec_check(at, request->body.length - *offset, limit, err);
+
+    if (!size || codec_decode(at, size, frame, err) < 0)
+        return 0;
+    *offset += size;
+    return size;
+}
+
+static bool check_frames(const struct hub *hub, struct request *request)
+{
+    const bool is_scheduler = request->caller.role == ROLE_SCHEDULER;
+    struct frame frame = { 0 };
+    struct error err;
+    size_t offset = 0;
+
+    if (is_scheduler && poller_is_in_charge(hub))
+        request_refuse(request, 409, "polling",
+                       "this hub polls Slurm itself; set poll = off under [slurm]");
+    else if (!request->body.length)
+        request_refuse(request, 400, "bad_frame", "the body is empty: expected frames");
+    while (!request->status && offset < request->body.length) {
+        if (!next_frame(request, &offset, &frame, &err))
+            request_refuse(request, 400, "bad_frame", "%s (at byte %zu); nothing was stored",
+                           err.message, offset);
+        else if (is_scheduler != (frame.snapshot != NULL))
+            request_refuse(request, 403, "forbidden", "the %s role may not push %s",
+                           role_name(request->caller.role),
+                           is_scheduler ? "a node's readings" : "the scheduler's snapshots");
+    }
+    frame_free(&frame);
+    return !request->status;
+}
+
+void api_push(struct hub *hub, struct request *request)
+{
+    if (!check_clock(request) || !check_frames(hub, request))
+        return;
+    if (!hub->pushes.count)
+        hub->commit_due_ms = clock_steady_ms() + GROUP_WAIT_MS;
+    *vec_push(&hub->pushes) = request;
+    if (hub->pushes.count >= GROUP_MAX_PUSHES)
+        hub->commit_due_ms = 0;
+}
+
+/* Diagnoses wait for a node that is reporting, so its next frame is never late. */
+static void note_if_late(const struct hub *hub, const struct frame *frame, struct late *late)
+{
+    const struct store_node *node = store_node(hub->store, frame->node);
+    struct span *span = map_get(&late->spans, frame->node);
+
+    if (!span && node && frame->start_ms >= node->newest_ms &&
+        node->newest_ms >= hub_silent_before_ms(clock_now_ms()))
+        return;
+    if (!span) {
+        span = xcalloc(1, sizeof(*span));
+        *span = frame_span(frame);
+        map_put(&late->spans, frame->node, span);
+        strings_add(&late->nodes, frame->node);
+    }
+    span->from_ms = min64(span->from_ms, frame->start_ms);
+    span->to_ms = max64(span->to_ms, frame_span(frame).to_ms);
+}
+
+static void note_shift(struct hub *hub, const char *node, int64_t shift_ms)
+{
+    int64_t *known = map_get(&hub->clock_shifts, node);
+
+    if (!known && shift_ms) {
+        known = xcalloc(1, sizeof(*known));
+        map_put(&hub->clock_shifts, node, known);
+    }
+    if (known)
+        *known = shift_ms;
+}
+
+static bool is_too_old(const struct hub *hub, const struct frame *frame)
+{
+    if (frame->snapshot)
+        return frame->snapshot->parts & SNAPSHOT_QUEUE &&
+               frame->snapshot->time_ms < hub->schedule.polled_ms;
+    return frame->start_ms <= 0 || frame->start_ms < store_final_ms(hub->store);
+}
+
+static void store_push(struct hub *hub, struct request *request, struct frame *frame,
+                       struct late *late)
+{
+    struct outcome outcome = { 0 };
+    struct error ignored;
+    int64_t shift_ms = 0;
+    size_t offset = 0;
+    size_t size;
+
+    read_header(request, "Sweat-Clock-Shift", &shift_ms);
+    while (offset < request->body.length &&
+           (size = next_frame(request, &offset, frame, &ignored))) {
+        frame->start_ms += shift_ms;
+        if ((frame->snapshot ? frame->snapshot->time_ms : frame_span(frame).to_ms) >
+            request->now_ms + FUTURE_TOLERANCE_MS) {
+            outcome.too_new++;
+        } else if (!store_receive(hub->store, frame)) {
+            outcome.repeated++;
+        } else if (is_too_old(hub, frame)) {
+            outcome.too_old++;
+        } else if (frame->snapshot) {
+            schedule_apply(&hub->schedule, &hub->roster, hub->store, frame->snapshot);
+            outcome.stored++;
+        } else {
+            note_if_late(hub, frame, late);
+            note_shift(hub, frame->node, shift_ms);
+            store_add_frame(hub->store, frame, request->body.data + offset - size, size);
+            outcome.stored++;
+        }
+    }
+    request_reply(request, 200, json_object());
+    json_put_int(request->answer, "stored", outcome.stored);
+    json_put_int(request->answer, "repeated", outcome.repeated);
+    json_put_int(request->answer, "too_old", outcome.too_old);
+    json_put_int(request->answer, "too_new", outcome.too_new);
+}
+
+void ingest_commit(struct hub *hub)
+{
+    struct frame frame = { 0 };
+    struct late late = { 0 };
+    struct error err;
+    int result;
+
+    if (!hub->pushes.count)
+        return;
+    hub_begin(hub);
+    vec_each (request, &hub->pushes)
+        store_push(hub, *request, &frame, &late);
+    tracker_take_late(hub, &late.nodes, &late.spans);
+    hub->roster.has_news = true;
+    result = hub_end(hub, &err);
+    if (result == 0)
+        log_trouble(&hub->store_trouble, "store", NULL);
+    vec_each (request, &hub->pushes) {
+        if (result < 0)
+            request_refuse(*request, 503, "store_failed", "the hub's store failed: %s",
+                           err.message);
+        (*request)->resume(*request);
+    }
+    hub->pushes.count = 0;
+    strings_free(&late.nodes);
+    map_free(&late.spans, free);
+    frame_free(&frame);
+}

@@ -1,0 +1,77 @@
+#include "hub/lookup.h"
+
+#include "base/number.h"
+#include "hub/auth.h"
+#include "hub/poller.h"
+
+static int compare_parts(const void *left, const void *right)
+{
+    const struct job *a = &((const struct stored_run *)left)->run.job;
+    const struct job *b = &((const struct stored_run *)right)->run.job;
+    /* The record of the waiting tasks, at -1, goes last. */
+    const int order =
+        compare64((uint32_t)a->array_task + a->het_offset, (uint32_t)b->array_task + b->het_offset);
+
+    return order ? order : compare64(a->submit_s, b->submit_s);
+}
+
+static void move(struct stored_runs *to, struct stored_run *stored)
+{
+    *vec_push(to) = *stored;
+    *stored = (struct stored_run){ 0 };
+}
+
+/* An id stands for its newest run, as it does in Slurm. */
+static void choose(struct lookup *lookup, const struct job_ref *ref, struct stored_runs *matches)
+{
+    struct stored_run *newest = vec_last(matches);
+
+    lookup->folded = ref->kind == JOB_REF_ID && run_family(&newest->run) == ref->id;
+    vec_each (stored, matches) {
+        if (stored == newest || (lookup->folded && run_same_family(&stored->run, &newest->run)))
+            move(&lookup->runs, stored);
+        else
+            move(&lookup->others, stored);
+    }
+    vec_sort(&lookup->runs, compare_parts);
+}
+
+/* The same answer whether the job is missing or somebody else's. */
+static void refuse(const struct hub *hub, struct request *request, const char *id)
+{
+    request_refuse(request, 404, "not_found", "there is no job %s%s%s", id,
+                   auth_sees_all(hub, &request->caller) ? "" : " that you may see",
+                   poller_is_stale(hub, request->now_ms)
+                       ? "; the hub has no recent word from the scheduler"
+                       : "");
+}
+
+bool lookup_job(struct hub *hub, struct request *request, const char *id, struct lookup *lookup)
+{
+    struct stored_runs found = { 0 };
+    struct stored_runs matches = { 0 };
+    struct job_ref ref;
+
+    *lookup = (struct lookup){ 0 };
+    if (!request_job_ref(request, id, &ref))
+        return false;
+    store_find_runs(hub->store, ref.id, &found);
+    vec_each (stored, &found) {
+        if (job_ref_matches(&ref, &stored->run.job) &&
+            auth_may_see(hub, &request->caller, &stored->run.job))
+            move(&matches, stored);
+    }
+    if (matches.count)
+        choose(lookup, &ref, &matches);
+    else
+        refuse(hub, request, id);
+    stored_runs_free(&found);
+    stored_runs_free(&matches);
+    return lookup->runs.count;
+}
+
+void lookup_free(struct lookup *lookup)
+{
+    stored_runs_free(&lookup->runs);
+    stored_runs_free(&lookup->others);
+}

@@ -1,0 +1,15 @@
+/* From a job's id, as somebody typed it, to the runs that they mean and may see. */
+#pragma once
+
+#include "hub/hub.h"
+#include "hub/request.h"
+
+struct lookup {
+    struct stored_runs runs;   /* one, unless folded; in the order of their tasks */
+    bool folded;               /* a whole array or heterogeneous job was meant */
+    struct stored_runs others; /* earlier or later runs that the id also fits */
+};
+
+/* On failure it refuses the request. Free lookup either way. */
+bool lookup_job(struct hub *hub, struct request *request, const char *id, struct lookup *lookup);
+void lookup_free(struct lookup *lookup);

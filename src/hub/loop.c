@@ -1,0 +1,99 @@
+#include "hub/loop.h"
+
+#include <poll.h>
+
+#include "base/number.h"
+#include "hub/ingest.h"
+#include "hub/poller.h"
+#include "hub/tracker.h"
+#include "store/upkeep.h"
+
+/* Background work is done in turns no longer than this, with requests served in between. */
+#define TURN_MS 25
+
+/* Each chore waits this long once it has nothing to do. A node falls silent without any news, so
+ * the tracker also looks round when there is none. */
+#define TRACK_AFTER_NEWS_MS 250
+#define TRACK_ANYWAY_MS (5 * SECOND_MS)
+#define UPKEEP_IDLE_MS (2 * SECOND_MS)
+#define AFTER_FAILURE_MS (5 * SECOND_MS)
+
+/* Upkeep leaves this much time between its turns, so that it never takes most of a core. */
+#define UPKEEP_REST_MS 50
+
+/* By the steady clock. */
+struct chores {
+    int64_t tracked_ms;
+    bool tracking; /* a pass over the roster is under way */
+    int64_t upkeep_due_ms;
+};
+
+static int64_t tracking_due_ms(const struct hub *hub, const struct chores *chores)
+{
+    if (chores->tracking)
+        return 0;
+    return chores->tracked_ms +
+           (hub->roster.has_news && hub->loaded ? TRACK_AFTER_NEWS_MS : TRACK_ANYWAY_MS);
+}
+
+static void track(struct hub *hub, struct chores *chores)
+{
+    struct error err;
+
+    hub_begin(hub);
+    chores->tracking = tracker_work(hub, clock_now_ms(), clock_steady_ms() + TURN_MS);
+    if (hub_end(hub, &err) < 0)
+        chores->tracking = false;
+    chores->tracked_ms = clock_steady_ms();
+}
+
+static void keep_up(struct hub *hub, struct chores *chores)
+{
+    const int64_t deadline_ms = clock_steady_ms() + TURN_MS;
+    struct error err;
+    bool may_expire;
+    bool more;
+
+    hub_begin(hub);
+    may_expire = !chores->tracking && !tracker_is_behind(hub);
+    do {
+        more = store_upkeep(hub->store, &hub->settings->retention, clock_now_ms(),
+                            hub->schedule.polled_ms, may_expire);
+    } while (more && clock_steady_ms() < deadline_ms);
+    chores->upkeep_due_ms = hub_end(hub, &err) < 0 ? AFTER_FAILURE_MS
+                            : more                 ? UPKEEP_REST_MS
+                                                   : UPKEEP_IDLE_MS;
+    chores->upkeep_due_ms += clock_steady_ms();
+}
+
+void loop_run(struct hub *hub, struct server *server, int stop_flag)
+{
+    struct pollfd fds[] = { { stop_flag, POLLIN, 0 },
+                            { poller_flag(hub->poller), POLLIN, 0 },
+                            { server_fd(server), POLLIN, 0 } };
+    struct chores chores = { .tracking = true };
+
+    while (!fds[0].revents) {
+        int64_t due_ms;
+
+        if (fds[1].revents)
+            poller_collect(hub);
+        if (hub->pushes.count && clock_steady_ms() >= hub->commit_due_ms)
+            ingest_commit(hub);
+        if (clock_steady_ms() >= tracking_due_ms(hub, &chores))
+            track(hub, &chores);
+        if (clock_steady_ms() >= chores.upkeep_due_ms)
+            keep_up(hub, &chores);
+        server_run(server);
+        due_ms = min64(tracking_due_ms(hub, &chores), chores.upkeep_due_ms);
+        if (hub->pushes.count)
+            due_ms = min64(due_ms, hub->commit_due_ms);
+        poll(fds, COUNT_OF(fds),
+             (int)min64(max64(due_ms - clock_steady_ms(), 0), server_patience_ms(server)));
+    }
+    /* Sending the answers may bring in further pushes. */
+    while (hub->pushes.count) {
+        ingest_commit(hub);
+        server_run(server);
+    }
+}

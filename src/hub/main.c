@@ -1,0 +1,117 @@
+/* sweat-hub: polls Slurm, stores what the agents push, judges jobs, and serves the API. */
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "base/file.h"
+#include "base/net.h"
+#include "base/thread.h"
+#include "hub/auth.h"
+#include "hub/loop.h"
+#include "hub/poller.h"
+#include "model/options.h"
+#include "slurm/conf.h"
+
+static const struct option_spec flags[] = {
+    { "data", 0, "DIR", "hub.data", "the store, tokens and key (/var/lib/sweat)" },
+    { "listen", 0, "HOST:PORT", "hub.listen", "where to serve (127.0.0.1:8370)" },
+    { "tls", 0, "auto|on|off", "hub.tls", "auto is TLS everywhere but on loopback" },
+    { "slurm", 0, "auto|on|off", "slurm.poll", "whether to poll Slurm (auto)" },
+    { 0 },
+};
+
+static const struct command_spec command = {
+    .name = "sweat-hub",
+    .summary = "Collect the agents' readings and Slurm's jobs, judge them, and serve the API.",
+    .options = { flags },
+    .examples = "  sweat-hub --data ./data\n"
+                "  sweat-hub --listen 0.0.0.0:8370\n",
+};
+
+/* What the hub stands on. */
+struct footing {
+    int claim_fd;
+    struct tls tls;
+    struct server *server;
+};
+
+static int start_serving(struct hub *hub, struct footing *footing, struct error *err)
+{
+    const struct hub_settings *settings = &hub->settings->hub;
+    struct listener listener;
+    bool use_tls;
+
+    if (net_listen(settings->listen, &listener, err) < 0)
+        return -1;
+    use_tls = settings->tls == TOGGLE_ON ||
+              (settings->tls == TOGGLE_AUTO &&
+               (!listener.loopback || *settings->tls_cert || *settings->tls_key));
+    if (use_tls && tls_load(&footing->tls, settings, err) < 0) {
+        close(listener.fd);
+        return -1;
+    }
+    hub->fingerprint = footing->tls.fingerprint;
+    footing->server = server_start(hub, listener.fd, use_tls ? &footing->tls : NULL, err);
+    if (!footing->server)
+        return -1;
+    if (use_tls)
+        log_line("fingerprint %s", hub->fingerprint);
+    else if (!listener.loopback)
+        log_line("warning: TLS is off, so tokens and jobs cross the network in the clear");
+    log_line("listening on %s://%s:%d", use_tls ? "https" : "http", listener.host, listener.port);
+    return 0;
+}
+
+static int start(struct hub *hub, struct footing *footing, struct error *err)
+{
+    footing->claim_fd = file_claim_dir(hub->settings->hub.data, err);
+    if (footing->claim_fd < 0)
+        return -1;
+    hub->store = store_open(hub->settings->hub.data, err);
+    if (!hub->store || auth_write_first_tokens(hub, err) < 0)
+        return -1;
+    return start_serving(hub, footing, err);
+}
+
+static int serve(struct settings *settings)
+{
+    const int stop_flag = flag_create_for_signals();
+    struct hub hub = { .settings = settings, .auth = auth_create() };
+    struct footing footing = { 0 };
+    struct error err;
+    int result;
+
+    /* The store holds every user's jobs. */
+    umask(077);
+    slurm_conf_find_munge_socket(settings);
+    result = start(&hub, &footing, &err);
+    if (result < 0) {
+        log_line("%s", err.message);
+    } else {
+        if (settings->slurm.poll != TOGGLE_OFF)
+            hub.poller = poller_start(&settings->slurm, stop_flag);
+        loop_run(&hub, footing.server, stop_flag);
+    }
+    poller_finish(hub.poller);
+    server_stop(footing.server);
+    tls_free(&footing.tls);
+    hub_unload(&hub);
+    vec_free(&hub.pushes);
+    map_free(&hub.clock_shifts, free);
+    store_close(hub.store);
+    free(hub.auth);
+    if (footing.claim_fd >= 0)
+        close(footing.claim_fd);
+    close(stop_flag);
+    return result < 0 ? EXIT_FAILURE : EXIT_SUCCESS;
+}
+
+int main(int argc, char **argv)
+{
+    struct options options;
+    int status = options_parse(&options, &command, argc, argv);
+
+    if (status == OPTIONS_GO_ON)
+        status = serve(&options.settings);
+    options_free(&options);
+    return status;
+}

@@ -1,0 +1,116 @@
+#include "hub/mapping.h"
+
+#include "base/text.h"
+
+static void tie(struct allocation *allocation, const char *node, const struct placement *placement,
+                enum basis basis)
+{
+    xreplace(&allocation->node, node);
+    allocation->basis = basis;
+    allocation->gpu_id = placement->gpu_id;
+    allocation->index = placement->gpu.index;
+    xreplace(&allocation->uuid, placement->gpu.uuid);
+    xreplace(&allocation->model, placement->gpu.model);
+}
+
+const struct placement *mapping_placement(const struct store_node *node, int64_t gpu_id,
+                                          struct span span)
+{
+    const struct placement *latest = NULL;
+
+    vec_each (placement, &node->placements) {
+        if (placement->gpu_id == gpu_id && span_length_ms(span_intersect(placement->span, span)) &&
+            (!latest || placement->span.to_ms > latest->span.to_ms))
+            latest = placement;
+    }
+    return latest;
+}
+
+/* A reboot can renumber the devices, so only what the node reported during the run counts. */
+static const struct placement *find_by_index(const struct store_node *node, int64_t slurm_index,
+                                             struct span held)
+{
+    const struct placement *best = NULL;
+    int64_t best_ms = 0;
+
+    vec_each (placement, &node->placements) {
+        const int64_t common_ms = span_length_ms(span_intersect(placement->span, held));
+
+        if (placement->gpu.slurm_index == slurm_index && common_ms > best_ms) {
+            best = placement;
+            best_ms = common_ms;
+        }
+    }
+    return best;
+}
+
+bool mapping_by_index(struct run *run, const struct store *store, int64_t polled_ms)
+{
+    bool changed = false;
+
+    vec_each (allocation, &run->allocations) {
+        const bool open = allocation->basis != BASIS_SLURM && allocation->slurm_index >= 0;
+        const struct store_node *node = open ? store_node(store, allocation->node) : NULL;
+        const struct placement *placement =
+            node ? find_by_index(node, allocation->slurm_index,
+                                 run_allocation_span(run, allocation, polled_ms))
+                 : NULL;
+
+        if (placement) {
+            tie(allocation, node->name, placement, BASIS_SLURM);
+            changed = true;
+        }
+    }
+    return changed;
+}
+
+/* Whether the allocation is still open, and nothing known says it cannot be that GPU. */
+static bool could_be(const struct allocation *allocation, const char *node,
+                     const struct placement *placement)
+{
+    if (allocation->basis != BASIS_NONE || placement->gpu.slurm_index == SLURM_INDEX_NONE ||
+        (*allocation->node && !text_equal(allocation->node, node)))
+        return false;
+    return allocation->slurm_index < 0 || placement->gpu.slurm_index == SLURM_INDEX_UNKNOWN;
+}
+
+static bool is_ambiguous(const struct run *run, const struct unheld_list *seen, const char *node)
+{
+    size_t open = 0;
+    size_t rivals = 0;
+    bool anywhere = false;
+
+    vec_each (allocation, &run->allocations) {
+        if (allocation->basis == BASIS_NONE &&
+            (!*allocation->node || text_equal(allocation->node, node))) {
+            open++;
+            anywhere = !*allocation->node;
+        }
+    }
+    vec_each (unheld, seen)
+        rivals += (anywhere || text_equal(unheld->node, node)) && !run_has_gpu(run, unheld->gpu_id);
+    return rivals > open;
+}
+
+bool mapping_by_process(struct run *run, const struct store *store, const struct unheld_list *seen,
+                        int64_t polled_ms)
+{
+    bool changed = false;
+
+    vec_each (unheld, seen) {
+        const struct store_node *node = store_node(store, unheld->node);
+        const struct placement *placement =
+            node ? mapping_placement(node, unheld->gpu_id, run_span(run, polled_ms)) : NULL;
+
+        if (!placement || run_has_gpu(run, unheld->gpu_id) || is_ambiguous(run, seen, node->name))
+            continue;
+        vec_each (allocation, &run->allocations) {
+            if (could_be(allocation, node->name, placement)) {
+                tie(allocation, node->name, placement, BASIS_PROCESS);
+                changed = true;
+                break;
+            }
+        }
+    }
+    return changed;
+}

@@ -1,0 +1,204 @@
+#include "hub/poller.h"
+
+#include <stdatomic.h>
+#include <unistd.h>
+
+#include "base/number.h"
+#include "base/thread.h"
+#include "slurm/ask.h"
+
+/* Accounting is asked once for this many polls of the queue. */
+#define POLLS_PER_HISTORY 6
+
+/* Records reach the database late, so each question overlaps the last by this much. */
+#define HISTORY_OVERLAP_MS (10 * MINUTE_MS)
+
+/* After a long absence it is read in pieces, and no further back than the limit. */
+#define HISTORY_PIECE_MS (6 * HOUR_MS)
+#define HISTORY_FIRST_MS DAY_MS
+#define HISTORY_LIMIT_MS (31 * DAY_MS)
+
+/* One thread, and its result on the way to the main thread. */
+struct lane {
+    pthread_t thread;
+    atomic_bool full; /* the rest of the result is the main thread's while this is set */
+    struct snapshot snapshot;
+    struct error problem; /* empty on success */
+    bool absent;          /* there is no such service here */
+
+    /* The main thread's. */
+    struct error last_problem;
+    struct trouble trouble;
+};
+
+struct poller {
+    const struct slurm_settings *settings;
+    int stop_flag;
+    int ready_flag;
+    struct lane queue, history;
+    bool has_succeeded;
+
+    /* What the hub has committed. */
+    _Atomic int64_t polled_ms, history_ms;
+};
+
+/* Returns once the main thread has taken the result, or false when it is time to stop. */
+static bool hand_over(struct poller *poller, struct lane *lane)
+{
+    lane->full = true;
+    flag_raise(poller->ready_flag);
+    while (lane->full) {
+        if (flag_wait(poller->stop_flag, 20))
+            return false;
+    }
+    return true;
+}
+
+static void *poll_queue(void *context)
+{
+    struct poller *poller = context;
+    const int64_t interval_ms = poller->settings->interval_ms;
+    struct asker asker = { poller->settings->timeout_ms, .stop_flag = poller->stop_flag };
+    struct lane *lane = &poller->queue;
+
+    /* Polls fall just after frames end, which confirms each window as early as can be. */
+    do {
+        if (ask_cluster(&asker, &lane->snapshot, &lane->problem) == 0)
+            lane->problem.message[0] = '\0';
+        lane->absent = asker.no_slurm && poller->settings->poll == TOGGLE_AUTO;
+    } while (hand_over(poller, lane) &&
+             !flag_wait(poller->stop_flag, interval_ms - clock_now_ms() % interval_ms + 1));
+    return NULL;
+}
+
+/* Accounting is read only up to the last poll of the queue. A run that the hub still takes for
+ * running would otherwise have its record passed over, and never offered again. */
+static void *poll_history(void *context)
+{
+    struct poller *poller = context;
+    struct asker asker = { poller->settings->timeout_ms, .stop_flag = poller->stop_flag };
+    struct lane *lane = &poller->history;
+    int64_t piece_ms = HISTORY_PIECE_MS;
+    int64_t wait_ms = 0;
+
+    while (!flag_wait(poller->stop_flag, wait_ms)) {
+        const int64_t polled_ms = poller->polled_ms;
+        const int64_t read_ms =
+            poller->history_ms ? poller->history_ms : polled_ms - HISTORY_FIRST_MS;
+        const int64_t from_ms = max64(min64(read_ms, polled_ms), polled_ms - HISTORY_LIMIT_MS);
+        const int64_t to_ms = min64(from_ms + piece_ms, polled_ms);
+        bool good;
+
+        wait_ms = SECOND_MS / 4;
+        if (!polled_ms)
+            continue;
+        good = ask_history(&asker, from_ms - HISTORY_OVERLAP_MS, to_ms, &lane->snapshot,
+                           &lane->problem) == 0;
+        piece_ms = good ? min64(piece_ms * 2, HISTORY_PIECE_MS) : max64(piece_ms / 2, MINUTE_MS);
+        if (good &&
+            (to_ms < polled_ms || ask_coordinators(&asker, &lane->snapshot, &lane->problem) == 0))
+            lane->problem.message[0] = '\0';
+        lane->absent = asker.no_accounting || asker.no_slurm;
+        wait_ms = good && to_ms < polled_ms ? 0 : POLLS_PER_HISTORY * poller->settings->interval_ms;
+        if (!hand_over(poller, lane))
+            break;
+    }
+    return NULL;
+}
+
+struct poller *poller_start(const struct slurm_settings *settings, int stop_flag)
+{
+    struct poller *poller = xcalloc(1, sizeof(*poller));
+
+    ask_clean_environment();
+    poller->settings = settings;
+    poller->stop_flag = stop_flag;
+    poller->ready_flag = flag_create();
+    poller->queue.thread = thread_start(poll_queue, poller);
+    poller->history.thread = thread_start(poll_history, poller);
+    return poller;
+}
+
+void poller_finish(struct poller *poller)
+{
+    if (!poller)
+        return;
+    pthread_join(poller->queue.thread, NULL);
+    pthread_join(poller->history.thread, NULL);
+    snapshot_free(&poller->queue.snapshot);
+    snapshot_free(&poller->history.snapshot);
+    close(poller->ready_flag);
+    free(poller);
+}
+
+int poller_flag(const struct poller *poller)
+{
+    return poller ? poller->ready_flag : -1;
+}
+
+static void commit(struct hub *hub, struct lane *lane)
+{
+    struct poller *poller = hub->poller;
+
+    hub_begin(hub);
+    schedule_apply(&hub->schedule, &hub->roster, hub->store, &lane->snapshot);
+    if (hub_end(hub, &lane->problem) < 0)
+        return;
+    poller->has_succeeded = true;
+    poller->history_ms = hub->schedule.history_ms;
+    poller->polled_ms = hub->schedule.polled_ms;
+}
+
+static void collect(struct hub *hub, struct lane *lane, const char *subject, const char *if_absent)
+{
+    if (!lane->full)
+        return;
+    if (!*lane->problem.message || lane->snapshot.history_ms)
+        commit(hub, lane);
+    lane->last_problem = lane->problem;
+    if (lane->absent)
+        error_format(&lane->last_problem, "%s", if_absent);
+    log_trouble(&lane->trouble, subject,
+                *lane->problem.message ? lane->last_problem.message : NULL);
+    snapshot_free(&lane->snapshot);
+    lane->full = false;
+}
+
+void poller_collect(struct hub *hub)
+{
+    flag_lower(hub->poller->ready_flag);
+    collect(hub, &hub->poller->queue, "Slurm",
+            "not installed or not set up here, so there are no jobs to show");
+    collect(hub, &hub->poller->history, "Slurm's accounting",
+            "there is none, so a job that ends while the hub is away may be missed");
+}
+
+bool poller_is_in_charge(const struct hub *hub)
+{
+    return hub->poller && (hub->poller->has_succeeded || hub->settings->slurm.poll == TOGGLE_ON);
+}
+
+bool poller_is_stale(const struct hub *hub, int64_t now_ms)
+{
+    return now_ms - hub->schedule.polled_ms >
+               2 * hub->settings->slurm.interval_ms + 10 * SECOND_MS ||
+           (poller_is_in_charge(hub) && *hub->poller->queue.last_problem.message);
+}
+
+json_t *poller_status(const struct hub *hub, int64_t now_ms)
+{
+    const int64_t polled_ms = hub->schedule.polled_ms;
+    const bool stale = poller_is_stale(hub, now_ms);
+    json_t *status = json_object();
+
+    json_put_int_if(status, "time", polled_ms, polled_ms / SECOND_MS);
+    json_put_int_if(status, "age", polled_ms, max64(now_ms - polled_ms, 0) / SECOND_MS);
+    json_put_bool(status, "stale", stale);
+    json_put_text(status, "error",
+                  !stale         ? NULL
+                  : !hub->poller ? "polling is turned off"
+                                 : hub->poller->queue.last_problem.message);
+    json_put_text(status, "accounting_error",
+                  hub->poller ? hub->poller->history.last_problem.message : NULL);
+    return status;
+}

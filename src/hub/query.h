@@ -1,0 +1,54 @@
+/* One metric over time, for GPUs, nodes, jobs or the cluster. */
+#pragma once
+
+#include "base/json.h"
+#include "base/map.h"
+#include "store/runs.h"
+
+enum grouping {
+    GROUP_BY_GPU,
+    GROUP_BY_NODE,
+    GROUP_BY_JOB,
+    GROUP_BY_CLUSTER,
+};
+
+enum statistic {
+    STATISTIC_MEAN,
+    STATISTIC_MIN,
+    STATISTIC_MAX,
+    STATISTIC_COVERED,
+};
+
+/* One GPU or node, for as long as it counts. Borrowed. */
+struct member {
+    const char *node_name;
+    const struct store_node *node; /* NULL if it has never reported */
+    int64_t subject;               /* 0 if it is not known which GPU it is */
+    int64_t index;                 /* of a GPU */
+    const char *uuid;
+    const struct run *run; /* NULL unless the query is for a job */
+    struct span present;   /* when it should have readings */
+};
+
+struct query {
+    enum metric metric;
+    enum period period;
+    enum grouping grouping;
+    enum statistic statistic;
+    struct span span; /* whole windows of the period */
+    struct {
+        VEC_MEMBERS(struct member);
+    } members; /* those of one group follow each other */
+};
+
+/* These add the members that pass the filters: nodes, a set of names (empty for all), and gpus, a
+ * list of indices or UUIDs (NULL for all). */
+void query_add_node(struct query *query, const struct store_node *node, const char *gpus);
+void query_add_run(struct query *query, const struct store *store, const struct run *run,
+                   int64_t polled_ms, const struct map *nodes, const char *gpus);
+
+/* How many members, from this one on, make one series. */
+size_t query_group_size(const struct query *query, size_t first);
+
+/* Their labels, times and values. Windows with no value are left out. The caller owns it. */
+json_t *query_series(const struct query *query, struct store *store, size_t first, size_t count);

@@ -1,0 +1,87 @@
+/* One HTTP request and its answer, without the HTTP library's types. */
+#pragma once
+
+#include "base/json.h"
+#include "base/map.h"
+#include "base/vec.h"
+#include "model/names.h"
+#include "model/role.h"
+
+struct caller {
+    enum role role;
+    char user[NAME_SIZE]; /* empty for a token that is nobody's */
+    int64_t uid;          /* -1 unless MUNGE vouched for it */
+};
+
+struct pair {
+    const char *name, *value;
+};
+
+struct pairs {
+    VEC_MEMBERS(struct pair);
+};
+
+/* The strings are the server's, and last as long as the request. */
+struct request {
+    const char *method;
+    const char *path;
+    struct pairs parameters, headers;
+    struct buf body;
+    int64_t now_ms; /* when its headers arrived */
+
+    const struct route *route;
+    const char *operand; /* the part of the path that the route leaves open */
+    struct caller caller;
+
+    int status; /* 0 until there is an answer */
+    json_t *answer;
+
+    /* Sends the answer of a request whose handler left it without one. */
+    void (*resume)(struct request *request);
+};
+
+/* NULL if it is not there. */
+const char *request_parameter(const struct request *request, const char *name);
+const char *request_header(const struct request *request, const char *name);
+
+/* Takes over answer. Each of these replaces any earlier answer. */
+void request_reply(struct request *request, int status, json_t *answer);
+void request_refuse(struct request *request, int status, const char *code, const char *format, ...)
+    PRINTF_LIKE(4, 5);
+
+/* These leave *value alone if the parameter is not there. On a bad one they refuse the request and
+ * return false. */
+bool request_time(struct request *request, const char *name, int64_t *time_ms);
+bool request_flag(struct request *request, const char *name, bool *value);
+
+/* Sets *choice to a position in choices, which are joined by commas. */
+bool request_choice(struct request *request, const char *name, const char *choices, int *choice);
+
+/* Refuses a span that ends before it starts. */
+bool request_in_order(struct request *request, int64_t since_ms, int64_t until_ms);
+
+/* The host list in the parameter "node". Start it zeroed, and free it either way. */
+struct node_filter {
+    struct strings names; /* none for any node */
+    struct map set;
+};
+
+bool request_nodes(struct request *request, struct node_filter *filter);
+void node_filter_free(struct node_filter *filter);
+
+/* Also takes "123 0" for 123+0, which is what an unescaped plus becomes in a query. */
+bool request_job_ref(struct request *request, const char *text, struct job_ref *ref);
+
+/* The page of a list that is asked for. */
+struct page {
+    size_t limit;
+    const char *cursor; /* "" for the first */
+    json_t *answer;     /* with "next" null */
+    json_t *items;      /* within the answer */
+};
+
+/* On success the request has its answer already, for the caller to fill. */
+bool request_page(struct request *request, struct page *page);
+
+/* For a list whose cursor is a position. */
+bool request_offset(struct request *request, const struct page *page, size_t *offset);

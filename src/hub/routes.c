@@ -1,0 +1,120 @@
+#include "hub/routes.h"
+
+#include "base/text.h"
+#include "hub/api.h"
+#include "hub/auth.h"
+#include "hub/ingest.h"
+
+#define SMALL_BODY_BYTES 16384
+
+#define ONLY(role) (1U << (role))
+#define ANYONE (~0U)
+#define READERS (ONLY(ROLE_USER) | ONLY(ROLE_ADMIN))
+#define PUSHERS (ONLY(ROLE_AGENT) | ONLY(ROLE_SCHEDULER))
+#define PAGED "limit, cursor"
+
+static const struct route {
+    const char *method;
+    const char *path; /* one that ends in a slash takes an operand */
+    unsigned roles;
+    const char *parameters;
+    api_handler *handle;
+} routes[] = {
+    { "GET", "/healthz", ANYONE, "", api_health },
+    { "GET", "/api/v1/login", ANYONE, "", api_login_terms },
+    { "POST", "/api/v1/login", ANYONE, "", api_login },
+    { "POST", "/api/v1/frames", PUSHERS, "", api_push },
+    { "GET", "/api/v1/status", READERS, "", api_status },
+    { "GET", "/api/v1/metrics", READERS, PAGED, api_metrics },
+    { "GET", "/api/v1/partitions", READERS, PAGED, api_partitions },
+    { "GET", "/api/v1/jobs", READERS,
+      "user, account, partition, state, verdict, node, since, until, expand, sort, reverse, " PAGED,
+      api_jobs },
+    { "GET", "/api/v1/jobs/", READERS, "", api_job },
+    { "GET", "/api/v1/nodes", READERS, "partition, " PAGED, api_nodes },
+    { "GET", "/api/v1/nodes/", READERS, "", api_node },
+    { "GET", "/api/v1/query", READERS,
+      "metric, node, gpu, job, since, until, period, stat, by, " PAGED, api_query },
+    { "GET", "/api/v1/tokens", ONLY(ROLE_ADMIN), PAGED, api_tokens },
+    { "POST", "/api/v1/tokens", ONLY(ROLE_ADMIN), "", api_add_token },
+    { "DELETE", "/api/v1/tokens/", ONLY(ROLE_ADMIN), "", api_remove_token },
+};
+
+/* Returns whether any route has the path. */
+static bool find_route(struct request *request)
+{
+    const char *method = text_equal(request->method, "HEAD") ? "GET" : request->method;
+    bool path_exists = false;
+
+    for (const struct route *route = routes; route < routes + COUNT_OF(routes); route++) {
+        const char *rest = request->path;
+
+        if (!text_skip(&rest, route->path) || (rest[-1] == '/') != (*rest != '\0'))
+            continue;
+        path_exists = true;
+        if (text_equal(route->method, method)) {
+            request->route = route;
+            request->operand = rest;
+        }
+    }
+    return path_exists;
+}
+
+/* A mistyped filter that was passed over would give a wrong answer. */
+static void check_parameters(struct request *request)
+{
+    const char *known = request->route->parameters;
+
+    vec_each (parameter, &request->parameters) {
+        if (!text_list_has(known, parameter->name))
+            request_refuse(request, 400, "bad_request", "unknown parameter '%.80s'; %s takes %s",
+                           parameter->name, request->route->path, *known ? known : "none");
+        else if (request_parameter(request, parameter->name) != parameter->value)
+            request_refuse(request, 400, "bad_request",
+                           "%s is given twice; join several values with commas", parameter->name);
+    }
+}
+
+static void end_work(struct hub *hub, struct request *request)
+{
+    struct error err;
+
+    if (hub_end(hub, &err) < 0)
+        request_refuse(request, 503, "store_failed", "the hub's store failed: %s", err.message);
+}
+
+size_t routes_admit(struct hub *hub, struct request *request)
+{
+    const bool path_exists = find_route(request);
+    const struct route *route = request->route;
+
+    if (!route || route->roles != ANYONE) {
+        hub_begin(hub);
+        auth_identify(hub, request);
+        end_work(hub, request);
+    }
+    if (request->status)
+        return 0;
+    if (!route)
+        request_refuse(request, path_exists ? 405 : 404, path_exists ? "bad_method" : "not_found",
+                       "there is no %.20s %.200s", request->method, request->path);
+    else if (!(route->roles & ONLY(request->caller.role)))
+        request_refuse(request, 403, "forbidden", "the %s role may not %s %s",
+                       role_name(request->caller.role), route->method, route->path);
+    else
+        check_parameters(request);
+    return route && route->handle == api_push ? ingest_body_limit(request->caller.role)
+                                              : SMALL_BODY_BYTES;
+}
+
+void routes_handle(struct hub *hub, struct request *request)
+{
+    /* A push only joins the queue, and must not be answered before its commit. */
+    if (request->route->handle == api_push) {
+        api_push(hub, request);
+        return;
+    }
+    hub_begin(hub);
+    request->route->handle(hub, request);
+    end_work(hub, request);
+}

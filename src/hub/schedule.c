@@ -1,0 +1,75 @@
+#include "hub/schedule.h"
+
+#include "hub/queue.h"
+
+/* The part of a snapshot that is kept whole under a key. */
+static void load_part(struct store *store, const char *key, struct snapshot *into)
+{
+    struct buf bytes = { 0 };
+    struct wire in;
+
+    store_get_bytes(store, key, &bytes);
+    in = wire_over(bytes.data, bytes.length);
+    snapshot_decode(&in, into);
+    buf_free(&bytes);
+}
+
+static void save_part(struct store *store, const char *key, const struct snapshot *part)
+{
+    struct buf bytes = { 0 };
+
+    snapshot_encode(&bytes, part);
+    store_set_bytes(store, key, &bytes);
+    buf_free(&bytes);
+}
+
+static void load_layout(struct schedule *schedule, struct store *store)
+{
+    struct snapshot *layout = &schedule->layout;
+
+    snapshot_free(layout);
+    map_free(&schedule->nodes, NULL);
+    map_free(&schedule->coordinators, NULL);
+    load_part(store, "nodes", layout);
+    load_part(store, "partitions", layout);
+    load_part(store, "coordinators", layout);
+    vec_each (node, &layout->nodes)
+        map_put(&schedule->nodes, node->name, node);
+    vec_each (coordinator, &layout->coordinators)
+        map_put(&schedule->coordinators, coordinator->user, coordinator);
+}
+
+void schedule_load(struct schedule *schedule, struct store *store)
+{
+    schedule->polled_ms = store_get_number(store, "polled_ms");
+    schedule->history_ms = store_get_number(store, "history_ms");
+    load_layout(schedule, store);
+}
+
+void schedule_free(struct schedule *schedule)
+{
+    snapshot_free(&schedule->layout);
+    map_free(&schedule->nodes, NULL);
+    map_free(&schedule->coordinators, NULL);
+}
+
+void schedule_apply(struct schedule *schedule, struct roster *roster, struct store *store,
+                    const struct snapshot *snapshot)
+{
+    if (snapshot->parts & SNAPSHOT_NODES)
+        save_part(store, "nodes", &(struct snapshot){ .nodes = snapshot->nodes });
+    if (snapshot->parts & SNAPSHOT_PARTITIONS)
+        save_part(store, "partitions", &(struct snapshot){ .partitions = snapshot->partitions });
+    if (snapshot->parts & SNAPSHOT_COORDINATORS)
+        save_part(store, "coordinators",
+                  &(struct snapshot){ .coordinators = snapshot->coordinators });
+    if (snapshot->parts & SNAPSHOT_QUEUE) {
+        queue_apply(roster, store, &snapshot->queue, schedule->polled_ms / SECOND_MS);
+        store_set_number(store, "polled_ms", snapshot->time_ms);
+    }
+    queue_apply_history(roster, store, &snapshot->history);
+    if (snapshot->history_ms)
+        store_set_number(store, "history_ms", snapshot->history_ms);
+    schedule_load(schedule, store);
+    roster->has_news = true;
+}

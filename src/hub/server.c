@@ -1,0 +1,206 @@
+#include "hub/server.h"
+
+#include <microhttpd.h>
+#include <sys/resource.h>
+
+#include "base/number.h"
+#include "hub/routes.h"
+
+#define MAX_FILES 65536
+#define SPARE_FILES 128
+#define CONNECTION_MEMORY_BYTES ((size_t)12 << 10)
+#define CONNECTION_TIMEOUT_S 60
+
+/* The body of a refused request is read and dropped up to this size. A client that is cut off while
+ * sending never sees why. */
+#define DRAIN_MAX_BYTES ((size_t)128 << 20)
+
+struct server {
+    struct hub *hub;
+    struct MHD_Daemon *daemon;
+};
+
+struct exchange {
+    struct request request; /* first, so that it can be cast back */
+    struct MHD_Connection *connection;
+    size_t limit_bytes;
+    size_t received_bytes;
+};
+
+static enum MHD_Result add_pair(void *pairs, enum MHD_ValueKind kind, const char *name,
+                                const char *value)
+{
+    (void)kind;
+    if (*name)
+        *vec_push((struct pairs *)pairs) = (struct pair){ name, value ? value : "" };
+    return MHD_YES;
+}
+
+static void resume(struct request *request)
+{
+    MHD_resume_connection(((struct exchange *)request)->connection);
+}
+
+static enum MHD_Result send_answer(struct exchange *exchange)
+{
+    const struct request *request = &exchange->request;
+    struct MHD_Response *response;
+    struct buf text = { 0 };
+    enum MHD_Result result;
+
+    json_write(&text, request->answer, JSON_COMPACT);
+    buf_putc(&text, '\n');
+    response = MHD_create_response_from_buffer(text.length, text.data, MHD_RESPMEM_MUST_FREE);
+    if (!response) {
+        buf_free(&text);
+        return MHD_NO;
+    }
+    MHD_add_response_header(response, "Content-Type", "application/json");
+    MHD_add_response_header(response, "Cache-Control", "no-store");
+    MHD_add_response_header(response, "X-Content-Type-Options", "nosniff");
+    if (request->status == 401)
+        MHD_add_response_header(response, "WWW-Authenticate", "Bearer");
+    result = MHD_queue_response(exchange->connection, request->status, response);
+    MHD_destroy_response(response);
+    return result;
+}
+
+static void check_size(struct exchange *exchange, size_t size)
+{
+    if (!exchange->request.status && size > exchange->limit_bytes)
+        request_refuse(&exchange->request, 413, "too_large",
+                       "the body is too large: the limit here is %zu bytes", exchange->limit_bytes);
+}
+
+static enum MHD_Result begin(struct server *server, struct exchange *exchange)
+{
+    struct request *request = &exchange->request;
+    const char *length_text;
+    int64_t length = 0;
+
+    request->now_ms = clock_now_ms();
+    request->resume = resume;
+    MHD_get_connection_values(exchange->connection, MHD_GET_ARGUMENT_KIND, add_pair,
+                              &request->parameters);
+    MHD_get_connection_values(exchange->connection, MHD_HEADER_KIND, add_pair, &request->headers);
+    exchange->limit_bytes = routes_admit(server->hub, request);
+    length_text = request_header(request, "Content-Length");
+    if (length_text && !number_parse(length_text, 0, INT64_MAX, &length))
+        length = INT64_MAX;
+    check_size(exchange, length);
+    if (request->status && ((size_t)length > DRAIN_MAX_BYTES || request_header(request, "Expect")))
+        return send_answer(exchange);
+    return MHD_YES;
+}
+
+static enum MHD_Result on_request(void *context, struct MHD_Connection *connection,
+                                  const char *path, const char *method, const char *version,
+                                  const char *data, size_t *size, void **state)
+{
+    struct server *server = context;
+    struct exchange *exchange = *state;
+
+    (void)version;
+    if (!exchange) {
+        *state = exchange = xcalloc(1, sizeof(*exchange));
+        exchange->connection = connection;
+        exchange->request.method = method;
+        exchange->request.path = path;
+        return begin(server, exchange);
+    }
+    if (*size) {
+        exchange->received_bytes += *size;
+        check_size(exchange, exchange->received_bytes);
+        if (!exchange->request.status)
+            buf_append(&exchange->request.body, data, *size);
+        *size = 0;
+        return exchange->received_bytes > DRAIN_MAX_BYTES ? MHD_NO : MHD_YES;
+    }
+    if (!exchange->request.status)
+        routes_handle(server->hub, &exchange->request);
+    if (exchange->request.status)
+        return send_answer(exchange);
+    MHD_suspend_connection(connection);
+    return MHD_YES;
+}
+
+static void on_end(void *context, struct MHD_Connection *connection, void **state,
+                   enum MHD_RequestTerminationCode why)
+{
+    struct exchange *exchange = *state;
+
+    (void)context, (void)connection, (void)why;
+    if (!exchange)
+        return;
+    vec_free(&exchange->request.parameters);
+    vec_free(&exchange->request.headers);
+    buf_free(&exchange->request.body);
+    json_decref(exchange->request.answer);
+    free(exchange);
+    *state = NULL;
+}
+
+/* Every agent keeps a connection open, and the usual limit of 1,024 files is soon reached. */
+static intptr_t raise_connection_limit(void)
+{
+    struct rlimit files = { 1024, 1024 };
+
+    getrlimit(RLIMIT_NOFILE, &files);
+    files.rlim_cur = files.rlim_max < MAX_FILES ? files.rlim_max : MAX_FILES;
+    setrlimit(RLIMIT_NOFILE, &files);
+    return max64((int64_t)files.rlim_cur - SPARE_FILES, 16);
+}
+
+struct server *server_start(struct hub *hub, int listen_fd, const struct tls *tls,
+                            struct error *err)
+{
+    struct server *server = xcalloc(1, sizeof(*server));
+    struct MHD_OptionItem options[] = {
+        { MHD_OPTION_LISTEN_SOCKET, listen_fd, NULL },
+        { MHD_OPTION_CONNECTION_LIMIT, raise_connection_limit(), NULL },
+        { MHD_OPTION_CONNECTION_MEMORY_LIMIT, CONNECTION_MEMORY_BYTES, NULL },
+        { MHD_OPTION_CONNECTION_TIMEOUT, CONNECTION_TIMEOUT_S, NULL },
+        { tls ? MHD_OPTION_HTTPS_MEM_KEY : MHD_OPTION_END, 0, tls ? tls->key.data : NULL },
+        { MHD_OPTION_HTTPS_MEM_CERT, 0, tls ? tls->certificate.data : NULL },
+        { MHD_OPTION_HTTPS_PRIORITIES, 0, "NORMAL:-VERS-TLS1.0:-VERS-TLS1.1" },
+        { MHD_OPTION_END, 0, NULL },
+    };
+
+    server->hub = hub;
+    server->daemon =
+        MHD_start_daemon(MHD_USE_EPOLL | MHD_ALLOW_SUSPEND_RESUME | (tls ? MHD_USE_TLS : 0), 0,
+                         NULL, NULL, on_request, server, MHD_OPTION_ARRAY, options,
+                         MHD_OPTION_NOTIFY_COMPLETED, on_end, NULL, MHD_OPTION_END);
+    if (server->daemon)
+        return server;
+    error_format(err, "cannot start the HTTP server");
+    free(server);
+    return NULL;
+}
+
+void server_stop(struct server *server)
+{
+    if (!server)
+        return;
+    MHD_stop_daemon(server->daemon);
+    free(server);
+}
+
+int server_fd(const struct server *server)
+{
+    return MHD_get_daemon_info(server->daemon, MHD_DAEMON_INFO_EPOLL_FD)->epoll_fd;
+}
+
+int64_t server_patience_ms(const struct server *server)
+{
+    MHD_UNSIGNED_LONG_LONG timeout_ms;
+
+    return MHD_get_timeout(server->daemon, &timeout_ms) == MHD_YES && timeout_ms < HOUR_MS
+               ? (int64_t)timeout_ms
+               : HOUR_MS;
+}
+
+void server_run(struct server *server)
+{
+    MHD_run(server->daemon);
+}

@@ -1,0 +1,52 @@
+# Each folder is compiled against a view that holds only itself and the folders it may use, so an
+# include that breaks the layering does not compile.
+
+libraries = {
+  'curl': dependency('libcurl'),
+  'dl': cc.find_library('dl', required: false),
+  'gnutls': dependency('gnutls'),
+  'inih': dependency('inih'),
+  'jansson': dependency('jansson', version: '>= 2.13'),
+  'math': cc.find_library('m'),
+  'microhttpd': dependency('libmicrohttpd', version: '>= 0.9.71'),
+  'munge': dependency('munge'),
+  'smartcols': dependency('smartcols'),
+  'sqlite': dependency('sqlite3', version: '>= 3.35'),
+  'threads': dependency('threads'),
+  'zlib': dependency('zlib'),
+}
+
+# What each folder may use: folders above it, and libraries.
+uses = {
+  'base': ['jansson', 'threads', 'math'],
+  'model': ['base', 'zlib', 'inih'],
+  'sources': ['model', 'dl'],
+  'slurm': ['model'],
+  'diagnose': ['model'],
+  'report': ['diagnose', 'smartcols'],
+  'store': ['model', 'sqlite'],
+  'client': ['model', 'curl', 'munge'],
+  'agent': ['sources', 'slurm', 'client'],
+  'hub': ['slurm', 'report', 'store', 'client', 'microhttpd', 'gnutls'],
+  'cli': ['slurm', 'report', 'client'],
+}
+program_names = {'agent': 'sweat-agent', 'hub': 'sweat-hub', 'cli': 'sweat'}
+
+layers = {}
+program_specs = {}
+foreach folder, names : uses
+  view = meson.project_build_root() / 'views' / folder
+  run_command('mkdir', '-p', view, check: true)
+  run_command('ln', '-sfn', meson.current_source_dir() / folder, view / folder, check: true)
+  needs = [declare_dependency(compile_args: '-iquote' + view)]
+  foreach name : names
+    needs += name in layers ? layers[name] : libraries[name]
+  endforeach
+  subdir(folder)
+  if folder in program_names
+    program_specs += {program_names[folder]: {'sources': sources, 'uses': needs}}
+  else
+    archive = static_library(folder, sources, dependencies: needs, implicit_include_directories: false)
+    layers += {folder: declare_dependency(link_with: archive, dependencies: needs)}
+  endif
+endforeach

@@ -1,0 +1,272 @@
+#include "model/codec.h"
+
+#include <endian.h>
+#include <math.h>
+#include <zlib.h>
+
+#include "base/text.h"
+#include "model/fields.h"
+
+#define MAGIC "SWF"
+#define MAGIC_BYTES 3
+#define LENGTH_AT 4
+#define CHECKSUM_AT 8
+#define FRAME_MAX_LENGTH_MS HOUR_MS
+
+enum {
+    RECORD_HEADER = 1,
+    RECORD_GPU = 2,
+    RECORD_SAMPLES = 3,
+    RECORD_PROCESS = 4,
+    RECORD_HEALTH = 5,
+    RECORD_SNAPSHOT = 6,
+};
+
+/* The low bits of a sample's first varint; the rest is the metric's id. */
+enum {
+    HAS_RANGE = 1,
+    HAS_COVERAGE = 2,
+    FLAG_BITS = 2,
+};
+
+static const struct field header_fields[] = {
+    FIELD(struct frame, stream),    FIELD(struct frame, sequence), FIELD(struct frame, start_ms),
+    FIELD(struct frame, length_ms), FIELD(struct frame, node),     FIELDS_END,
+};
+
+static const struct field gpu_fields[] = {
+    FIELD(struct gpu, uuid),        FIELD(struct gpu, index), FIELD(struct gpu, minor),
+    FIELD(struct gpu, slurm_index), FIELD(struct gpu, model), FIELDS_END,
+};
+
+static const struct field process_fields[] = {
+    FIELD(struct process, gpu),
+    FIELD(struct process, pid),
+    FIELD(struct process, uid),
+    FIELD(struct process, memory_bytes),
+    FIELD(struct process, owner.job_id),
+    FIELD(struct process, owner.sluid),
+    FIELDS_END,
+};
+
+static const struct field health_fields[] = {
+    FIELD(struct health, source),
+    FIELD(struct health, status),
+    FIELD(struct health, message),
+    FIELDS_END,
+};
+
+static uint32_t get_u32(const char *at)
+{
+    uint32_t value;
+
+    memcpy(&value, at, sizeof(value));
+    return le32toh(value);
+}
+
+static void set_u32(char *at, uint32_t value)
+{
+    value = htole32(value);
+    memcpy(at, &value, sizeof(value));
+}
+
+/* Covers everything but itself. */
+static uint32_t checksum(const char *data, size_t size)
+{
+    const Bytef *bytes = (const Bytef *)data;
+
+    return crc32(crc32(0, bytes, CHECKSUM_AT), bytes + CODEC_HEADER_BYTES,
+                 size - CODEC_HEADER_BYTES);
+}
+
+static void encode_sample(struct buf *out, const struct sample *sample, int64_t length_ms)
+{
+    const double resolution = metric_info(sample->metric)->resolution;
+    const int64_t mean = llround(point_mean(&sample->point) / resolution);
+    const int64_t min = llround(sample->point.min / resolution);
+    const int64_t max = llround(sample->point.max / resolution);
+    const int64_t covered_ms = llround(sample->point.covered_ms);
+    const unsigned flags =
+        (min < mean || max > mean ? HAS_RANGE : 0) | (covered_ms < length_ms ? HAS_COVERAGE : 0);
+
+    wire_put_uint(out, (uint64_t)sample->metric << FLAG_BITS | flags);
+    wire_put_int(out, mean);
+    if (flags & HAS_RANGE) {
+        wire_put_uint(out, min < mean ? mean - min : 0);
+        wire_put_uint(out, max > mean ? max - mean : 0);
+    }
+    if (flags & HAS_COVERAGE)
+        wire_put_uint(out, covered_ms);
+}
+
+/* One record for each run of samples with the same subject. */
+static void encode_samples(struct buf *out, const struct frame *frame)
+{
+    const struct sample *samples = frame->samples.items;
+
+    for (size_t at = 0; at < frame->samples.count;) {
+        const int subject = samples[at].subject;
+        const size_t mark = wire_begin_record(out, RECORD_SAMPLES);
+
+        wire_put_int(out, subject);
+        for (; at < frame->samples.count && samples[at].subject == subject; at++)
+            encode_sample(out, &samples[at], frame->length_ms);
+        wire_end_record(out, mark);
+    }
+}
+
+void codec_encode(struct buf *out, const struct frame *frame)
+{
+    const size_t start = out->length;
+    char *header = buf_extend(out, CODEC_HEADER_BYTES);
+
+    memcpy(header, MAGIC, MAGIC_BYTES + 1);
+    header[MAGIC_BYTES] = CODEC_VERSION;
+    fields_put_record(out, RECORD_HEADER, header_fields, frame);
+    vec_each (gpu, &frame->gpus)
+        fields_put_record(out, RECORD_GPU, gpu_fields, gpu);
+    encode_samples(out, frame);
+    vec_each (process, &frame->processes)
+        fields_put_record(out, RECORD_PROCESS, process_fields, process);
+    vec_each (health, &frame->health)
+        fields_put_record(out, RECORD_HEALTH, health_fields, health);
+    if (frame->snapshot) {
+        const size_t mark = wire_begin_record(out, RECORD_SNAPSHOT);
+
+        snapshot_encode(out, frame->snapshot);
+        wire_end_record(out, mark);
+    }
+    header = out->data + start;
+    set_u32(header + LENGTH_AT, out->length - start - CODEC_HEADER_BYTES);
+    set_u32(header + CHECKSUM_AT, checksum(header, out->length - start));
+}
+
+size_t codec_check(const char *data, size_t length, size_t limit, struct error *err)
+{
+    size_t size;
+
+    if (length >= MAGIC_BYTES && memcmp(data, MAGIC, MAGIC_BYTES) != 0) {
+        error_format(err, "not a sweat frame: it does not start with " MAGIC);
+        return 0;
+    }
+    if (length < CODEC_HEADER_BYTES) {
+        error_format(err, "torn frame: it ends within its header");
+        return 0;
+    }
+    size = CODEC_HEADER_BYTES + (size_t)get_u32(data + LENGTH_AT);
+    if (data[MAGIC_BYTES] != CODEC_VERSION)
+        error_format(err, "frame format version %u: this release reads version %d",
+                     (unsigned char)data[MAGIC_BYTES], CODEC_VERSION);
+    else if (size > limit)
+        error_format(err, "oversized frame: %zu bytes, and the limit is %zu", size, limit);
+    else if (size > length)
+        error_format(err, "torn frame: %zu of its %zu bytes are there", length, size);
+    else if (get_u32(data + CHECKSUM_AT) != checksum(data, size))
+        error_format(err, "damaged frame: its checksum is wrong");
+    else
+        return size;
+    return 0;
+}
+
+size_t codec_next(const char *data, size_t length, size_t *offset)
+{
+    while (*offset < length) {
+        struct error ignored;
+        const char *at = data + *offset;
+        const size_t size = codec_check(at, length - *offset, CODEC_FRAME_MAX_BYTES, &ignored);
+
+        if (size)
+            return size;
+        at = memmem(at + 1, length - *offset - 1, MAGIC, MAGIC_BYTES);
+        *offset = at ? (size_t)(at - data) : length;
+    }
+    return 0;
+}
+
+static void decode_samples(struct wire *in, struct frame *frame)
+{
+    const int64_t subject = wire_int(in);
+    const enum domain domain = subject == SUBJECT_NODE ? DOMAIN_NODE : DOMAIN_GPU;
+
+    in->failed |= subject < SUBJECT_NODE || subject >= (int64_t)frame->gpus.count;
+    while (in->left && !in->failed) {
+        const uint64_t tag = wire_uint(in);
+        const enum metric metric = metric_with_id(tag >> FLAG_BITS);
+        const double mean = (double)wire_int(in);
+        const double below = tag & HAS_RANGE ? (double)wire_uint(in) : 0;
+        const double above = tag & HAS_RANGE ? (double)wire_uint(in) : 0;
+        const double covered_ms =
+            tag & HAS_COVERAGE ? (double)wire_uint(in) : (double)frame->length_ms;
+        struct point point;
+
+        in->failed |= covered_ms > (double)frame->length_ms;
+        if (!metric || metric_info(metric)->domain != domain || covered_ms <= 0)
+            continue;
+        point = point_of(mean * metric_info(metric)->resolution, covered_ms);
+        point.min = (mean - below) * metric_info(metric)->resolution;
+        point.max = (mean + above) * metric_info(metric)->resolution;
+        if (metric_accepts(metric, point.min) && metric_accepts(metric, point.max))
+            *vec_push(&frame->samples) = (struct sample){ (int)subject, metric, point };
+    }
+}
+
+static void decode_records(struct wire *in, struct frame *frame)
+{
+    struct wire body;
+    uint64_t type;
+
+    while (wire_record(in, &type, &body)) {
+        /* The header comes first, and once: the samples depend on it. */
+        in->failed |= (type == RECORD_HEADER) != (frame->start_ms == 0);
+        if (type == RECORD_HEADER) {
+            fields_decode(in, body, header_fields, frame);
+        } else if (type == RECORD_GPU) {
+            fields_decode(in, body, gpu_fields, vec_push(&frame->gpus));
+        } else if (type == RECORD_SAMPLES) {
+            decode_samples(&body, frame);
+        } else if (type == RECORD_PROCESS) {
+            fields_decode(in, body, process_fields, vec_push(&frame->processes));
+        } else if (type == RECORD_HEALTH) {
+            fields_decode(in, body, health_fields, vec_push(&frame->health));
+        } else if (type == RECORD_SNAPSHOT && !frame->snapshot) {
+            frame->snapshot = xcalloc(1, sizeof(*frame->snapshot));
+            snapshot_decode(&body, frame->snapshot);
+        }
+        in->failed |= body.failed || frame->gpus.count > NODE_MAX_GPUS || frame->health.count > 64;
+    }
+}
+
+static int validate_gpus(const struct frame *frame, struct error *err)
+{
+    vec_each (gpu, &frame->gpus) {
+        if (!name_is_valid(gpu->uuid) || gpu->index < 0 || gpu->slurm_index < SLURM_INDEX_NONE)
+            return error_set(err, "bad frame: a GPU has no usable UUID or index");
+        for (const struct gpu *other = frame->gpus.items; other < gpu; other++) {
+            if (text_equal(other->uuid, gpu->uuid))
+                return error_set(err, "bad frame: it lists %s twice", gpu->uuid);
+        }
+    }
+    vec_each (process, &frame->processes) {
+        if ((uint64_t)process->gpu >= frame->gpus.count)
+            return error_set(err, "bad frame: a process is on a GPU that is not listed");
+    }
+    return 0;
+}
+
+int codec_decode(const char *data, size_t size, struct frame *frame, struct error *err)
+{
+    struct wire in = wire_over(data + CODEC_HEADER_BYTES, size - CODEC_HEADER_BYTES);
+
+    frame_clear(frame);
+    decode_records(&in, frame);
+    if (in.failed)
+        return error_set(err, "bad frame: a record is malformed, misplaced or too frequent");
+    if (frame->start_ms <= 0 || frame->start_ms > CLOCK_MAX_MS || frame->sequence < 0 ||
+        frame->length_ms <= 0 || frame->length_ms > FRAME_MAX_LENGTH_MS)
+        return error_set(err, "bad frame: its start, length or sequence is out of range");
+    if (frame->snapshot)
+        return snapshot_validate(frame->snapshot, err) < 0 ? error_wrap(err, "bad frame") : 0;
+    if (!name_is_valid(frame->node))
+        return error_set(err, "bad frame: '%s' is not a usable name for a node", frame->node);
+    return validate_gpus(frame, err);
+}

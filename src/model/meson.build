@@ -1,0 +1,18 @@
+sources = files(
+  'codec.c',
+  'fields.c',
+  'frame.c',
+  'hostlist.c',
+  'job.c',
+  'metric.c',
+  'names.c',
+  'options.c',
+  'role.c',
+  'run.c',
+  'run_update.c',
+  'series.c',
+  'settings.c',
+  'snapshot.c',
+  'state.c',
+  'summary.c',
+)

@@ -1,0 +1,81 @@
+/* The settings of all three programs, which share one file. man/sweat.conf.5.scd explains each. */
+#pragma once
+
+#include <stdbool.h>
+#include <stdint.h>
+
+#include "base/error.h"
+#include "model/series.h"
+
+#define SETTINGS_DEFAULT_PATH "/etc/sweat/sweat.conf"
+
+enum toggle {
+    TOGGLE_OFF,
+    TOGGLE_ON,
+    TOGGLE_AUTO,
+};
+
+/* The thresholds of the states. */
+struct rules {
+    int64_t idle_util; /* a peak at or below this percentage is "near zero" */
+    int64_t idle_after_ms;
+    int64_t startup_max_ms;
+    int64_t sustained_work_ms;
+};
+
+struct retention {
+    int64_t series_ms[PERIOD_COUNT];
+    int64_t jobs_ms;
+};
+
+/* Strings are owned and never NULL; an empty one is not set. */
+struct settings {
+    struct client_settings {
+        char *hub;
+        char *token; /* from the environment only */
+        char *token_file;
+        char *fingerprint;
+        char *ca_file;
+        char *hub_user;
+        bool plain_http;
+    } client;
+    struct agent_settings {
+        char *node;
+        char *token_file;
+        char *spool;
+        int64_t spool_limit_bytes;
+        int64_t interval_ms;
+        char *sysroot;
+        int64_t driver_deadline_ms;
+        char *slurm_devices;
+    } agent;
+    struct hub_settings {
+        char *data;
+        char *listen;
+        enum toggle tls;
+        char *tls_cert;
+        char *tls_key;
+    } hub;
+    struct access_settings {
+        char *admins;
+        char *agents;
+        bool users_see_all_jobs;
+        bool munge;
+        char *munge_socket;
+    } access;
+    struct slurm_settings {
+        enum toggle poll;
+        int64_t interval_ms;
+        int64_t timeout_ms;
+    } slurm;
+    struct retention retention;
+    struct rules rules;
+};
+
+/* Takes the defaults, then the file, then SWEAT_HUB and SWEAT_TOKEN. With a NULL path, the file is
+ * the one that SWEAT_CONFIG names, or the default if that exists. Free settings even on failure. */
+int settings_load(struct settings *settings, const char *path, struct error *err);
+
+/* Sets "section.key" as a line of the file would. The error tells what the value should be. */
+int settings_set(struct settings *settings, const char *name, const char *value, struct error *err);
+void settings_free(struct settings *settings);

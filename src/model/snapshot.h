@@ -1,0 +1,78 @@
+/* What the scheduler said in one poll. */
+#pragma once
+
+#include "model/job.h"
+
+/* More GPUs or MIG slices than any node has. */
+#define NODE_MAX_GPUS 256
+
+/* A node as the scheduler sees it. Strings are owned. */
+struct node {
+    char *name;
+    char *state; /* the base state and its flags, joined by commas: "IDLE,DRAIN" */
+    char *reason;
+    char *partitions; /* joined by commas */
+    int64_t cpu_count;
+    int64_t cpus_allocated;
+    int64_t memory_bytes;
+    int64_t memory_allocated_bytes;
+    int64_t gpu_count;
+    char *gpu_type;
+    char *gpus_allocated; /* Slurm's indices, joined by commas */
+    int64_t shard_count;  /* over all of its GPUs */
+    int64_t mps_count;
+};
+
+struct partition {
+    char *name;
+    char *state;
+    char *nodes;          /* a host list */
+    int64_t time_limit_s; /* or JOB_UNLIMITED */
+};
+
+/* The accounts whose jobs a user may see besides their own. */
+struct coordinator {
+    char *user;
+    char *accounts; /* joined by commas */
+};
+
+struct nodes {
+    VEC_MEMBERS(struct node);
+};
+
+struct partitions {
+    VEC_MEMBERS(struct partition);
+};
+
+struct coordinators {
+    VEC_MEMBERS(struct coordinator);
+};
+
+/* A list that is not named in parts says nothing, even if it is empty. */
+enum snapshot_part {
+    SNAPSHOT_QUEUE = 1,
+    SNAPSHOT_NODES = 2,
+    SNAPSHOT_PARTITIONS = 4,
+    SNAPSHOT_COORDINATORS = 8,
+};
+
+struct snapshot {
+    int64_t parts;
+    int64_t time_ms;     /* just before the queue was asked for */
+    int64_t history_ms;  /* accounting has been read up to here; 0 if it was not asked */
+    struct jobs queue;   /* every job that the controller knows */
+    struct jobs history; /* some jobs that have ended, from accounting */
+    struct nodes nodes;
+    struct partitions partitions;
+    struct coordinators coordinators;
+};
+
+/* The body of a record. Decoding needs a zeroed snapshot, and sets failed on damage. */
+void snapshot_encode(struct buf *out, const struct snapshot *snapshot);
+void snapshot_decode(struct wire *in, struct snapshot *snapshot);
+int snapshot_validate(const struct snapshot *snapshot, struct error *err);
+void snapshot_free(struct snapshot *snapshot);
+
+/* Whether the node can start no job: down, drained, failed or not responding. */
+bool node_is_down(const struct node *node);
+bool node_gpu_is_allocated(const struct node *node, int64_t slurm_index);

@@ -1,0 +1,19 @@
+/* The states of a GPU. It is in exactly one at every moment. */
+#pragma once
+
+/* These numbers are stored. Append only. */
+enum state {
+    STATE_UNKNOWN = 0,
+    STATE_DOWN = 1,
+    STATE_FREE = 2,
+    STATE_SUSPENDED = 3,
+    STATE_STARTUP = 4,
+    STATE_IDLE = 5,
+    STATE_WORKING = 6,
+    STATE_COUNT
+};
+
+const char *state_name(enum state state);
+
+/* -1 for a name that is no state's. */
+int state_named(const char *name);

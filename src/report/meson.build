@@ -1,0 +1,9 @@
+sources = files(
+  'catalogue.c',
+  'digest.c',
+  'print.c',
+  'report.c',
+  'table.c',
+  'units.c',
+  'wording.c',
+)

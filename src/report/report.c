@@ -1,0 +1,127 @@
+#include "report/report.h"
+
+#include <stdarg.h>
+#include <stdio.h>
+
+#include "report/wording.h"
+
+static const char *const basis_names[] = { NULL, "slurm", "process" };
+
+void report_note(json_t *report, const char *format, ...)
+{
+    char note[1024];
+    va_list args;
+
+    va_start(args, format);
+    vsnprintf(note, sizeof(note), format, args);
+    va_end(args);
+    json_array_append_new(json_object_get(report, "notes"), json_text(note));
+}
+
+static void put_figures(json_t *gpu, const struct point *figures)
+{
+    json_put_measure(gpu, "util_mean", point_mean(&figures[FIGURE_UTIL]));
+    json_put_measure(gpu, "util_max", point_max(&figures[FIGURE_UTIL]));
+    json_put_measure(gpu, "mem_activity_mean", point_mean(&figures[FIGURE_MEM_ACTIVITY]));
+    json_put_measure(gpu, "mem_used_max", point_max(&figures[FIGURE_MEM_USED]));
+    json_put_measure(gpu, "mem_total", point_max(&figures[FIGURE_MEM_TOTAL]));
+    json_put_measure(gpu, "power_mean", point_mean(&figures[FIGURE_POWER]));
+    json_put_measure(gpu, "power_limit", point_max(&figures[FIGURE_POWER_LIMIT]));
+    json_put_measure(gpu, "temperature_max", point_max(&figures[FIGURE_TEMPERATURE]));
+    json_put_measure(gpu, "processes_max", point_max(&figures[FIGURE_PROCESSES]));
+}
+
+static void add_disagreement(json_t *report, const char *kind, const char *gpu, int64_t length_ms,
+                             const char *message)
+{
+    json_t *item = json_append_object(json_object_get(report, "disagreements"));
+    char *sentence =
+        xasprintf("%s %s for %s.", gpu, message, clock_duration_label(length_ms / SECOND_MS).text);
+
+    json_put_text(item, "kind", kind);
+    json_put_text(item, "gpu", gpu);
+    json_put_measure(item, "seconds", (double)length_ms / SECOND_MS);
+    json_put_text(item, "message", sentence);
+    free(sentence);
+}
+
+static void add_gpu(json_t *report, const struct run_view *view, size_t at)
+{
+    const struct allocation *allocation = &view->run->allocations.items[at];
+    const struct name name = name_of_gpu(allocation->node, allocation->index);
+    const struct usage usage = view_usage(view, at);
+    const bool has_now = job_is_active(&view->run->job) && !allocation->to_ms;
+    json_t *gpu = json_append_object(json_object_get(report, "gpus"));
+    struct tally tally = { 0 };
+
+    view_tally_gpu(view, at, &tally);
+    json_put_text(gpu, "name", name.text);
+    json_put_text(gpu, "node", allocation->node);
+    json_put_int_if(gpu, "index", allocation->index >= 0, allocation->index);
+    json_put_text(gpu, "uuid", allocation->uuid);
+    json_put_text(gpu, "model", allocation->model);
+    json_put_text(gpu, "job", name_of_job(&view->run->job).text);
+    json_put_int_if(gpu, "slurm_index", allocation->slurm_index >= 0, allocation->slurm_index);
+    json_put_measure(gpu, "share", allocation->share);
+    json_put_text(gpu, "basis", basis_names[allocation->basis % COUNT_OF(basis_names)]);
+    json_put_text(gpu, "verdict", state_name(tally_verdict(&tally)));
+    json_put_text(gpu, "state_now", has_now ? state_name(tally_state_now(&tally)) : NULL);
+    digest_put_states(gpu, &tally);
+    put_figures(gpu, usage.figures);
+    json_put_measure(gpu, "in_use_seconds", (double)usage.own_ms / SECOND_MS);
+    /* Other jobs belong on a card that is shared. */
+    if (usage.other_job_ms && allocation->share >= 1)
+        add_disagreement(report, "other_job", name.text, usage.other_job_ms,
+                         "had another job's processes on it");
+    if (usage.no_job_ms)
+        add_disagreement(report, "no_job", name.text, usage.no_job_ms,
+                         "had processes from outside any job's cgroup on it");
+}
+
+static void add_run(json_t *report, const struct run_view *view, bool folded)
+{
+    for (size_t i = 0; i < view->run->allocations.count; i++)
+        add_gpu(report, view, i);
+    for (size_t i = 0; view->summary && i < view->summary->unheld.count; i++) {
+        const struct unheld *unheld = &view->summary->unheld.items[i];
+
+        add_disagreement(report, "not_held", name_of_gpu(unheld->node, unheld->index).text,
+                         unheld->used_ms,
+                         "is not known to be this job's, but had its processes on it");
+    }
+    if (folded) {
+        struct digest part = { 0 };
+
+        digest_add(&part, view);
+        json_array_append_new(json_object_get(report, "parts"), digest_json(&part));
+        digest_free(&part);
+    }
+}
+
+json_t *report_json(const struct run_view *views, size_t count, bool folded,
+                    const struct rules *rules)
+{
+    static const char *const lists[] = { "findings", "disagreements", "notes", "gpus", "parts" };
+    struct digest digest = { .folded = folded };
+    bool catching_up = false;
+    bool end_guessed = false;
+    json_t *report;
+
+    for (size_t i = 0; i < count; i++)
+        digest_add(&digest, &views[i]);
+    report = digest_json(&digest);
+    for (size_t i = 0; i < COUNT_OF(lists); i++)
+        json_put_array(report, lists[i]);
+    for (size_t i = 0; i < count; i++) {
+        add_run(report, &views[i], folded);
+        catching_up |= !views[i].summary && views[i].run->allocations.count;
+        end_guessed |= views[i].run->end_guessed && views[i].run->job.start_s;
+    }
+    wording_add(report, &digest, rules);
+    if (catching_up)
+        report_note(report, "The hub is still going through this job's readings.");
+    if (end_guessed)
+        report_note(report, "Slurm has not told when it ended; that is when it was last seen.");
+    digest_free(&digest);
+    return report;
+}

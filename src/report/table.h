@@ -1,0 +1,34 @@
+/* A list of JSON objects as a table for the terminal, or as CSV. */
+#pragma once
+
+#include "base/json.h"
+
+enum column_kind {
+    COLUMN_TEXT,
+    COLUMN_NAME,     /* somebody's free text, cut to fit the terminal */
+    COLUMN_STATE,    /* in lower case, and coloured if it is a GPU's */
+    COLUMN_NUMBER,   /* in the column's unit */
+    COLUMN_DURATION, /* from seconds */
+    COLUMN_TIME,     /* from Unix seconds; the heading names the zone */
+};
+
+struct column {
+    const char *key;     /* a path in the item, and the name in CSV; NULL ends a list */
+    const char *heading; /* NULL for a column that only CSV has */
+    enum column_kind kind;
+    const char *unit;
+    const char *whole_key; /* makes a number "part/whole" in the terminal */
+
+    /* Writes the terminal's cell, in place of what the kind would. */
+    void (*write)(struct buf *cell, const json_t *item);
+};
+
+/* These print on stdout. Control characters in the items are spelled out. */
+void table_print(const struct column *columns, const json_t *items);
+void table_print_csv(const struct column *columns, const json_t *items);
+
+/* Whether stdout is a terminal that takes colours, and NO_COLOR is not set. */
+bool table_wants_colour(void);
+
+/* The escape sequence for a GPU's state, or NULL. */
+const char *table_state_colour(const char *state);

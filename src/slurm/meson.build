@@ -1,0 +1,9 @@
+sources = files(
+  'ask.c',
+  'conf.c',
+  'decode_cluster.c',
+  'decode_jobs.c',
+  'devices.c',
+  'gres.c',
+  'reply.c',
+)

@@ -1,0 +1,112 @@
+/* Shared by the files of the store, and by nothing else. */
+#pragma once
+
+#include <sqlite3.h>
+
+#include "base/map.h"
+#include "store/runs.h"
+
+struct statement {
+    const char *sql;
+    sqlite3_stmt *prepared;
+};
+
+struct store {
+    sqlite3 *db;
+    char *path;
+    bool failed;
+    struct error cause;
+    struct {
+        VEC_MEMBERS(struct statement);
+    } statements;
+
+    /* What follows mirrors the tables, and is read again after a rollback. */
+    bool loaded;
+    struct store_nodes nodes;
+    struct map nodes_by_name;
+    struct map gpus_by_uuid;
+    int64_t final_ms; /* history before this has lost, or is losing, its finest data */
+
+    struct frame scratch;
+    size_t compaction_cursor;
+};
+
+struct sql_value {
+    int type; /* SQLite's; 0 ends a list */
+    int64_t number;
+    const void *bytes;
+    size_t length;
+};
+
+/* clang-format off */
+#define SQL_INT(value) { SQLITE_INTEGER, (value), NULL, 0 }
+#define SQL_TEXT(text) { SQLITE_TEXT, 0, (text), 0 }
+#define SQL_BLOB(data, length) { SQLITE_BLOB, 0, (data), (length) }
+#define SQL_ARGS(...) (const struct sql_value[]){ __VA_ARGS__, { 0 } }
+/* clang-format on */
+
+/* sql must be a literal: its address finds the prepared statement. args may be NULL, and are
+ * borrowed until the last row. Read every row. */
+sqlite3_stmt *sql_query(struct store *store, const char *sql, const struct sql_value *args);
+bool sql_row(struct store *store, sqlite3_stmt *statement);
+
+/* Returns how many rows it changed. */
+int64_t sql_run(struct store *store, const char *sql, const struct sql_value *args);
+
+/* Returns the new row's id. */
+int64_t sql_insert(struct store *store, const char *sql, const struct sql_value *args);
+
+/* The first column of the last row; 0 or empty with none. */
+int64_t sql_number(struct store *store, const char *sql, const struct sql_value *args);
+void sql_bytes(struct store *store, const char *sql, const struct sql_value *args, struct buf *out);
+
+/* A column, borrowed until the next row. */
+const char *sql_text(sqlite3_stmt *row, int column);
+struct wire sql_wire(sqlite3_stmt *row, int column);
+
+/* Fails the unit of work because a stored value cannot be decoded. */
+void store_damaged(struct store *store, const char *what, int64_t id);
+
+int schema_prepare(struct store *store, struct error *err);
+
+void inventory_load(struct store *store);
+void inventory_free(struct store *store);
+
+/* Brings the frame's node and GPUs up to date, adding them if they are new. */
+struct store_node *inventory_note(struct store *store, const struct frame *frame);
+void inventory_save(struct store *store, const struct store_node *node);
+
+/* 0 if it has never been seen. */
+int64_t inventory_gpu_id(const struct store *store, const char *uuid);
+
+void frames_load(struct store *store);
+
+/* Decodes a frame that is not compacted yet into store->scratch. NULL if it is damaged. */
+const struct frame *frames_get(struct store *store, const struct waiting_frame *waiting);
+
+/* Merges the part of a frame within span into the series that readings has. */
+void frames_gather(const struct store *store, const struct store_node *node,
+                   const struct frame *frame, struct span span, struct readings *readings);
+void frames_gather_uses(const struct store *store, const struct frame *frame, struct uses *uses);
+
+/* Merges the stored points of a period, within span, into series. */
+void chunks_read(struct store *store, enum period period, int64_t subject, enum metric metric,
+                 struct span span, struct series *series);
+
+/* Merges one hour of the finest points into every period. */
+void chunks_add_hour(struct store *store, int64_t subject, enum metric metric,
+                     const struct series *hour);
+void chunks_read_uses(struct store *store, int64_t node_id, struct span span, struct uses *uses);
+void chunks_add_uses(struct store *store, int64_t node_id, int64_t hour_ms,
+                     const struct uses *uses);
+
+/* Appends one run whose edges are not stored up to final_ms, if there is any. */
+void runs_find_unsealed(struct store *store, struct stored_runs *runs);
+
+/* Drops what only a replay of the run would need. */
+void runs_make_final(struct store *store, int64_t id);
+
+/* These do a bounded piece of work, and tell whether there was any. */
+bool chunks_expire(struct store *store, enum period period, int64_t before_ms);
+bool compact_one_node(struct store *store, int64_t now_ms);
+bool edges_seal_one_run(struct store *store, int64_t polled_ms);

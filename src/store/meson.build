@@ -1,0 +1,15 @@
+sources = files(
+  'chunks.c',
+  'column.c',
+  'compact.c',
+  'edges.c',
+  'frames.c',
+  'inventory.c',
+  'read.c',
+  'runs.c',
+  'schema.c',
+  'sql.c',
+  'store.c',
+  'tokens.c',
+  'upkeep.c',
+)

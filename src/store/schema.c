@@ -1,0 +1,91 @@
+/* The tables, as a list of steps from one version to the next. A released step never changes. */
+#include <inttypes.h>
+
+#include "store/internal.h"
+
+/* "SWET" */
+#define APPLICATION_ID 0x53574554
+
+#define CHUNK_TABLE(name) "CREATE TABLE " name " (id INTEGER PRIMARY KEY, body BLOB NOT NULL);"
+
+/* clang-format off */
+static const char *const steps[STORE_VERSION] = {
+    "CREATE TABLE meta (key TEXT PRIMARY KEY, value) WITHOUT ROWID;"
+    "CREATE TABLE tokens (name TEXT PRIMARY KEY, hash TEXT NOT NULL UNIQUE, role TEXT NOT NULL,"
+    "  user TEXT NOT NULL, created_s INTEGER NOT NULL) WITHOUT ROWID;"
+
+    "CREATE TABLE nodes (id INTEGER PRIMARY KEY, name TEXT NOT NULL UNIQUE,"
+    "  newest_ms INTEGER NOT NULL, compacted_ms INTEGER NOT NULL);"
+    "CREATE TABLE gpus (id INTEGER PRIMARY KEY, uuid TEXT NOT NULL UNIQUE);"
+    "CREATE TABLE placements (id INTEGER PRIMARY KEY, node INTEGER NOT NULL, gpu INTEGER NOT NULL,"
+    "  nvml_index INTEGER NOT NULL, minor INTEGER NOT NULL, slurm_index INTEGER NOT NULL,"
+    "  model TEXT NOT NULL, from_ms INTEGER NOT NULL, to_ms INTEGER NOT NULL);"
+
+    "CREATE TABLE frames (id INTEGER PRIMARY KEY, node INTEGER NOT NULL,"
+    "  from_ms INTEGER NOT NULL, to_ms INTEGER NOT NULL, body BLOB NOT NULL);"
+    "CREATE TABLE received (stream INTEGER, first INTEGER, last INTEGER NOT NULL,"
+    "  newest_ms INTEGER NOT NULL, PRIMARY KEY (stream, first)) WITHOUT ROWID;"
+
+    CHUNK_TABLE("chunks_10s") CHUNK_TABLE("chunks_60s") CHUNK_TABLE("chunks_300s")
+    CHUNK_TABLE("chunks_1h") CHUNK_TABLE("chunks_1d") CHUNK_TABLE("uses")
+
+    "CREATE TABLE runs (id INTEGER PRIMARY KEY AUTOINCREMENT, job_id INTEGER NOT NULL,"
+    "  submit_s INTEGER NOT NULL, cluster TEXT NOT NULL, family INTEGER NOT NULL,"
+    "  end_s INTEGER NOT NULL, listed INTEGER NOT NULL, judged INTEGER NOT NULL DEFAULT 0,"
+    "  sealed_ms INTEGER NOT NULL, body BLOB NOT NULL, summary BLOB,"
+    "  UNIQUE (job_id, submit_s, cluster));"
+    "CREATE INDEX runs_by_family ON runs (family) WHERE family > 0;"
+    "CREATE INDEX runs_by_end ON runs (end_s);"
+    "CREATE INDEX runs_by_seal ON runs (sealed_ms) WHERE sealed_ms > 0;"
+    "CREATE INDEX runs_open ON runs (id) WHERE listed OR NOT judged;"
+    "CREATE TABLE run_nodes (node TEXT, end_s INTEGER, run INTEGER,"
+    "  PRIMARY KEY (node, end_s, run)) WITHOUT ROWID;"
+    "CREATE INDEX run_nodes_by_run ON run_nodes (run);"
+    "CREATE TABLE checkpoints (run INTEGER NOT NULL, time_ms INTEGER NOT NULL, body BLOB NOT NULL,"
+    "  UNIQUE (run, time_ms));"
+    "CREATE TABLE edges (period INTEGER NOT NULL, time_ms INTEGER NOT NULL, run INTEGER NOT NULL,"
+    "  domain INTEGER NOT NULL, subject INTEGER NOT NULL, body BLOB NOT NULL,"
+    "  UNIQUE (period, time_ms, run, domain, subject));",
+};
+/* clang-format on */
+
+static int execute(struct store *store, const char *sql, struct error *err)
+{
+    if (sqlite3_exec(store->db, sql, NULL, NULL, NULL) == SQLITE_OK)
+        return 0;
+    return error_set(err, "cannot set up %s: %s", store->path, sqlite3_errmsg(store->db));
+}
+
+int schema_prepare(struct store *store, struct error *err)
+{
+    const int64_t version = sql_number(store, "PRAGMA user_version", NULL);
+    const int64_t application = sql_number(store, "PRAGMA application_id", NULL);
+    const bool empty = !sql_number(store, "SELECT count(*) FROM sqlite_master", NULL);
+    int result = 0;
+
+    if (store->failed)
+        return error_set(err, "cannot open %s", store->cause.message);
+    if (empty ? version != 0 : application != APPLICATION_ID || version < 1)
+        return error_set(err, "%s is not a sweat store", store->path);
+    if (version > STORE_VERSION)
+        return error_set(err,
+                         "%s has store version %" PRId64 ", and this release reads up to %d; "
+                         "run a newer sweat-hub",
+                         store->path, version, STORE_VERSION);
+    /* An acknowledged frame must survive a power cut, so every commit is synced. */
+    if (execute(store,
+                "PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL;"
+                "PRAGMA cache_size = -16384; PRAGMA journal_size_limit = 16777216;"
+                "PRAGMA secure_delete = OFF; PRAGMA temp_store = MEMORY",
+                err) < 0)
+        return -1;
+    for (int64_t step = version; result == 0 && step < STORE_VERSION; step++) {
+        char *sql = xasprintf("BEGIN; %s PRAGMA application_id = %d;"
+                              "PRAGMA user_version = %" PRId64 "; COMMIT",
+                              steps[step], APPLICATION_ID, step + 1);
+
+        result = execute(store, sql, err);
+        free(sql);
+    }
+    return result;
+}

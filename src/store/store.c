@@ -1,0 +1,122 @@
+#include "store/store.h"
+
+#include <errno.h>
+#include <linux/magic.h>
+#include <sys/vfs.h>
+
+#include "store/internal.h"
+
+#define CIFS_MAGIC 0xff534d42
+#define SMB2_MAGIC 0xfe534d42
+
+static int check_file_system(const char *dir, struct error *err)
+{
+    struct statfs status;
+    uint32_t type;
+
+    if (statfs(dir, &status) < 0)
+        return error_set(err, "cannot use %s: %s", dir, strerror(errno));
+    type = (uint32_t)status.f_type;
+    if (type == NFS_SUPER_MAGIC || type == CIFS_MAGIC || type == SMB2_MAGIC)
+        return error_set(err,
+                         "%s is on a network file system, where SQLite's log is not safe; "
+                         "choose a local folder with --data",
+                         dir);
+    return 0;
+}
+
+struct store *store_open(const char *dir, struct error *err)
+{
+    struct store *store = xcalloc(1, sizeof(*store));
+    int result = check_file_system(dir, err);
+
+    store->path = xasprintf("%s/sweat.db", dir);
+    if (result == 0 &&
+        sqlite3_open_v2(store->path, &store->db,
+                        SQLITE_OPEN_READWRITE | SQLITE_OPEN_CREATE | SQLITE_OPEN_NOMUTEX,
+                        NULL) != SQLITE_OK)
+        result = error_set(err, "cannot open %s: %s", store->path, sqlite3_errmsg(store->db));
+    if (result == 0) {
+        sqlite3_busy_timeout(store->db, 2000);
+        result = schema_prepare(store, err);
+    }
+    if (result == 0) {
+        store_begin(store);
+        result = store_end(store, err);
+    }
+    if (result < 0) {
+        store_close(store);
+        return NULL;
+    }
+    return store;
+}
+
+void store_close(struct store *store)
+{
+    if (!store)
+        return;
+    vec_each (statement, &store->statements)
+        sqlite3_finalize(statement->prepared);
+    vec_free(&store->statements);
+    sqlite3_close(store->db);
+    inventory_free(store);
+    frame_free(&store->scratch);
+    free(store->path);
+    free(store);
+}
+
+void store_begin(struct store *store)
+{
+    sql_run(store, "BEGIN", NULL);
+    if (store->loaded)
+        return;
+    inventory_free(store);
+    inventory_load(store);
+    frames_load(store);
+    store->final_ms = store_get_number(store, "final_ms");
+    store->loaded = true;
+}
+
+int store_end(struct store *store, struct error *err)
+{
+    sql_run(store, "COMMIT", NULL);
+    if (!store->failed)
+        return 0;
+    *err = store->cause;
+    vec_each (statement, &store->statements)
+        sqlite3_reset(statement->prepared);
+    sqlite3_exec(store->db, "ROLLBACK", NULL, NULL, NULL);
+    store->failed = store->loaded = false;
+    return -1;
+}
+
+bool store_failed(const struct store *store)
+{
+    return store->failed;
+}
+
+static const char select_value[] = "SELECT value FROM meta WHERE key = ?";
+
+/* Writing what is there already would still cost a sync. */
+static const char put_value[] = "INSERT INTO meta VALUES (?1, ?2)"
+                                " ON CONFLICT (key) DO UPDATE SET value = ?2 WHERE value != ?2";
+
+int64_t store_get_number(struct store *store, const char *key)
+{
+    return sql_number(store, select_value, SQL_ARGS(SQL_TEXT(key)));
+}
+
+void store_set_number(struct store *store, const char *key, int64_t value)
+{
+    sql_run(store, put_value, SQL_ARGS(SQL_TEXT(key), SQL_INT(value)));
+}
+
+void store_get_bytes(struct store *store, const char *key, struct buf *value)
+{
+    sql_bytes(store, select_value, SQL_ARGS(SQL_TEXT(key)), value);
+}
+
+void store_set_bytes(struct store *store, const char *key, const struct buf *value)
+{
+    sql_run(store, put_value, SQL_ARGS(SQL_TEXT(key), SQL_BLOB(value->data, value->length)));
+}

@@ -1,0 +1,29 @@
+/* Long-lived tokens. Only a hash of each secret is kept. */
+#pragma once
+
+#include "base/vec.h"
+#include "model/names.h"
+#include "model/role.h"
+#include "store/store.h"
+
+struct token {
+    char name[NAME_SIZE];
+    enum role role;
+    char user[NAME_SIZE]; /* whose jobs it shows, with ROLE_USER */
+    int64_t created_s;
+};
+
+struct tokens {
+    VEC_MEMBERS(struct token);
+};
+
+/* False if the name is taken. */
+bool store_add_token(struct store *store, const struct token *token, const char *hash);
+
+/* False if there was none. */
+bool store_remove_token(struct store *store, const char *name);
+bool store_find_token(struct store *store, const char *hash, struct token *token);
+
+/* Appends up to limit of those whose names sort after the given one. */
+void store_list_tokens(struct store *store, const char *after, int64_t limit,
+                       struct tokens *tokens);
