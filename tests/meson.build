@@ -10,6 +10,13 @@ endforeach
 
 # test_unit.py runs each of these.
 unit_tests = {
+  'base': 'base',
+  'column': 'store',
+  'diagnose': 'diagnose',
+  'model': 'model',
+  'owner': 'sources',
+  'slurm': 'slurm',
+  'spool': 'client',
 }
 foreach name, layer : unit_tests
   executable('unit-' + name, 'unit' / name + '.c', dependencies: [cmocka, layers[layer]])

@@ -10,6 +10,8 @@
 /* For one item, and for all that is not an item. */
 #define PIECE_MAX_BYTES ((size_t)256 << 20)
 
+#define ERROR_NOTHING_FOUND 9003
+
 #define NO_VALUE_32 4294967294.0
 #define INFINITE_32 4294967295.0
 
@@ -121,7 +123,10 @@ int reply_finish(struct reply *reply, struct error *err)
 
     if (!envelope)
         return -1;
-    if (fault) {
+    if (json_int_at(fault, "error_number") == ERROR_NOTHING_FOUND &&
+        json_array_size(json_object_get(envelope, "errors")) == 1) {
+        result = 0; /* 22.05's sacct calls an empty list an error. */
+    } else if (fault) {
         const char *description = json_text_at(fault, "description");
 
         result = error_set(err, "Slurm reports an error: %s%s%s", description,

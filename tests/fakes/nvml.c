@@ -263,7 +263,8 @@ int nvmlDeviceGetComputeRunningProcesses_v2(struct device *device, uint32_t *cou
     char pids[VALUE_SIZE] = "";
     char *at = pids;
 
-    get_text(device, "pids", pids);
+    if (!get_text(device, "pids", pids))
+        pids[0] = '\0';
     *count = 0;
     for (uint64_t pid = strtoul(at, &at, 10); pid; pid = strtoul(at, &at, 10)) {
         if (*count < room) {

@@ -1,0 +1,116 @@
+"""Writes frames from docs/formats.md, sharing nothing with the product's own encoder."""
+import itertools
+import struct
+import zlib
+
+MIB = 1 << 20
+
+# id and resolution
+METRICS = {
+    "gpu.util": (1, 0.1), "gpu.mem_used": (3, MIB), "gpu.mem_total": (4, MIB),
+    "gpu.temperature": (5, 1), "gpu.power": (7, 1), "gpu.processes": (12, 1), "gpu.lost": (13, 1),
+    "cpu.util": (14, 0.1), "mem.used": (16, MIB),
+}
+
+JOB_FIELDS = dict(
+    cluster="test", job_id=0, submit=0, start=0, end=0, state="RUNNING", reason="", name="train",
+    user="alice", uid=1001, account="vision", partition="gpu", qos="normal", nodes="",
+    node_count=1, cpu_count=1, gpu_count=0, gpu_type="", time_limit=86400, exit_code=-1,
+    restarts=0, array_id=0, array_task=-1, array_waiting="", het_id=0, het_offset=0, sluid="",
+    switched=0, suspended=0)
+
+NODE_FIELDS = dict(
+    name="", state="IDLE", reason="", partitions="gpu", cpu_count=32, cpus_allocated=0,
+    memory=1 << 38, memory_allocated=0, gpu_count=2, gpu_type="h100", gpus_allocated="")
+
+streams = itertools.count(1)
+
+
+def uint(value):
+    out = bytearray()
+    while value >= 0x80:
+        out.append(value & 0x7f | 0x80)
+        value >>= 7
+    return bytes(out + bytes([value]))
+
+
+def field(value):
+    if isinstance(value, int):
+        return uint(value * 2 if value >= 0 else -value * 2 - 1)
+    if isinstance(value, float):
+        return uint(int.from_bytes(struct.pack(">d", value), "little"))
+    data = value.encode() if isinstance(value, str) else value
+    return uint(len(data)) + data
+
+
+def raw_record(kind, body):
+    return uint(kind) + uint(len(body)) + body
+
+
+def record(kind, *values):
+    return raw_record(kind, b"".join(map(field, values)))
+
+
+def seal(payload, version=1):
+    head = b"SWF" + bytes([version]) + struct.pack("<I", len(payload))
+    return head + struct.pack("<I", zlib.crc32(head + payload)) + payload
+
+
+def samples(subject, values):
+    """A value is a number, or (mean, min, max), or (mean, min, max, milliseconds covered)."""
+    body = field(subject)
+    for name, value in values.items():
+        metric, resolution = METRICS[name]
+        value = value if isinstance(value, tuple) else (value,)
+        mean, *extremes = (round(part / resolution) for part in value[:3])
+        body += uint(metric << 2 | bool(extremes) | (len(value) > 3) << 1) + field(mean)
+        if extremes:
+            body += uint(mean - extremes[0]) + uint(extremes[1] - mean)
+        if len(value) > 3:
+            body += uint(value[3])
+    return raw_record(3, body)
+
+
+def frame(node, start, gpus=(), host=None, length=10, stream=None, sequence=0, extra=b""):
+    """A GPU is a dict of metrics, with optional uuid, slurm_index, and owners of processes: job
+    ids, 0 for none, or SLUIDs."""
+    payload = record(1, stream or next(streams), sequence, round(start * 1000),
+                     round(length * 1000), node)
+    for index, gpu in enumerate(gpus):
+        payload += record(2, gpu.get("uuid", f"GPU-{node}-{index}"), index, index,
+                          gpu.get("slurm_index", index), "Simulated GPU")
+    for index, gpu in enumerate(gpus):
+        payload += samples(index, {name: value for name, value in gpu.items() if name in METRICS})
+        for owner in gpu.get("owners", ()):
+            payload += record(4, index, 4242, 1001, MIB,
+                              *((0, owner) if isinstance(owner, str) else (owner, "")))
+    return seal(payload + (samples(-1, host) if host else b"") + extra)
+
+
+def job(job_id, start, held=(), **fields):
+    """held lists (node, Slurm's index) or (node, index, share)."""
+    values = {**JOB_FIELDS, "job_id": job_id, "submit": start, "start": start,
+              "nodes": ",".join(dict.fromkeys(gpu[0] for gpu in held)), "gpu_count": len(held),
+              **fields}
+    assert values.keys() == JOB_FIELDS.keys()
+    return {**values, "held": held}
+
+
+def ended(running, end, state="COMPLETED", **fields):
+    """As Slurm shows a job that is over: without its GPUs' indices."""
+    return {**running, "end": end, "state": state, "held": (), **fields}
+
+
+def encode_job(values):
+    return record(1, *(values[key] for key in JOB_FIELDS)) + b"".join(
+        record(2, gpu[0], gpu[1], float(gpu[2]) if gpu[2:] else 1.0) for gpu in values["held"])
+
+
+def snapshot(time, queue=None, history=(), nodes=None, coordinators=None):
+    parts = (queue is not None) | (nodes is not None) << 1 | (coordinators is not None) << 3
+    body = record(1, parts, round(time * 1000), 0)
+    body += b"".join(raw_record(2, encode_job(values)) for values in queue or ())
+    body += b"".join(raw_record(3, encode_job(values)) for values in history)
+    body += b"".join(record(4, *{**NODE_FIELDS, **values}.values()) for values in nodes or ())
+    body += b"".join(record(6, *entry) for entry in (coordinators or {}).items())
+    return seal(record(1, next(streams), 0, round(time * 1000), 1000, "") + raw_record(6, body))

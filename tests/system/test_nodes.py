@@ -1,0 +1,78 @@
+"""The present state of nodes and their GPUs. The frames and the scheduler are simulated."""
+import time
+
+import pytest
+
+from harness.frames import job
+from harness.process import wait_for
+
+
+def gpu_states(hub, node, who="admin"):
+    return [gpu["state"] for gpu in hub.get(f"nodes/{node}", who)["gpus"]]
+
+
+@pytest.fixture
+def cluster(hub):
+    now = int(time.time()) // 10 * 10
+    hub.feed("n1", now - 900, now, lambda at: [
+        {"gpu.util": 90, "owners": [1]}, {"gpu.util": 0}, {"gpu.util": 0}, {"gpu.lost": 1}],
+        lambda at: {"cpu.util": 12.5})
+    hub.feed("n10", now - 900, now - 600, lambda at: [{"gpu.util": 50}])
+    hub.poll(time.time(), job(1, now - 900, [("n1", 0)]),
+             job(2, now - 900, [("n1", 1)], user="bob", uid=1002, account="nlp"),
+             job(3, now - 900, [("n2", 0)]),
+             nodes=[{"name": "n1", "gpu_count": 5, "state": "MIXED"},
+                    {"name": "n2", "state": "MIXED,DRAIN", "reason": "fan", "partitions": "a,b"},
+                    {"name": "n10", "gpus_allocated": "1"}])
+    wait_for(lambda: gpu_states(hub, "n1")[:2] == ["working", "idle"])
+    return hub
+
+
+def test_every_gpu_is_in_one_state(cluster):
+    assert gpu_states(cluster, "n1") == ["working", "idle", "free", "down", "free"]
+    assert gpu_states(cluster, "n2") == ["unknown", "down"]
+    # Slurm says that one is allocated, and shows no job for it.
+    assert gpu_states(cluster, "n10") == ["free", "unknown"]
+    assert cluster.get("status")["gpus"] == {
+        "working": 1, "idle": 1, "free": 3, "down": 2, "unknown": 2}
+
+
+def test_a_silent_agents_last_readings_are_not_shown_as_new(cluster):
+    node = cluster.get("nodes/n10")
+    assert (node["agent"]["status"], node["util_mean"]) == ("silent", None)
+    assert node["gpus"][0]["uuid"] and node["gpus"][0]["metrics"] == {}
+    assert "silent for 10m" in cluster.cli("nodes").stdout
+
+
+def test_the_list_is_in_natural_order_and_paged(cluster):
+    first = cluster.get("nodes", limit=2)
+    rest = cluster.get("nodes", cursor=first["next"])
+    assert [node["name"] for node in first["items"] + rest["items"]] == ["n1", "n2", "n10"]
+    assert [node["name"] for node in cluster.get("nodes", partition="b")["items"]] == ["n2"]
+    assert "there is no node n3" in cluster.cli("node", "n3", status=1).stderr
+
+
+def test_the_terminal_and_csv_show_who_holds_what(cluster):
+    assert ["n1:0", "0", "working", "1", "alice", "90%"] in [
+        line.split()[:6] for line in cluster.cli("node", "n1").stdout.splitlines()]
+    assert "n1:1,GPU-n1-1,Simulated GPU,1,1,idle,2,0," in cluster.cli("node", "n1", "--csv").stdout
+    assert "MIXED,DRAIN (fan)" in cluster.cli("node", "n2").stdout
+
+
+def test_a_user_sees_only_that_other_peoples_gpus_are_held(cluster):
+    node = cluster.get("nodes/n1", "bob")
+    theirs, own = node["gpus"][:2]
+    assert (theirs["state"], theirs["allocated"]) == (None, True)
+    assert (theirs["jobs"], theirs["metrics"], theirs["processes"]) == ([], {}, [])
+    assert (own["state"], own["metrics"]) == ("idle", {"gpu.util": 0})
+    assert node["util_mean"] is None and node["states"]["held"] == 1
+    assert cluster.get("nodes/n1", "carol")["metrics"] == {}
+    assert "alice" not in str(cluster.get("nodes", "bob"))
+
+
+def test_with_no_scheduler_a_gpu_is_not_called_free(hub):
+    now = int(time.time()) // 10 * 10
+    hub.feed("desk", now - 10, now, lambda at: [{"gpu.util": 99, "owners": [0]}])
+    assert gpu_states(hub, "desk") == ["unknown"]
+    result = hub.cli("node", "desk")
+    assert "99%" in result.stdout and "no data from Slurm" in result.stderr
