@@ -1,0 +1,13 @@
+scdoc = find_program('scdoc', required: false)
+foreach page : scdoc.found() ? ['sweat.1', 'sweat.conf.5', 'sweat-agent.8', 'sweat-hub.8'] : []
+  custom_target(
+    page,
+    input: page + '.scd',
+    output: page,
+    command: scdoc,
+    feed: true,
+    capture: true,
+    install: true,
+    install_dir: get_option('mandir') / 'man' + page.split('.')[-1],
+  )
+endforeach

@@ -1,0 +1,306 @@
+openapi: 3.0.3
+info:
+  title: sweat hub
+  version: "1"
+  description: |
+    Times are Unix seconds, and durations seconds. An unknown value is null or absent.
+    New keys and new states may be added. x-roles says who may use a route.
+
+    A failure has a fitting status and an Error. An unknown or repeated parameter is a 400.
+    A list has "items" and "next"; pass "next" as cursor until it is null.
+security: [{bearer: []}]
+paths:
+  /healthz:
+    get:
+      summary: Whether the hub is up and its store works
+      x-roles: anyone
+      security: []
+      responses:
+        "200": {description: '{"status": "ok"}'}
+        default: {$ref: "#/components/responses/Error"}
+  /api/v1/login:
+    get:
+      summary: The terms of a login through MUNGE
+      x-roles: anyone
+      security: []
+      responses:
+        "200": {description: "munge: whether it is accepted; uid: the hub's; fingerprint: its key's"}
+    post:
+      summary: Exchange a MUNGE credential for a short-lived token
+      description: |
+        The credential is restricted to the hub's uid. Its payload is JSON: sweat_login
+        (user, agent, or none for only the proof), nonce, and channel (the fingerprint that
+        the client saw, "verified" if it checked the hub otherwise, or "plain").
+      x-roles: anyone
+      security: []
+      requestBody: {content: {text/plain: {}}}
+      responses:
+        "200": {description: 'token, expires_in, and proof: a credential of {"answers": NONCE}'}
+        default: {$ref: "#/components/responses/Error"}
+  /api/v1/frames:
+    post:
+      summary: Push frames (see formats.md)
+      description: |
+        Answered after the commit. If any frame is bad, none is stored. The body may take
+        4 MiB from an agent and 64 MiB from a scheduler.
+      x-roles: [agent, scheduler]
+      parameters:
+        - {name: Sweat-Clock, in: header, schema: {type: integer}, description: The sender's clock in Unix ms}
+        - {name: Sweat-Clock-Shift, in: header, schema: {type: integer}, description: Ms to add to that clock and to the frames' starts}
+      requestBody: {content: {application/vnd.sweat.frames: {}}}
+      responses:
+        "200": {description: "How many frames were stored, repeated, too_old and too_new"}
+        "409": {description: "clock_skew, with the hub's clock as time; or polling, from a hub that polls Slurm itself"}
+        default: {$ref: "#/components/responses/Error"}
+  /api/v1/status:
+    get:
+      summary: The hub, the caller, and the cluster's totals
+      x-roles: [user, admin]
+      responses:
+        "200": {description: "version, time, caller (role, user), scheduler, and counts: agents by status, gpus by state, jobs by Slurm state"}
+  /api/v1/metrics:
+    get:
+      summary: The catalogue
+      x-roles: [user, admin]
+      parameters: [$ref: "#/components/parameters/limit", $ref: "#/components/parameters/cursor"]
+      responses:
+        "200": {description: "A list of name, id, unit, resolution, domain, aggregation and description"}
+  /api/v1/partitions:
+    get:
+      summary: Slurm's partitions
+      x-roles: [user, admin]
+      parameters: [$ref: "#/components/parameters/limit", $ref: "#/components/parameters/cursor"]
+      responses:
+        "200": {description: "A list of name, state, nodes and time_limit (null for none), and scheduler"}
+  /api/v1/jobs:
+    get:
+      summary: The jobs that the caller may see
+      description: Filters take several values, joined by commas. All but verdict apply before arrays are folded.
+      x-roles: [user, admin]
+      parameters:
+        - {name: user, in: query, schema: {type: string}}
+        - {name: account, in: query, schema: {type: string}}
+        - {name: partition, in: query, schema: {type: string}}
+        - {name: state, in: query, schema: {type: string}, description: "Slurm's states, in any case, or their abbreviations"}
+        - {name: verdict, in: query, schema: {type: string}}
+        - $ref: "#/components/parameters/node"
+        - {name: since, in: query, schema: {$ref: "#/components/schemas/Time"}, description: Leaves out jobs that ended earlier; a day before until by default}
+        - {name: until, in: query, schema: {$ref: "#/components/schemas/Time"}, description: Leaves out jobs that started later}
+        - {name: expand, in: query, schema: {type: boolean}, description: An item for each task of an array}
+        - {name: sort, in: query, schema: {enum: [id, submit, start, end, elapsed, gpus, util, lost, name, user, account, partition, state, verdict]}, description: "Rising, but lost is falling"}
+        - {name: reverse, in: query, schema: {type: boolean}}
+        - $ref: "#/components/parameters/limit"
+        - $ref: "#/components/parameters/cursor"
+      responses:
+        "200":
+          description: A list of jobs
+          content:
+            application/json:
+              schema:
+                properties:
+                  items: {type: array, items: {$ref: "#/components/schemas/Job"}}
+                  next: {type: string, nullable: true}
+                  scheduler: {$ref: "#/components/schemas/Scheduler"}
+        default: {$ref: "#/components/responses/Error"}
+  /api/v1/jobs/{id}:
+    get:
+      summary: The report on a job
+      x-roles: [user, admin]
+      parameters:
+        - {name: id, in: path, required: true, schema: {type: string}, description: "123, 123_4, 123+0, or a run"}
+      responses:
+        "200":
+          description: The report
+          content: {application/json: {schema: {$ref: "#/components/schemas/Report"}}}
+        "404": {description: "There is no such job, or the caller may not see it"}
+        default: {$ref: "#/components/responses/Error"}
+  /api/v1/nodes:
+    get:
+      summary: Every node that Slurm or an agent has named
+      x-roles: [user, admin]
+      parameters:
+        - {name: partition, in: query, schema: {type: string}}
+        - $ref: "#/components/parameters/limit"
+        - $ref: "#/components/parameters/cursor"
+      responses:
+        "200": {description: "A list of Node, without the GPUs' metrics and processes, and scheduler"}
+  /api/v1/nodes/{name}:
+    get:
+      summary: One node
+      x-roles: [user, admin]
+      parameters: [{name: name, in: path, required: true, schema: {type: string}}]
+      responses:
+        "200":
+          description: The node
+          content: {application/json: {schema: {$ref: "#/components/schemas/Node"}}}
+        default: {$ref: "#/components/responses/Error"}
+  /api/v1/query:
+    get:
+      summary: A metric over time (see metrics.md)
+      description: |
+        A user must give job, or by=cluster with no node or gpu. A series may have 100,000
+        points and be made of 30 million. A page ends after 500,000.
+      x-roles: [user, admin]
+      parameters:
+        - {name: metric, in: query, required: true, schema: {type: string}}
+        - $ref: "#/components/parameters/node"
+        - {name: gpu, in: query, schema: {type: string}, description: "Indices, names or UUIDs"}
+        - {name: job, in: query, schema: {type: string}}
+        - {name: since, in: query, schema: {$ref: "#/components/schemas/Time"}, description: "By default the job's start, or an hour before until"}
+        - {name: until, in: query, schema: {$ref: "#/components/schemas/Time"}}
+        - {name: period, in: query, schema: {enum: [10, 60, 300, 3600, 86400]}, description: "By default the finest that is kept and gives at most 1,000 points"}
+        - {name: stat, in: query, schema: {enum: [mean, min, max, covered]}}
+        - {name: by, in: query, schema: {enum: [gpu, node, job, cluster]}, description: By default the metric's domain}
+        - $ref: "#/components/parameters/limit"
+        - $ref: "#/components/parameters/cursor"
+      responses:
+        "200": {description: "A list of Series, and metric, unit, period, since, until, kept_since and scheduler"}
+        default: {$ref: "#/components/responses/Error"}
+  /api/v1/tokens:
+    get:
+      summary: The tokens
+      x-roles: [admin]
+      parameters: [$ref: "#/components/parameters/limit", $ref: "#/components/parameters/cursor"]
+      responses:
+        "200": {description: "A list of name, role, user and created"}
+    post:
+      summary: Make a token
+      x-roles: [admin]
+      requestBody: {content: {application/json: {example: {name: ci, role: user, user: alice}}}}
+      responses:
+        "201": {description: "The same, with the secret as token"}
+        default: {$ref: "#/components/responses/Error"}
+  /api/v1/tokens/{name}:
+    delete:
+      summary: Remove a token
+      x-roles: [admin]
+      parameters: [{name: name, in: path, required: true, schema: {type: string}}]
+      responses:
+        "200": {description: '{"removed": NAME}'}
+        default: {$ref: "#/components/responses/Error"}
+components:
+  securitySchemes:
+    bearer: {type: http, scheme: bearer}
+  parameters:
+    limit: {name: limit, in: query, schema: {type: integer, minimum: 1, maximum: 10000, default: 1000}}
+    cursor: {name: cursor, in: query, schema: {type: string}}
+    node: {name: node, in: query, schema: {type: string}, description: "A host list, such as gpu[01-04]"}
+  responses:
+    Error:
+      description: A failure
+      content: {application/json: {example: {error: {code: not_found, message: there is no job 12}}}}
+  schemas:
+    Time: {type: string, description: "Unix seconds, now, a duration before now (90m), or a date in the hub's zone (with Z, in UTC)"}
+    Scheduler:
+      properties:
+        time: {description: Of the last good poll}
+        age: {}
+        stale: {description: "The last poll failed, or is more than two intervals and 10 s old"}
+        error: {}
+        accounting_error: {}
+    Job:
+      properties:
+        id: {description: "As squeue shows it, as a string"}
+        run: {description: "CLUSTER:RAW_ID:SUBMIT_TIME; null for a whole array or heterogeneous job"}
+        raw_id: {}
+        name: {}
+        user: {}
+        uid: {}
+        account: {}
+        partition: {}
+        qos: {}
+        state: {description: "Slurm's, in capitals; ENDED if it has not told how"}
+        reason: {}
+        exit_code: {description: 128 + N after signal N}
+        tasks: {description: "For a whole array or heterogeneous job, how many are in each state"}
+        submit: {}
+        start: {}
+        end: {}
+        elapsed: {description: "From start to end, or to the last poll; suspensions included"}
+        time_limit: {description: Null for none}
+        nodes: {description: A host list}
+        node_count: {}
+        cpu_count: {}
+        gpu_count: {}
+        gpu_type: {}
+        verdict: {description: A state; null if it has held no GPU}
+        state_now: {description: Null unless it holds GPUs now}
+        util_mean: {}
+        states: {description: GPU-seconds in each state that has any}
+        gpu_seconds: {description: Their sum}
+        lost_seconds: {}
+    Report:
+      allOf: [$ref: "#/components/schemas/Job"]
+      properties:
+        headline: {}
+        evidence: {}
+        advice: {}
+        findings: {description: Always empty in this release}
+        disagreements: {description: "Each has kind, gpu, seconds and message (see attribution.md)"}
+        notes: {description: Sentences on what limits the report}
+        gpus: {type: array, items: {$ref: "#/components/schemas/JobGpu"}}
+        parts: {description: "A Job for each task or component, if the whole was asked for"}
+        other_runs: {description: "A Job for each other run that the id fits, 20 at most"}
+        scheduler: {$ref: "#/components/schemas/Scheduler"}
+    JobGpu:
+      properties:
+        name: {description: "gpu01:0, with ? for what is unknown"}
+        node: {}
+        index: {description: As nvidia-smi shows it}
+        uuid: {}
+        model: {}
+        job: {}
+        slurm_index: {}
+        share: {description: Of the card}
+        basis: {description: "How it was identified: slurm or process"}
+        verdict: {}
+        state_now: {}
+        states: {}
+        gpu_seconds: {}
+        lost_seconds: {}
+        util_mean: {}
+        util_max: {}
+        mem_activity_mean: {}
+        mem_used_max: {}
+        mem_total: {}
+        power_mean: {}
+        power_limit: {}
+        temperature_max: {}
+        processes_max: {}
+        in_use_seconds: {description: With the job's own processes on it}
+    Node:
+      properties:
+        name: {}
+        state: {description: "Slurm's state and flags, joined by commas"}
+        reason: {}
+        partitions: {}
+        cpu_count: {}
+        cpus_allocated: {}
+        memory: {description: "Bytes, by Slurm"}
+        memory_allocated: {}
+        gpu_type: {}
+        gpu_count: {}
+        agent: {description: "status (reporting, silent or none), time, clock_shift, and sources, each with name, status and message"}
+        metrics: {description: "The newest values by name, if they are under 30 s old"}
+        states: {description: "GPUs by state, and as held those of jobs that the caller may not see"}
+        util_mean: {description: Over its GPUs now}
+        gpus: {type: array, items: {$ref: "#/components/schemas/NodeGpu"}}
+        scheduler: {$ref: "#/components/schemas/Scheduler"}
+    NodeGpu:
+      properties:
+        name: {}
+        index: {}
+        uuid: {}
+        model: {}
+        minor: {}
+        slurm_index: {}
+        state: {description: Null if the caller may not see its job}
+        allocated: {}
+        jobs: {description: "Its holders, each with id, run, user and share"}
+        metrics: {}
+        processes: {description: "Each has pid, uid, mem_used, raw_id, sluid, and owner: holder, other_job or no_job"}
+    Series:
+      properties:
+        labels: {description: "Strings: node, gpu (the index), uuid, job and run, as far as they apply"}
+        times: {description: The starts of the windows that have a value}
+        values: {}

@@ -1,0 +1,167 @@
+sweat(1)
+
+# NAME
+
+sweat - show whether a Slurm cluster's GPUs are working
+
+# SYNOPSIS
+
+*sweat* _command_ [_option_...]
+
+# DESCRIPTION
+
+*sweat* asks *sweat-hub*(8) about jobs, nodes and metrics. It proves who you are
+through MUNGE, unless it is given a token. A user sees their own jobs and those
+of the accounts that they coordinate.
+
+Results go to stdout and messages to stderr. Times are in the local zone, which
+is named; in JSON and CSV they are Unix seconds.
+
+A _TIME_ is *now*, a duration before now (*90m*, *2d*, *1h30m*), Unix seconds,
+or a date: *2026-03-01*, *2026-03-01T14:30*, or with *Z* for UTC.
+
+An _ID_ is *123*, an array's task *123_4*, a heterogeneous job's component
+*123+0*, or a run such as *lab:123:1767225600*.
+
+# COMMANDS
+
+## sweat jobs
+
+Lists the jobs that are in the queue or ended within a day. VERDICT is the state
+in which a job's GPUs spent the most time, NOW the one that most are in, and
+LOST GPU-H its start-up and idle time. A filter takes values joined by commas.
+
+*-u, --user* _NAMES_; *-A, --account* _NAMES_; *-p, --partition* _NAMES_
+	Only jobs with one of these.
+
+*-t, --state* _STATES_
+	Only jobs in these Slurm states, such as *running*, *pd* or *failed*.
+
+*--verdict* _STATES_
+	Only jobs with these verdicts: *working*, *idle*, *startup*, *suspended*,
+	*down* or *unknown*.
+
+*-w, --node* _NODES_
+	Only jobs on a node of this host list.
+
+*-S, --since* _TIME_; *-E, --until* _TIME_
+	Leave out jobs that ended before, or started after.
+
+*--sort* _KEY_; *--reverse*
+	By *id* (the default), *submit*, *start*, *end*, *elapsed*, *gpus*, *util*,
+	*name*, *user*, *account*, *partition*, *state* or *verdict*, rising; or by
+	*lost*, falling.
+
+*-r, --expand*
+	A row for each task of an array, and not one for all.
+
+*-n, --limit* _N_
+	At most _N_ rows.
+
+## sweat job _ID_
+
+Reports on a job: its verdict, the evidence, and each GPU. For a whole array or
+heterogeneous job it lists the parts. *--csv* gives a row for each GPU.
+
+## sweat nodes
+
+Lists the nodes, with their GPUs' states and their agents' health.
+
+*-p, --partition* _NAMES_
+	Only nodes in these partitions.
+
+## sweat node _NAME_
+
+Shows a node's GPUs, with Slurm's index for each, who holds it, its newest
+readings, and processes that do not belong on it.
+
+## sweat query _METRIC_
+
+Prints a metric over time, with a series for each GPU or node. A user must give
+*--job*, or *--by cluster*. The JSON is a list of objects with *labels*, *times*
+and *values*; windows with no value are left out.
+
+*-w, --node* _NODES_; *--gpu* _GPUS_
+	Only these nodes; only the GPUs with these indices, names or UUIDs.
+
+*-j, --job* _ID_
+	Only what the job held, while it held it.
+
+*-S, --since* _TIME_; *-E, --until* _TIME_
+	By default the last hour, or the whole job.
+
+*--period* _SECONDS_
+	10, 60, 300, 3600 or 86400. By default the finest that is still kept and
+	gives at most 1,000 points.
+
+*--stat* _STAT_
+	*mean*, *min*, *max*, or *covered*: the seconds that have readings.
+
+*--by* _KIND_
+	A series for each *gpu*, *node* or *job*, or one for the *cluster*.
+
+## sweat metrics
+
+Lists the metrics. It needs no hub.
+
+## sweat status
+
+Shows the hub, who it takes you for, the age of Slurm's data, and totals.
+
+## sweat token add _NAME_
+
+Makes a token and prints it, once. This and the next two are for admins.
+
+*--role* _ROLE_
+	*user* (the default), *admin*, *agent* or *scheduler*.
+
+*--user* _USER_
+	Whose jobs a user's token shows. By default _NAME_'s.
+
+## sweat token list
+
+Lists the tokens, without their secrets.
+
+## sweat token rm _NAME_
+
+Removes a token.
+
+# OPTIONS
+
+*--json*, *--csv*
+	Print data, not a table.
+
+*--hub* _URL_; *--token-file* _FILE_; *--fingerprint* _PIN_
+	Override those settings under [client]; see *sweat.conf*(5).
+
+*--config* _FILE_
+	Read the settings from _FILE_.
+
+*-h, --help*; *--version*
+	Print that, and exit.
+
+# ENVIRONMENT
+
+*SWEAT_HUB*, *SWEAT_TOKEN*, *SWEAT_CONFIG*
+	The hub's URL, a token, and the settings file.
+
+*NO_COLOR*
+	If set, there are no colours.
+
+# EXIT STATUS
+
+0 when done, 1 on failure, and 2 on wrong usage.
+
+# EXAMPLES
+
+The running jobs that have lost the most:
+
+	sweat jobs --state running --sort lost --limit 10
+
+A job's power, minute by minute, over all of its GPUs:
+
+	sweat query gpu.power --job 4821 --by job --period 60 --csv
+
+# SEE ALSO
+
+*sweat.conf*(5), *sweat-agent*(8), *sweat-hub*(8)

@@ -1,0 +1,156 @@
+sweat.conf(5)
+
+# NAME
+
+sweat.conf - settings of sweat, sweat-agent and sweat-hub
+
+# DESCRIPTION
+
+The programs read _/etc/sweat/sweat.conf_ if it exists, or the file that
+*--config* or *SWEAT_CONFIG* names, when they start. The environment wins over
+the file, and flags over both.
+
+The file has *[section]* lines and *key = value* lines of under 200 bytes. *#*
+and *;* start comments. An unknown key or a bad value is an error. A list is
+joined by commas, and may be continued by giving its key again.
+
+A duration is *30s*, *5m*, *1h30m*, *7d*, *2w* or *1y*. Defaults are shown.
+
+# CLIENT
+
+For *sweat* and *sweat-agent*.
+
+*hub* = http://127.0.0.1:8370
+	The hub's URL.
+
+*token_file* =
+	A file with a token for *sweat*. With none, MUNGE is used.
+
+*fingerprint* =
+	The hub's key, as it prints it when it starts.
+
+*ca_file* =
+	Authorities that vouch for the hub's certificate.
+
+*hub_user* = sweat
+	The user, besides root and oneself, whom MUNGE may show to run the hub.
+
+*plain_http* = no
+	Allows an http URL that is not on loopback.
+
+# AGENT
+
+*node* =
+	The node's name in Slurm. By default the host's name, up to its first dot.
+
+*token_file* =
+	A file with the agent's token. With none, *SWEAT_TOKEN* or MUNGE is used.
+
+*spool* = /var/spool/sweat
+	Where frames wait for the hub.
+
+*spool_limit* = 64M
+	Past this size the oldest frames are dropped, and counted.
+
+*interval* = 10s
+	A frame's length: 1s, 2s, 5s or 10s. The hub keeps nothing finer than 10s.
+
+*sysroot* = /
+	The folder that holds _proc_.
+
+*driver_deadline* = 20s
+	How long a GPU may say nothing before the driver counts as hung. The driver
+	has three times as long to start.
+
+*slurm_devices* =
+	The GPUs' device files in Slurm's order, such as _/dev/nvidia[0-3]_, for a
+	node where *slurmd -G* cannot be run.
+
+# HUB
+
+*data* = /var/lib/sweat
+	The data folder.
+
+*listen* = 127.0.0.1:8370
+	Where to serve. Write IPv6 as *[::]:8370*.
+
+*tls* = auto
+	*on*, *off*, or *auto*: on unless the address is loopback and no certificate
+	is given.
+
+*tls_cert* =
+	A certificate in PEM, in place of the hub's own.
+
+*tls_key* =
+	Its key.
+
+# ACCESS
+
+*admins* =
+	Users who are admins through MUNGE, besides root and the hub's user.
+
+*agents* =
+	Users who may run an agent through MUNGE, besides those two.
+
+*users_see_all_jobs* = no
+	Lets users see each other's jobs, and every node's readings.
+
+*munge* = yes
+	Whether MUNGE is used at all, by the hub and by clients.
+
+*munge_socket* =
+	By default the one that AuthInfo in _slurm.conf_ names, or MUNGE's own.
+
+# SLURM
+
+*poll* = auto
+	*auto* polls Slurm if it is there. With *on*, its absence is a fault. With
+	*off*, jobs come only from pushes in the scheduler role.
+
+*interval* = 10s
+	Between polls of the queue. Accounting is read once in six polls.
+
+*timeout* = 60s
+	For each Slurm command.
+
+# RETENTION
+
+How long each period's series, and ended jobs, are kept. Each may be *forever*.
+
+*10s* = 7d++
+*60s* = 30d++
+*300s* = 90d++
+*1h* = 2y++
+*1d* = 5y++
+*jobs* = forever
+
+# DIAGNOSIS
+
+*idle_util* = 2
+	A GPU is quiet while no reading of its utilisation is above this percentage.
+
+*idle_after* = 2m
+	How long it must be quiet to be idle.
+
+*startup_max* = 10m
+	The longest that a job's start-up may last.
+
+*sustained_work* = 30s
+	The stretch of work that ends a start-up.
+
+# EXAMPLES
+
+```
+[client]
+hub = https://monitor.example.org:8370
+
+[hub]
+listen = 0.0.0.0:8370
+
+[access]
+admins = alice, bob
+```
+
+# SEE ALSO
+
+*sweat*(1), *sweat-agent*(8), *sweat-hub*(8)
