@@ -66,7 +66,6 @@ static int start(struct agent *agent, struct settings *settings, int stop_flag, 
 {
     const struct client_config config = {
         .settings = settings,
-        /* SWEAT_TOKEN is most likely the reader's token of whoever started the agent. */
         .token = *settings->agent.token_file ? "" : settings->client.token,
         .token_file = settings->agent.token_file,
         .role = ROLE_AGENT,

@@ -115,7 +115,7 @@ struct wire wire_bytes(struct wire *in)
 
 bool wire_record(struct wire *in, uint64_t *type, struct wire *body)
 {
-    if (!in->left)
+    if (!in->left || in->failed)
         return false;
     *type = wire_uint(in);
     *body = wire_bytes(in);

@@ -1,4 +1,6 @@
 /* sweat status. */
+#include <inttypes.h>
+
 #include "cli/cli.h"
 #include "report/print.h"
 
@@ -9,6 +11,13 @@ static void print_totals(const char *label, const json_t *counts)
     print_counts(&text, counts);
     print_line("%-10s %s", label, text.length ? text.data : "none");
     buf_free(&text);
+}
+
+static void print_agents(const json_t *agents)
+{
+    print_line("Agents     %" PRId64 " reporting, %" PRId64 " silent; nodes without one: %" PRId64,
+               json_int_at(agents, "reporting"), json_int_at(agents, "silent"),
+               json_int_at(agents, "none"));
 }
 
 static void print_scheduler(const json_t *scheduler)
@@ -39,7 +48,7 @@ static int run_status(struct options *options, const struct command_spec *spec)
         print_line("You        %s%sin the %s role", user, *user ? ", " : "",
                    json_text_at(status, "caller.role"));
         print_scheduler(json_at(status, "scheduler"));
-        print_totals("Agents", json_at(status, "agents"));
+        print_agents(json_at(status, "agents"));
         print_totals("GPUs", json_at(status, "gpus"));
         print_totals("Jobs", json_at(status, "jobs"));
     }

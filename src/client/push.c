@@ -29,7 +29,7 @@ static int send_once(struct push *push, const struct buf *frames, bool *clock_le
                     response.elapsed_ms < CLOCK_READING_MAX_MS;
     if (*clock_learnt) {
         const double behind_ms = json_number_at(response.body, "time") * 1000 -
-                                 (double)(clock_now_ms() - response.elapsed_ms / 2);
+                                 ((double)clock_now_ms() - (double)response.elapsed_ms / 2);
 
         /* By whole windows, so that frames stay aligned with them. */
         push->shift_ms = llround(behind_ms / WINDOW_MS) * WINDOW_MS;

@@ -18,6 +18,7 @@ enum sight {
 /* What is remembered of a GPU besides its usage. */
 struct memory {
     int64_t busy_ms;          /* the length of the current stretch of work */
+    int64_t busy_startup_ms;  /* how much of that was counted as start-up */
     int64_t pending_ms;       /* quiet time that has no state yet */
     int64_t after_work;       /* the current quiet spell came straight after work */
     int64_t was_busy;         /* at any time */
@@ -48,8 +49,9 @@ static const struct field run_fields[] = {
 
 #define MEMORY(member) FIELD(struct memory, member)
 static const struct field memory_fields[] = {
-    MEMORY(busy_ms),    MEMORY(pending_ms),       MEMORY(after_work),       MEMORY(was_busy),
-    MEMORY(has_worked), MEMORY(startup_quiet_ms), MEMORY(spell_startup_ms), FIELDS_END,
+    MEMORY(busy_ms),          MEMORY(busy_startup_ms),  MEMORY(pending_ms),
+    MEMORY(after_work),       MEMORY(was_busy),         MEMORY(has_worked),
+    MEMORY(startup_quiet_ms), MEMORY(spell_startup_ms), FIELDS_END,
 };
 
 struct diagnosis *diagnose_create(const struct rules *rules, int64_t start_ms, size_t gpu_count)
@@ -131,7 +133,7 @@ static void step_quiet(const struct diagnosis *diagnosis, struct usage *usage,
     const bool long_enough = usage->quiet_ms + length_ms >= diagnosis->rules->idle_after_ms;
 
     usage->quiet_ms += length_ms;
-    memory->busy_ms = 0;
+    memory->busy_ms = memory->busy_startup_ms = 0;
     if (is_starting(diagnosis)) {
         usage->state_now = STATE_STARTUP;
         usage->state_ms[STATE_STARTUP] += length_ms;
@@ -157,6 +159,7 @@ static void step_busy(const struct diagnosis *diagnosis, struct usage *usage, st
     usage->state_ms[usage->state_now] += length_ms;
     memory->was_busy = true;
     memory->busy_ms += length_ms;
+    memory->busy_startup_ms += is_starting(diagnosis) ? length_ms : 0;
     if (memory->busy_ms >= diagnosis->rules->sustained_work_ms)
         memory->has_worked = true;
 }
@@ -165,7 +168,7 @@ static void step_unjudged(struct usage *usage, struct memory *memory, enum sight
                           int64_t length_ms)
 {
     end_spell(usage, memory, false);
-    memory->busy_ms = 0;
+    memory->busy_ms = memory->busy_startup_ms = 0;
     usage->state_now = sight == SIGHT_LOST        ? STATE_DOWN
                        : sight == SIGHT_SUSPENDED ? STATE_SUSPENDED
                        : sight == SIGHT_RELEASED  ? STATE_FREE
@@ -204,7 +207,7 @@ static void end_startup(struct diagnosis *diagnosis)
     diagnosis->started = true;
     for (size_t i = 0; i < diagnosis->settled.gpus.count; i++) {
         struct usage *usage = &diagnosis->settled.gpus.items[i];
-        const int64_t work_ms = diagnosis->memories[i].busy_ms;
+        const int64_t work_ms = diagnosis->memories[i].busy_startup_ms;
 
         if (!work_ms)
             continue;
@@ -238,7 +241,7 @@ void diagnose_step(struct diagnosis *diagnosis, const struct slice *slice)
     }
     for (size_t i = 0; slice->unheld && i < slice->unheld->count; i++)
         note_unheld(&diagnosis->settled.unheld, &slice->unheld->items[i], length_ms);
-    if (sustained && is_starting(diagnosis))
+    if (sustained && !diagnosis->started)
         end_startup(diagnosis);
     if (slice->kind != SLICE_SUSPENDED)
         diagnosis->active_ms += length_ms;

@@ -120,8 +120,8 @@ void auth_identify(struct hub *hub, struct request *request)
 
 char *auth_add_token(struct hub *hub, const struct token *token)
 {
-    const uint64_t bits[] = { number_random(), number_random(), number_random() };
-    char *secret = xasprintf(TOKEN_PREFIX "%s", hex_of(bits, sizeof(bits)).text);
+    char *secret = xasprintf(TOKEN_PREFIX "%016" PRIx64 "%016" PRIx64 "%016" PRIx64,
+                             number_random(), number_random(), number_random());
 
     if (store_add_token(hub->store, token, hash_of(secret).text))
         return secret;

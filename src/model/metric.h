@@ -28,8 +28,7 @@ enum metric {
 };
 
 /* NOLINTNEXTLINE(bugprone-macro-parentheses): the argument is a name. */
-#define metric_each(metric)                                                                        \
-    for (enum metric metric = METRIC_NONE + 1; metric < METRIC_END; metric++)
+#define metric_each(id) for (enum metric id = METRIC_NONE + 1; id < METRIC_END; id++)
 
 /* Stored, like the ids. */
 enum domain {

@@ -8,6 +8,9 @@
 #include "model/fields.h"
 #include "model/names.h"
 
+/* An empty record takes two bytes, and what it decodes to takes hundreds. */
+#define MAX_RECORDS 1000000
+
 enum {
     RECORD_HEADER = 1,
     RECORD_QUEUED_JOB = 2,
@@ -73,10 +76,10 @@ void snapshot_decode(struct wire *in, struct snapshot *snapshot)
 {
     struct wire body;
     uint64_t type;
+    size_t records = 0;
 
     while (wire_record(in, &type, &body)) {
-        /* An empty record takes two bytes, and what it decodes to takes hundreds. */
-        in->failed |= type <= RECORD_COORDINATOR && !body.left;
+        in->failed |= ++records > MAX_RECORDS;
         if (type == RECORD_HEADER)
             fields_decode(in, body, header_fields, snapshot);
         else if (type == RECORD_QUEUED_JOB)

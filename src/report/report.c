@@ -3,6 +3,8 @@
 #include <stdarg.h>
 #include <stdio.h>
 
+#include "base/number.h"
+#include "base/text.h"
 #include "report/wording.h"
 
 static const char *const basis_names[] = { NULL, "slurm", "process" };
@@ -78,10 +80,36 @@ static void add_gpu(json_t *report, const struct run_view *view, size_t at)
                          "had processes from outside any job's cgroup on it");
 }
 
+/* Each node's in the order that nvidia-smi has them; what is unknown goes last. */
+static int compare_allocations(const void *left, const void *right)
+{
+    const struct allocation *a = *(const struct allocation *const *)left;
+    const struct allocation *b = *(const struct allocation *const *)right;
+    int order =
+        *a->node && *b->node ? text_compare_natural(a->node, b->node) : !*a->node - !*b->node;
+
+    if (!order)
+        order = compare64((uint32_t)a->index, (uint32_t)b->index);
+    return order ? order : compare64(a - b, 0);
+}
+
+static void add_gpus(json_t *report, const struct run_view *view)
+{
+    struct {
+        VEC_MEMBERS(const struct allocation *);
+    } order = { 0 };
+
+    vec_each (allocation, &view->run->allocations)
+        *vec_push(&order) = allocation;
+    vec_sort(&order, compare_allocations);
+    vec_each (allocation, &order)
+        add_gpu(report, view, *allocation - view->run->allocations.items);
+    vec_free(&order);
+}
+
 static void add_run(json_t *report, const struct run_view *view, bool folded)
 {
-    for (size_t i = 0; i < view->run->allocations.count; i++)
-        add_gpu(report, view, i);
+    add_gpus(report, view);
     for (size_t i = 0; view->summary && i < view->summary->unheld.count; i++) {
         const struct unheld *unheld = &view->summary->unheld.items[i];
 

@@ -33,15 +33,14 @@ static char *state_at(const json_t *item, const char *path, bool has_gpus_now)
 
     reply_state(&words, item, path);
     all = buf_text(&words);
-    if (text_list_has(all, "COMPLETING") && text_lists_meet(all, "PENDING,REQUEUED"))
+    if (text_equal(all, "CONFIGURING") || text_equal(all, "RESIZING") ||
+        text_equal(all, "STOPPED") || (text_equal(all, "SIGNALING") && has_gpus_now))
+        state = xstrdup("RUNNING");
+    else if ((text_list_has(all, "COMPLETING") && text_lists_meet(all, "PENDING,REQUEUED")) ||
+             text_equal(all, "STAGE_OUT") || text_equal(all, "SIGNALING"))
         state = xstrdup("COMPLETING");
     else if (text_lists_meet(all, "REQUEUE_HOLD,REQUEUE_FED,SPECIAL_EXIT,RESV_DEL_HOLD"))
         state = xstrdup("PENDING");
-    else if (text_equal(all, "CONFIGURING") || text_equal(all, "RESIZING") ||
-             text_equal(all, "STOPPED") || (text_equal(all, "SIGNALING") && has_gpus_now))
-        state = xstrdup("RUNNING");
-    else if (text_equal(all, "STAGE_OUT") || text_equal(all, "SIGNALING"))
-        state = xstrdup("COMPLETING");
     else
         state = xstrndup(all, strcspn(all, ","));
     buf_free(&words);
@@ -128,7 +127,7 @@ static int64_t read_gres_detail(const json_t *item, const struct map *known, str
         count += gres_count(&list, "gpu");
         gres_add_gpu_types(&list, types);
         /* With entries missing, there is no telling which node each is about. */
-        if (nodes.count == json_array_size(details))
+        if (i < nodes.count && nodes.count == json_array_size(details))
             add_holdings(job, nodes.items[i], &list, known);
         gres_free(&list);
     }

@@ -54,8 +54,8 @@ void nvml_read_fast(struct nvml_reader *reader, int64_t covered_ms, struct gpu_m
     const struct nvml_api *api = reader->api;
     const double covered = (double)covered_ms;
     struct points *points = &message->points;
-    struct nvml_utilization utilization;
-    uint32_t power_mw;
+    struct nvml_utilization utilization = { 0 };
+    uint32_t power_mw = 0;
     int status;
 
     if (!reader->device)
@@ -76,7 +76,7 @@ static void read_memory(const struct nvml_reader *reader, double covered,
                         struct gpu_message *message)
 {
     struct nvml_memory_v2 memory = { .version = NVML_MEMORY_V2 };
-    struct nvml_memory_v1 old;
+    struct nvml_memory_v1 old = { 0 };
 
     if (!succeeded(message, nvml_call(reader->api->get_memory_v2, reader->device, &memory))) {
         if (!succeeded(message, nvml_call(reader->api->get_memory_v1, reader->device, &old)))
@@ -137,7 +137,7 @@ static void read_gauges(const struct nvml_reader *reader, double covered,
     const struct nvml_api *api = reader->api;
     struct nvml_device *device = reader->device;
     struct points *points = &message->points;
-    uint32_t value;
+    uint32_t value = 0;
 
     if (succeeded(message, nvml_call(api->get_temperature, device, NVML_SENSOR_GPU, &value)))
         points_add(points, METRIC_GPU_TEMPERATURE, value, covered);

@@ -59,9 +59,10 @@ def test_missing_packages_are_named_where_there_is_no_apt(tmp_path):
 
 
 def test_the_manual_has_the_catalogue():
+    metrics = json.loads(run([BUILD / "sweat", "metrics", "--json"]).stdout)
     table = "".join(
         "| `{name}` | {id} | {unit} | {resolution} | {domain} | {aggregation} | {description} |\n"
-        .format(**metric) for metric in json.loads(run([BUILD / "sweat", "metrics", "--json"]).stdout))
+        .format(**metric) for metric in metrics)
     assert f"|---|\n{table}\n" in (ROOT / "docs" / "metrics.md").read_text(), table
 
 

@@ -81,6 +81,7 @@ TEST(start_up_ends_with_thirty_seconds_of_work)
 
 TEST(start_up_lasts_ten_minutes_at_most)
 {
+    check("58. 30#", false, "working/working startup=580 working=300");
     check("72. 30#", false, "working/working startup=600 idle=120 working=300");
 }
 
