@@ -17,12 +17,13 @@ enum sight {
 
 /* What is remembered of a GPU besides its usage. */
 struct memory {
-    int64_t busy_ms;          /* the length of the current stretch of work */
-    int64_t busy_startup_ms;  /* how much of that was counted as start-up */
-    int64_t pending_ms;       /* quiet time that has no state yet */
-    int64_t after_work;       /* the current quiet spell came straight after work */
-    int64_t was_busy;         /* at any time */
-    int64_t has_worked;       /* for long enough at a stretch */
+    int64_t busy_ms;         /* the length of the current stretch of work */
+    int64_t busy_startup_ms; /* how much of that was counted as start-up */
+    int64_t pending_ms;      /* quiet time that has no state yet */
+    int64_t after_work;      /* the current quiet spell came straight after work */
+    int64_t was_busy;        /* at any time, or may have been in a window shared with a neighbour */
+    int64_t was_doubted;     /* the run may have been at work on some other GPU */
+    int64_t has_worked;      /* for long enough at a stretch */
     int64_t startup_quiet_ms; /* start-up time within quiet spells long enough to be idle */
     int64_t spell_startup_ms; /* start-up time within the current spell, not yet counted there */
 };
@@ -49,9 +50,10 @@ static const struct field run_fields[] = {
 
 #define MEMORY(member) FIELD(struct memory, member)
 static const struct field memory_fields[] = {
-    MEMORY(busy_ms),          MEMORY(busy_startup_ms),  MEMORY(pending_ms),
-    MEMORY(after_work),       MEMORY(was_busy),         MEMORY(has_worked),
-    MEMORY(startup_quiet_ms), MEMORY(spell_startup_ms), FIELDS_END,
+    MEMORY(busy_ms),    MEMORY(busy_startup_ms),  MEMORY(pending_ms),
+    MEMORY(after_work), MEMORY(was_busy),         MEMORY(was_doubted),
+    MEMORY(has_worked), MEMORY(startup_quiet_ms), MEMORY(spell_startup_ms),
+    FIELDS_END,
 };
 
 struct diagnosis *diagnose_create(const struct rules *rules, int64_t start_ms, size_t gpu_count)
@@ -237,6 +239,7 @@ void diagnose_step(struct diagnosis *diagnosis, const struct slice *slice)
             step_unjudged(usage, memory, sight, length_ms);
         if (sight != SIGHT_RELEASED && sight != SIGHT_SUSPENDED)
             take_evidence(diagnosis->rules, usage, &slice->gpus[i], length_ms);
+        memory->was_doubted |= slice->gpus[i].own_elsewhere && !slice->gpus[i].own;
         sustained = sustained || memory->has_worked;
     }
     for (size_t i = 0; slice->unheld && i < slice->unheld->count; i++)
@@ -248,34 +251,47 @@ void diagnose_step(struct diagnosis *diagnosis, const struct slice *slice)
     diagnosis->settled.until_ms = slice->end_ms;
 }
 
-/* A finished run that never touched a GPU was idle even if it was shorter than an idle spell, as
- * long as most of it was seen. */
-static bool was_never_touched(const struct diagnosis *diagnosis, const struct usage *usage,
-                              const struct memory *memory)
+void diagnose_glimpse(struct diagnosis *diagnosis, const struct gpu_slice *gpus, bool is_last)
+{
+    for (size_t i = 0; i < diagnosis->settled.gpus.count; i++) {
+        const struct gpu_slice *gpu = &gpus[i];
+
+        /* Processes are listed as a window ends, and by then those of an ended run are gone. */
+        if (point_max(&gpu->figures[FIGURE_UTIL]) > (double)diagnosis->rules->idle_util &&
+            (gpu->own || (is_last && !gpu->other_job)))
+            diagnosis->memories[i].was_busy = true;
+    }
+}
+
+/* How much of the start-up, and of the time that has no state yet, was plain idleness. That takes a
+ * GPU which never got going, and which was watched closely enough to be sure of it. */
+static int64_t false_start_ms(const struct diagnosis *diagnosis, const struct usage *usage,
+                              const struct memory *memory, bool finished)
 {
     const int64_t seen_ms = usage->state_ms[STATE_STARTUP] + memory->pending_ms;
 
-    return !memory->was_busy && seen_ms >= diagnosis->rules->sustained_work_ms &&
-           seen_ms > usage->state_ms[STATE_UNKNOWN];
+    if (memory->has_worked || memory->was_doubted ||
+        usage->state_ms[STATE_UNKNOWN] >= seen_ms + usage->state_ms[STATE_IDLE] ||
+        (!finished && (is_starting(diagnosis) || memory->busy_ms)))
+        return 0;
+    /* A finished run that never touched the GPU was idle even if it was shorter than a spell. */
+    if (finished && !memory->was_busy && seen_ms >= diagnosis->rules->sustained_work_ms)
+        return seen_ms;
+    return memory->startup_quiet_ms;
 }
 
 static void settle_provisionally(const struct diagnosis *diagnosis, struct usage *usage,
                                  const struct memory *memory, bool finished)
 {
     int64_t *const state_ms = usage->state_ms;
+    const int64_t idle_ms = false_start_ms(diagnosis, usage, memory, finished);
+    const int64_t from_startup_ms = min64(idle_ms, state_ms[STATE_STARTUP]);
 
-    if (finished && was_never_touched(diagnosis, usage, memory)) {
-        state_ms[STATE_IDLE] += state_ms[STATE_STARTUP] + memory->pending_ms;
-        state_ms[STATE_STARTUP] = 0;
-        return;
-    }
-    state_ms[memory->after_work ? STATE_WORKING : STATE_UNKNOWN] += memory->pending_ms;
-    if (memory->has_worked || (!finished && is_starting(diagnosis)))
-        return;
-    /* It has not got going, so its long silences were no start-up. */
-    state_ms[STATE_STARTUP] -= memory->startup_quiet_ms;
-    state_ms[STATE_IDLE] += memory->startup_quiet_ms;
-    if (usage->quiet_ms >= diagnosis->rules->idle_after_ms)
+    state_ms[STATE_IDLE] += idle_ms;
+    state_ms[STATE_STARTUP] -= from_startup_ms;
+    state_ms[memory->after_work ? STATE_WORKING : STATE_UNKNOWN] +=
+        memory->pending_ms - (idle_ms - from_startup_ms);
+    if (idle_ms && usage->quiet_ms >= diagnosis->rules->idle_after_ms)
         usage->state_now = STATE_IDLE;
 }
 

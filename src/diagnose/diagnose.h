@@ -47,6 +47,10 @@ const struct unheld_list *diagnose_unheld(const struct diagnosis *diagnosis);
 
 void diagnose_step(struct diagnosis *diagnosis, const struct slice *slice);
 
+/* Shows it the window in which the run starts or ends. That is shared with other jobs and cannot be
+ * judged, but work in it keeps a short run from being called idle. */
+void diagnose_glimpse(struct diagnosis *diagnosis, const struct gpu_slice *gpus, bool is_last);
+
 /* The figures so far. They are provisional: a pause counts as work until it has lasted long enough
  * to be idle. end_ms is the run's end once every whole slice before it has been stepped, else 0. */
 struct summary diagnose_summary(const struct diagnosis *diagnosis, int64_t end_ms);

@@ -10,6 +10,7 @@ struct viewing {
     const struct caller *caller;
     const struct node_census *node;
     bool in_detail;
+    bool is_stale; /* the jobs that seem to hold its GPUs may have made way for others */
 };
 
 static void put_words(json_t *item, const char *key, const char *list)
@@ -36,18 +37,18 @@ static void put_metrics(json_t *item, const struct frame *frame, int subject)
     }
 }
 
-static size_t visible_holders(const struct viewing *viewing, const struct seat *seat)
+static bool is_held_by_caller(const struct viewing *viewing, const struct seat *seat)
 {
-    size_t count = 0;
-
-    vec_each (holder, &seat->holders)
-        count += auth_may_see(viewing->hub, viewing->caller, &holder->run->job);
-    return count;
+    vec_each (holder, &seat->holders) {
+        if (auth_may_see(viewing->hub, viewing->caller, &holder->run->job))
+            return !viewing->is_stale;
+    }
+    return false;
 }
 
 static bool is_open_to_caller(const struct viewing *viewing, const struct seat *seat)
 {
-    return auth_sees_all(viewing->hub, viewing->caller) || visible_holders(viewing, seat);
+    return auth_sees_all(viewing->hub, viewing->caller) || is_held_by_caller(viewing, seat);
 }
 
 static void add_process(json_t *list, const struct viewing *viewing, const struct seat *seat,
@@ -147,14 +148,14 @@ static void put_gpus(json_t *item, const struct viewing *viewing)
 static void put_agent(json_t *item, const struct viewing *viewing)
 {
     const struct node_census *node = viewing->node;
-    const int64_t *shift_ms = map_get(&viewing->hub->clock_shifts, node->name);
+    const struct sender *sender = map_get(&viewing->hub->senders, node->name);
     json_t *agent = json_put_object(item, "agent");
     json_t *sources;
 
     json_put_text(agent, "status", census_agent_status(node));
     json_put_int_if(agent, "time", node->reported,
                     node->reported ? node->reported->newest_ms / SECOND_MS : 0);
-    json_put_int_if(agent, "clock_shift", node->frame, shift_ms ? *shift_ms / SECOND_MS : 0);
+    json_put_int_if(agent, "clock_shift", node->frame, sender ? sender->shift_ms / SECOND_MS : 0);
     sources = json_put_array(agent, "sources");
     for (size_t i = 0; node->frame && i < node->frame->health.count; i++) {
         const struct health *health = &node->frame->health.items[i];
@@ -189,13 +190,14 @@ static json_t *node_json(const struct census *census, const struct caller *calle
                          bool in_detail)
 {
     struct node_census node;
-    const struct viewing viewing = { census->hub, caller, &node, in_detail };
+    const struct viewing viewing = { census->hub, caller, &node, in_detail,
+                                     poller_is_stale(census->hub, census->now_ms) };
     bool is_open = auth_sees_all(census->hub, caller);
     json_t *item = json_object();
 
     census_node(census, name, &node);
     vec_each (seat, &node.seats)
-        is_open = is_open || visible_holders(&viewing, seat);
+        is_open = is_open || is_held_by_caller(&viewing, seat);
     json_put_text(item, "name", name);
     put_scheduled(item, &node);
     put_agent(item, &viewing);

@@ -8,6 +8,12 @@
 #include "model/settings.h"
 #include "store/store.h"
 
+/* What is noted of a node's pushes since the hub started. */
+struct sender {
+    int64_t shift_ms;       /* of its clock */
+    int64_t late_before_ms; /* diagnoses may have got this far without waiting for it */
+};
+
 struct hub {
     const struct settings *settings;
     struct store *store;
@@ -25,7 +31,7 @@ struct hub {
         VEC_MEMBERS(struct request *);
     } pushes;
     int64_t commit_due_ms;
-    struct map clock_shifts; /* by node, of int64_t, for those that have one */
+    struct map senders; /* by node, of struct sender */
     struct trouble store_trouble;
 };
 

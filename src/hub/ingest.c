@@ -107,15 +107,10 @@ void api_push(struct hub *hub, struct request *request)
         hub->commit_due_ms = 0;
 }
 
-/* Diagnoses wait for a node that is reporting, so its next frame is never late. */
-static void note_if_late(const struct hub *hub, const struct frame *frame, struct late *late)
+static void note_late(const struct frame *frame, struct late *late)
 {
-    const struct store_node *node = store_node(hub->store, frame->node);
     struct span *span = map_get(&late->spans, frame->node);
 
-    if (!span && node && frame->start_ms >= node->newest_ms &&
-        node->newest_ms >= hub_silent_before_ms(clock_now_ms()))
-        return;
     if (!span) {
         span = xcalloc(1, sizeof(*span));
         *span = frame_span(frame);
@@ -126,16 +121,25 @@ static void note_if_late(const struct hub *hub, const struct frame *frame, struc
     span->to_ms = max64(span->to_ms, frame_span(frame).to_ms);
 }
 
-static void note_shift(struct hub *hub, const char *node, int64_t shift_ms)
+/* Diagnoses wait for a node that is reporting, and go on without one that is silent. */
+static void note_arrival(struct hub *hub, const struct frame *frame, int64_t shift_ms,
+                         struct late *late)
 {
-    int64_t *known = map_get(&hub->clock_shifts, node);
+    const struct store_node *node = store_node(hub->store, frame->node);
+    const int64_t newest_ms = node ? node->newest_ms : 0;
+    const int64_t now_ms = clock_now_ms();
+    struct sender *sender = map_get(&hub->senders, frame->node);
 
-    if (!known && shift_ms) {
-        known = xcalloc(1, sizeof(*known));
-        map_put(&hub->clock_shifts, node, known);
+    if (!sender) {
+        sender = xcalloc(1, sizeof(*sender));
+        sender->late_before_ms = now_ms;
+        map_put(&hub->senders, frame->node, sender);
     }
-    if (known)
-        *known = shift_ms;
+    if (newest_ms < hub_silent_before_ms(now_ms))
+        sender->late_before_ms = now_ms;
+    sender->shift_ms = shift_ms;
+    if (frame->start_ms < max64(newest_ms, sender->late_before_ms))
+        note_late(frame, late);
 }
 
 static bool is_too_old(const struct hub *hub, const struct frame *frame)
@@ -170,8 +174,7 @@ static void store_push(struct hub *hub, struct request *request, struct frame *f
             schedule_apply(&hub->schedule, &hub->roster, hub->store, frame->snapshot);
             outcome.stored++;
         } else {
-            note_if_late(hub, frame, late);
-            note_shift(hub, frame->node, shift_ms);
+            note_arrival(hub, frame, shift_ms, late);
             store_add_frame(hub->store, frame, request->body.data + offset - size, size);
             outcome.stored++;
         }

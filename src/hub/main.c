@@ -96,7 +96,7 @@ static int serve(struct settings *settings)
     tls_free(&footing.tls);
     hub_unload(&hub);
     vec_free(&hub.pushes);
-    map_free(&hub.clock_shifts, free);
+    map_free(&hub.senders, free);
     store_close(hub.store);
     free(hub.auth);
     if (footing.claim_fd >= 0)

@@ -26,7 +26,8 @@ const struct placement *mapping_placement(const struct store_node *node, int64_t
     return latest;
 }
 
-/* A reboot can renumber the devices, so only what the node reported during the run counts. */
+/* Devices can be renumbered, and an agent learns of a new table late. So the device that counts is
+ * the one that had the index for most of the run. */
 static const struct placement *find_by_index(const struct store_node *node, int64_t slurm_index,
                                              struct span held)
 {
@@ -49,14 +50,15 @@ bool mapping_by_index(struct run *run, const struct store *store, int64_t polled
     bool changed = false;
 
     vec_each (allocation, &run->allocations) {
-        const bool open = allocation->basis != BASIS_SLURM && allocation->slurm_index >= 0;
-        const struct store_node *node = open ? store_node(store, allocation->node) : NULL;
+        const struct store_node *node =
+            allocation->slurm_index >= 0 ? store_node(store, allocation->node) : NULL;
         const struct placement *placement =
             node ? find_by_index(node, allocation->slurm_index,
                                  run_allocation_span(run, allocation, polled_ms))
                  : NULL;
 
-        if (placement) {
+        if (placement &&
+            (allocation->basis != BASIS_SLURM || allocation->gpu_id != placement->gpu_id)) {
             tie(allocation, node->name, placement, BASIS_SLURM);
             changed = true;
         }
@@ -74,22 +76,46 @@ static bool could_be(const struct allocation *allocation, const char *node,
     return allocation->slurm_index < 0 || placement->gpu.slurm_index == SLURM_INDEX_UNKNOWN;
 }
 
+/* Whether the allocation is one that processes decide, and may be on the node. */
+static bool is_open_on(const struct allocation *allocation, const char *node)
+{
+    return allocation->basis != BASIS_SLURM &&
+           (allocation->slurm_index < 0 || text_equal(allocation->node, node));
+}
+
+/* Whether the run has been on more GPUs than those allocations can account for. */
 static bool is_ambiguous(const struct run *run, const struct unheld_list *seen, const char *node)
 {
-    size_t open = 0;
+    size_t untied = 0;
     size_t rivals = 0;
     bool anywhere = false;
 
     vec_each (allocation, &run->allocations) {
-        if (allocation->basis == BASIS_NONE &&
-            (!*allocation->node || text_equal(allocation->node, node))) {
-            open++;
-            anywhere = !*allocation->node;
-        }
+        untied += is_open_on(allocation, node) && allocation->basis == BASIS_NONE;
+        anywhere = anywhere || allocation->slurm_index < 0;
     }
     vec_each (unheld, seen)
         rivals += (anywhere || text_equal(unheld->node, node)) && !run_has_gpu(run, unheld->gpu_id);
-    return rivals > open;
+    return rivals > untied;
+}
+
+static bool untie(struct run *run, const char *node)
+{
+    bool changed = false;
+
+    vec_each (allocation, &run->allocations) {
+        if (!is_open_on(allocation, node) || allocation->basis == BASIS_NONE)
+            continue;
+        allocation->basis = BASIS_NONE;
+        allocation->gpu_id = 0;
+        allocation->index = -1;
+        xreplace(&allocation->uuid, "");
+        xreplace(&allocation->model, "");
+        if (allocation->slurm_index < 0)
+            xreplace(&allocation->node, job_only_node(&run->job));
+        changed = true;
+    }
+    return changed;
 }
 
 bool mapping_by_process(struct run *run, const struct store *store, const struct unheld_list *seen,
@@ -102,8 +128,14 @@ bool mapping_by_process(struct run *run, const struct store *store, const struct
         const struct placement *placement =
             node ? mapping_placement(node, unheld->gpu_id, run_span(run, polled_ms)) : NULL;
 
-        if (!placement || run_has_gpu(run, unheld->gpu_id) || is_ambiguous(run, seen, node->name))
+        if (!placement || run_has_gpu(run, unheld->gpu_id))
             continue;
+        /* The rest waits for the replay, in which the GPUs just untied show as rivals too. */
+        if (is_ambiguous(run, seen, node->name)) {
+            if (untie(run, node->name))
+                return true;
+            continue;
+        }
         vec_each (allocation, &run->allocations) {
             if (could_be(allocation, node->name, placement)) {
                 tie(allocation, node->name, placement, BASIS_PROCESS);

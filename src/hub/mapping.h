@@ -7,7 +7,8 @@
 bool mapping_by_index(struct run *run, const struct store *store, int64_t polled_ms);
 
 /* Where that fails, by the GPUs that the run's processes were seen on, unless there are more of
- * those than the run can have held. Returns whether anything changed. */
+ * those than the run can have held: then it takes back what it tied before. Returns whether
+ * anything changed. */
 bool mapping_by_process(struct run *run, const struct store *store, const struct unheld_list *seen,
                         int64_t polled_ms);
 

@@ -9,6 +9,9 @@
 /* The components of a heterogeneous job are submitted, and requeued, one after another. */
 #define COMPONENTS_WITHIN_S 3
 
+/* A job is submitted again once its nodes have cleaned up after it. */
+#define REQUEUE_WITHIN_S 600
+
 static bool same_owner(const struct job *a, const struct job *b)
 {
     return text_equal(a->cluster, b->cluster) && text_equal(a->user, b->user);
@@ -27,9 +30,11 @@ static int64_t find_origin(struct store *store, const struct run *run,
                            const struct stored_runs *same_id)
 {
     const struct job *job = &run->job;
+    const struct job *before = same_id->count ? &vec_last(same_id)->run.job : NULL;
+    /* Accounting has no count of restarts before 24.05. */
     const bool requeued =
-        job->restarts ||
-        (same_id->count && text_equal(vec_last(same_id)->run.job.state, "REQUEUED"));
+        job->restarts || (before && before->array_id == job->array_id &&
+                          llabs(job->submit_s - before->end_s) <= REQUEUE_WITHIN_S);
     struct stored_runs family = { 0 };
     int64_t origin_s = job->submit_s;
 

@@ -51,8 +51,9 @@ static void mark_use(struct sheet *sheet, const struct store_node *node, const s
     /* A SLUID can be matched only if the queue told the job's. */
     const bool undecided =
         use->owner.job_id == OWNER_UNKNOWN || (*use->owner.sluid && !*run->job.sluid);
-    /* The components of a heterogeneous job may share their leader's cgroup. */
-    const bool elsewhere = own && !run->job.het_id && !run_has_gpu(run, use->gpu_id);
+    /* What is in a heterogeneous job's leading cgroup may be any component's. */
+    const bool elsewhere = own && !(run->job.het_id && use->owner.job_id == run->job.het_id) &&
+                           !run_has_gpu(run, use->gpu_id);
 
     for (int64_t at_ms = round_down(span.from_ms, WINDOW_MS);
          !undecided && span_length_ms(span) && at_ms < span.to_ms; at_ms += WINDOW_MS) {
@@ -151,8 +152,10 @@ static void step_window(struct entry *entry, const struct sheet *sheet, size_t w
         gpus[i].released = span_length_ms(span_intersect(held, span)) < span_length_ms(span);
     }
     /* The run's first seconds share their window with whatever ran before. */
-    if (span.from_ms > whole.from_ms)
+    if (span.from_ms > whole.from_ms) {
+        diagnose_glimpse(entry->diagnosis, gpus, false);
         forget_readings(gpus, run->allocations.count);
+    }
     if (suspended_ms == span_length_ms(span))
         slice.kind = SLICE_SUSPENDED;
     if (suspended_ms && slice.kind != SLICE_SUSPENDED)
@@ -163,6 +166,7 @@ static void step_window(struct entry *entry, const struct sheet *sheet, size_t w
 
 void slices_feed(struct entry *entry, struct store *store, struct span span, int64_t polled_ms)
 {
+    const int64_t end_ms = entry->stored.run.job.end_s * SECOND_MS;
     struct sheet sheet = { &entry->stored.run, span, span_length_ms(span) / WINDOW_MS, NULL, NULL };
 
     sheet.gpus = xcalloc(sheet.window_count * sheet.run->allocations.count, sizeof(*sheet.gpus));
@@ -174,7 +178,10 @@ void slices_feed(struct entry *entry, struct store *store, struct span span, int
             read_node(&sheet, store, node);
     }
     for (size_t window = 0; window < sheet.window_count; window++) {
-        step_window(entry, &sheet, window, polled_ms);
+        if (end_ms && window_span(&sheet, window).to_ms > end_ms)
+            diagnose_glimpse(entry->diagnosis, cell(&sheet, window, 0), true);
+        else
+            step_window(entry, &sheet, window, polled_ms);
         vec_free(&sheet.unheld[window]);
     }
     free(sheet.gpus);

@@ -39,6 +39,16 @@ static int64_t horizon_ms(const struct hub *hub, const struct entry *entry, int6
     return last_ms;
 }
 
+static void save_checkpoint(struct hub *hub, const struct entry *entry)
+{
+    struct buf checkpoint = { 0 };
+
+    diagnose_save(&checkpoint, entry->diagnosis);
+    store_save_checkpoint(hub->store, entry->stored.run.id, diagnose_until_ms(entry->diagnosis),
+                          &checkpoint);
+    buf_free(&checkpoint);
+}
+
 static void step(struct hub *hub, struct entry *entry, int64_t to_ms)
 {
     const struct run *run = &entry->stored.run;
@@ -48,13 +58,8 @@ static void step(struct hub *hub, struct entry *entry, int64_t to_ms)
     to_ms = min64(to_ms, round_down(from_ms, HOUR_MS) + HOUR_MS);
     to_ms = min64(to_ms, from_ms + most_windows * WINDOW_MS);
     slices_feed(entry, hub->store, (struct span){ from_ms, to_ms }, hub->schedule.polled_ms);
-    if (to_ms % HOUR_MS == 0) {
-        struct buf checkpoint = { 0 };
-
-        diagnose_save(&checkpoint, entry->diagnosis);
-        store_save_checkpoint(hub->store, run->id, to_ms, &checkpoint);
-        buf_free(&checkpoint);
-    }
+    if (to_ms % HOUR_MS == 0)
+        save_checkpoint(hub, entry);
 }
 
 static void start_over(struct hub *hub, struct entry *entry)
@@ -66,10 +71,18 @@ static void start_over(struct hub *hub, struct entry *entry)
 static void close_out(struct hub *hub, struct entry *entry)
 {
     struct stored_run *stored = &entry->stored;
+    const int64_t end_ms = stored->run.job.end_s * SECOND_MS;
 
     summary_free(&stored->summary);
-    if (entry->diagnosis)
-        stored->summary = diagnose_summary(entry->diagnosis, stored->run.job.end_s * SECOND_MS);
+    if (entry->diagnosis) {
+        /* Accounting may extend the run after its samples have expired. */
+        if (stored->run.end_guessed)
+            save_checkpoint(hub, entry);
+        slices_feed(entry, hub->store,
+                    (struct span){ round_down(end_ms, WINDOW_MS), round_up(end_ms, WINDOW_MS) },
+                    hub->schedule.polled_ms);
+        stored->summary = diagnose_summary(entry->diagnosis, end_ms);
+    }
     stored->judged = true;
     store_save_summary(hub->store, &stored->run, &stored->summary);
     diagnose_destroy(entry->diagnosis);
@@ -82,6 +95,7 @@ static bool advance(struct hub *hub, struct entry *entry, int64_t now_ms)
     struct run *run = &entry->stored.run;
     const int64_t polled_ms = hub->schedule.polled_ms;
     const int64_t last_ms = round_down(run_span(run, polled_ms).to_ms, WINDOW_MS);
+    const int64_t after_end_ms = round_up(run->job.end_s * SECOND_MS, WINDOW_MS);
     int64_t to_ms;
 
     if (entry->stored.judged)
@@ -105,7 +119,7 @@ static bool advance(struct hub *hub, struct entry *entry, int64_t now_ms)
         start_over(hub, entry);
         return true;
     }
-    if (run->job.end_s && diagnose_until_ms(entry->diagnosis) >= last_ms)
+    if (after_end_ms && horizon_ms(hub, entry, after_end_ms, now_ms) == after_end_ms)
         close_out(hub, entry);
     return false;
 }

@@ -136,6 +136,11 @@ int job_validate(const struct job *job, struct error *err)
     return fault ? error_set(err, "job %" PRId64 ": %s", job->job_id, fault) : 0;
 }
 
+const char *job_only_node(const struct job *job)
+{
+    return strpbrk(job->nodes, "[,") ? "" : job->nodes;
+}
+
 bool job_is_pending(const struct job *job)
 {
     return text_equal(job->state, "PENDING");

@@ -75,6 +75,9 @@ void job_decode(struct wire *in, struct job *job);
 /* Checks what the rest of the program relies on: ids, times and sizes within bounds. */
 int job_validate(const struct job *job, struct error *err);
 
+/* The name of its node; "" if it has several, or none. */
+const char *job_only_node(const struct job *job);
+
 bool job_is_pending(const struct job *job);
 bool job_is_suspended(const struct job *job);
 

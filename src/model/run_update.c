@@ -59,7 +59,7 @@ static int64_t update_allocations(struct run *run, const struct job *job, int64_
         return RUN_UNCHANGED;
     /* Only their number is known. */
     for (int64_t i = 0; i < job->gpu_count; i++)
-        run_allocate(run, strpbrk(job->nodes, "[,") ? "" : job->nodes, -1, 1);
+        run_allocate(run, job_only_node(job), -1, 1);
     return 0;
 }
 
@@ -176,6 +176,22 @@ int64_t run_left_queue(struct run *run, bool requeued, int64_t last_poll_s)
     return run->job.end_s * SECOND_MS;
 }
 
+/* Accounting knows of GPUs only where the site has it track them, which is not Slurm's default. */
+static void take_record(struct run *run, const struct job *record)
+{
+    struct job queued = run->job;
+
+    run->job = (struct job){ 0 };
+    replace_job(run, record);
+    if (queued.job_id && !record->gpu_count) {
+        run->job.gpu_count = queued.gpu_count;
+        xreplace(&run->job.gpu_type, queued.gpu_type);
+    }
+    if (queued.job_id && !*record->sluid)
+        xreplace(&run->job.sluid, queued.sluid);
+    job_free(&queued);
+}
+
 int64_t run_seen_in_history(struct run *run, const struct job *job)
 {
     const int64_t seen_s = run->job.start_s ? run->job.end_s : 0;
@@ -188,9 +204,9 @@ int64_t run_seen_in_history(struct run *run, const struct job *job)
     if (run->job.start_s) {
         from_ms = finish(run, job, seen_s);
     } else {
-        replace_job(run, job);
+        take_record(run, job);
         run->end_guessed = false;
-        update_allocations(run, job, 0);
+        update_allocations(run, &run->job, 0);
     }
     return min64(from_ms, update_pauses(run, job, seen_s));
 }

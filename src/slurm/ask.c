@@ -6,6 +6,7 @@
 
 #include "base/child.h"
 #include "base/clock.h"
+#include "base/log.h"
 #include "base/text.h"
 #include "base/user.h"
 #include "slurm/decode.h"
@@ -79,9 +80,12 @@ static int on_queued_job(void *context, const json_t *item, struct error *err)
     return decode_queued_job(item, &decoding->nodes, &decoding->snapshot->queue, err);
 }
 
+/* One bad record must not hold up all that come after it, for good. */
 static int on_past_job(void *context, const json_t *item, struct error *err)
 {
-    return decode_past_job(item, &((struct decoding *)context)->snapshot->history, err);
+    if (decode_past_job(item, &((struct decoding *)context)->snapshot->history, err) < 0)
+        log_line("skipping a record of Slurm's accounting: %s", err->message);
+    return 0;
 }
 
 static int on_node(void *context, const json_t *item, struct error *err)

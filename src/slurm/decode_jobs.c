@@ -39,7 +39,7 @@ static char *state_at(const json_t *item, const char *path, bool has_gpus_now)
     else if ((text_list_has(all, "COMPLETING") && text_lists_meet(all, "PENDING,REQUEUED")) ||
              text_equal(all, "STAGE_OUT") || text_equal(all, "SIGNALING"))
         state = xstrdup("COMPLETING");
-    else if (text_lists_meet(all, "REQUEUE_HOLD,REQUEUE_FED,SPECIAL_EXIT,RESV_DEL_HOLD"))
+    else if (text_lists_meet(all, "REQUEUED,REQUEUE_HOLD,REQUEUE_FED,SPECIAL_EXIT,RESV_DEL_HOLD"))
         state = xstrdup("PENDING");
     else
         state = xstrndup(all, strcspn(all, ","));
@@ -290,9 +290,21 @@ static void read_past_resources(const json_t *item, struct job *job)
     buf_free(&tres);
 }
 
+/* A run that ended in a requeue has only that flag, which from 23.11 comes after "PENDING". */
+static char *past_state(const json_t *item)
+{
+    struct buf words = { 0 };
+    bool requeued;
+
+    reply_state(&words, item, "state.current");
+    requeued = text_list_has(buf_text(&words), "REQUEUED");
+    buf_free(&words);
+    return requeued ? xstrdup("REQUEUED") : state_at(item, "state.current", false);
+}
+
 int decode_past_job(const json_t *item, struct jobs *jobs, struct error *err)
 {
-    struct job job = { .state = state_at(item, "state.current", false), .uid = -1 };
+    struct job job = { .state = past_state(item), .uid = -1 };
 
     job.end_s = reply_count(item, "time.end");
     if (!job_is_over(&job) || !job.end_s) {
@@ -315,8 +327,10 @@ int decode_past_job(const json_t *item, struct jobs *jobs, struct error *err)
     settle_times(&job);
     job.exit_code = exit_code_of(item, &job);
     read_past_resources(item, &job);
+    if (finish_job(&job, err) < 0) {
+        job_free(&job);
+        return -1;
+    }
     *vec_push(jobs) = job;
-    if (finish_job(vec_last(jobs), err) < 0)
-        return error_wrap(err, "cannot decode the accounting");
     return 0;
 }

@@ -1,4 +1,6 @@
 """Which readings are a job's, and what follows from them. The frames here are simulated."""
+import time
+
 import pytest
 
 from harness.frames import ended, frame, job
@@ -210,3 +212,66 @@ def test_one_second_frames_are_judged_like_ten_second_ones(hub):
                for at in range(300)))
     run_once(hub, job(1, T, ONE), T + 300)
     assert hub.states(1, {"working": 300})["util_mean"] == 10
+
+
+def test_a_start_up_followed_by_work_on_another_gpu_is_not_idle(hub):
+    hub.feed("n1", T, T + 280, lambda at: [
+        {"gpu.util": 0}, {"gpu.util": 95, "owners": [5]} if at >= 150 else {"gpu.util": 0}])
+    run_once(hub, job(5, T, ONE), T + 280)
+    hub.states(5, {"startup": 150, "unknown": 130})
+
+
+def test_a_component_is_cross_checked_unless_it_is_in_its_leaders_cgroup(hub):
+    hub.feed("n1", T, T + 900, steady({"gpu.util": 0}, {"gpu.util": 95, "owners": [31]}))
+    hub.feed("n2", T, T + 900, steady({"gpu.util": 0}, {"gpu.util": 95, "owners": [30]}))
+    hub.poll(T + 900, job(30, T, [("n2", 0)], het_id=30), job(31, T, ONE, het_id=30, het_offset=1),
+             job(32, T, [("n2", 1)], het_id=30, het_offset=2))
+    for part, state in enumerate(("idle", "unknown", "working")):
+        hub.states(f"30+{part}", {state: 900})
+
+
+def test_a_tie_by_process_is_taken_back_when_a_second_gpu_shows(hub):
+    def gpus(second):
+        return steady({"gpu.util": 0, "slurm_index": -1, "owners": [5]},
+                      {"gpu.util": 95, "slurm_index": -1, "owners": second})
+    hub.feed("n1", T, T + 60, gpus([]))
+    hub.poll(T + 60, job(5, T, ONE))
+    hub.report(5, lambda report: report["gpus"][0]["basis"] == "process")
+    hub.feed("n1", T + 60, T + 900, gpus([5]))
+    hub.poll(T + 900, job(5, T, ONE))
+    assert hub.states(5, {"unknown": 900})["gpus"][0]["uuid"] is None
+
+
+def test_a_table_that_the_agent_learns_late_corrects_the_job(hub):
+    def gpus(*order):
+        return steady({"gpu.util": 0, "slurm_index": order[0]},
+                      {"gpu.util": 95, "slurm_index": order[1]})
+    hub.feed("n1", T, T + 20, gpus(0, 1))
+    hub.poll(T + 20, job(5, T, ONE))
+    hub.report(5, lambda report: report["gpus"][0]["index"] == 0)
+    hub.feed("n1", T + 20, T + 900, gpus(1, 0))
+    hub.poll(T + 900, job(5, T, ONE))
+    assert hub.states(5, {"working": 900})["gpus"][0]["index"] == 1
+
+
+@pytest.mark.parametrize("last, state", [(90, "startup"), (0, "idle")])
+def test_work_in_a_short_jobs_last_seconds_keeps_it_from_being_idle(hub, last, state):
+    hub.feed("n1", T, T + 50, lambda at: [{"gpu.util": last if at == 40 else 0}])
+    run_once(hub, job(5, T, ONE), T + 49)
+    hub.states(5, {state: 40, "unknown": 9})
+
+
+def test_a_job_keeps_its_gpus_where_accounting_does_not_track_them(hub):
+    hub.feed("n1", T, T + 600, steady({"gpu.util": 90, "owners": [5]}))
+    hub.poll(T - 10, job(5, 0, submit=T - 20, state="PENDING", gpu_count=1))
+    hub.poll(T + 2000, history=[ended(job(5, T, submit=T - 20, nodes="n1"), T + 600)])
+    assert hub.states(5, {"working": 600})["gpu_count"] == 1
+
+
+def test_the_last_seconds_of_a_backlog_count_too(hub):
+    now = int(time.time()) // 10 * 10
+    hub.poll(now, ended(job(5, now - 10, nodes="n1", gpu_count=1), now))
+    hub.states(5, {"unknown": 10})
+    hub.feed("n1", now - 20, now - 10, steady({"gpu.util": 0}))
+    hub.feed("n1", now - 10, now, steady({"gpu.util": 90, "owners": [5]}))
+    assert hub.states(5, {"startup": 10})["util_mean"] == 90

@@ -111,6 +111,13 @@ def test_a_requeued_task_stays_in_its_array_and_a_reused_id_does_not(hub):
     assert len(hub.get("jobs/20")["parts"]) == 1
 
 
+def test_a_task_requeued_while_the_hub_was_away_stays_in_its_array(hub):
+    first, other = (job(21 + task, T, nodes="c1", array_id=20, array_task=task) for task in (0, 1))
+    hub.poll(T + 900, history=[ended(first, T + 100, "NODE_FAIL"), ended(other, T + 500),
+                               ended(first, T + 800, submit=T + 101, start=T + 300)])
+    assert [part["id"] for part in hub.get("jobs/20")["parts"]] == ["20_0", "20_0", "20_1"]
+
+
 def test_a_job_that_vanishes_has_ended_until_accounting_says_how(hub):
     running = job(1, T, nodes="c1")
     hub.poll(T + 10, running)

@@ -70,6 +70,14 @@ def test_a_user_sees_only_that_other_peoples_gpus_are_held(cluster):
     assert "alice" not in str(cluster.get("nodes", "bob"))
 
 
+def test_a_user_is_not_shown_a_gpu_that_may_have_changed_hands(hub):
+    now = int(time.time()) // 10 * 10
+    hub.poll(now - 3600, job(1, now - 4000, [("n1", 0)]))
+    hub.feed("n1", now - 10, now, lambda at: [{"gpu.util": 99}])
+    assert [hub.get("nodes/n1", who)["gpus"][0]["metrics"] for who in ("admin", "alice")] == [
+        {"gpu.util": 99}, {}]
+
+
 def test_with_no_scheduler_a_gpu_is_not_called_free(hub):
     now = int(time.time()) // 10 * 10
     hub.feed("desk", now - 10, now, lambda at: [{"gpu.util": 99, "owners": [0]}])

@@ -165,6 +165,19 @@ def test_a_job_longer_than_the_samples_are_kept(hub):
             7 * 3600 - 1340)
 
 
+def test_an_end_learnt_after_the_samples_expired_keeps_the_summary(hub):
+    start = hours_ago(6)
+    running = job(1, start, [("n1", 0)])
+    hub.feed("n1", start, start + 2500, lambda at: [{"gpu.util": 90}])
+    hub.poll(start + 2400, running)
+    hub.poll(start + 9000)
+    hub.states(1, {"working": 2400})
+    hub.restart(retention={"10s": "1h"})
+    wait_for(lambda: hub.series("gpu.util", since="7h", period=10) == [{}], what="the expiry")
+    hub.poll(start + 9010, history=[ended(running, start + 2500)])
+    assert hub.states(1, {"working": 2400, "unknown": 100})["util_mean"] == 90
+
+
 def test_the_command(hub):
     run_job(hub)
     first, second = json.loads(hub.cli("query", "gpu.util", "--node", "n1", "--since", "4d",

@@ -101,6 +101,16 @@ def test_accounting_that_finds_nothing_has_not_failed(slurm, new_hub):
     assert hub.get("status")["scheduler"]["accounting_error"] is None
 
 
+def test_a_requeue_is_read_from_newer_accounting_and_a_bad_record_is_skipped(slurm, new_hub):
+    record = {"job_id": 7, "nodes": "n1", "state": {"current": ["PENDING", "REQUEUED"]},
+              "time": {"submission": 1700000000, "start": 1700000001, "end": 1700000009}}
+    slurm.reply("history", json.dumps({"jobs": [{**record, "job_id": 0}, record]}))
+    hub = slurm.start(new_hub)
+    row, = wait_for(lambda: all_jobs(hub), what="the accounting")
+    assert (row["id"], row["state"], row["elapsed"]) == ("7", "REQUEUED", 8)
+    assert "skipping a record" in hub.log
+
+
 def test_with_no_slurm_the_hub_says_so(new_hub):
     hub = new_hub.start(env={"PATH": "/nowhere"}, slurm={})
     hub.wait_for_log("not installed")

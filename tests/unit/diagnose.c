@@ -99,6 +99,17 @@ TEST(a_glimpse_is_not_enough_to_call_a_job_idle)
     check("6. 50?", true, "unknown/- unknown=500 startup=60");
 }
 
+TEST(a_start_up_is_not_idle_because_the_rest_went_unseen)
+{
+    check("15. 200?", false, "unknown/unknown unknown=2000 startup=150");
+    check("15. 200?", true, "unknown/- unknown=2000 startup=150");
+}
+
+TEST(a_gpu_that_has_just_begun_to_work_is_not_idle)
+{
+    check("58. 2#", false, "startup/startup startup=600");
+}
+
 TEST(a_pause_is_work_until_it_has_lasted_two_minutes)
 {
     check("3# 11.", false, "working/working working=140");
@@ -184,6 +195,8 @@ int main(void)
         cmocka_unit_test(start_up_lasts_ten_minutes_at_most),
         cmocka_unit_test(a_gpu_that_never_works_was_idle_throughout),
         cmocka_unit_test(a_glimpse_is_not_enough_to_call_a_job_idle),
+        cmocka_unit_test(a_start_up_is_not_idle_because_the_rest_went_unseen),
+        cmocka_unit_test(a_gpu_that_has_just_begun_to_work_is_not_idle),
         cmocka_unit_test(a_pause_is_work_until_it_has_lasted_two_minutes),
         cmocka_unit_test(near_zero_is_judged_by_the_peak),
         cmocka_unit_test(a_gap_in_the_readings_is_never_idle),
