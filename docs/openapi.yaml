@@ -154,7 +154,7 @@ paths:
         - $ref: "#/components/parameters/limit"
         - $ref: "#/components/parameters/cursor"
       responses:
-        "200": {description: "A list of Series, and metric, unit, period, since, until, kept_since and scheduler"}
+        "200": {description: "A list of Series, and metric, unit, period, since, until, kept_since, notes and scheduler"}
         default: {$ref: "#/components/responses/Error"}
   /api/v1/tokens:
     get:
@@ -216,7 +216,7 @@ components:
         submit: {}
         start: {}
         end: {}
-        elapsed: {description: "From start to end, or to the last poll; suspensions included"}
+        elapsed: {description: "From start to end, or to the last poll; for a single run, without suspensions"}
         time_limit: {description: Null for none}
         nodes: {description: A host list}
         node_count: {}
@@ -271,6 +271,7 @@ components:
     Node:
       properties:
         name: {}
+        in_slurm: {description: Whether Slurm has a node of this name; null with no data from Slurm}
         state: {description: "Slurm's state and flags, joined by commas"}
         reason: {}
         partitions: {}
@@ -296,7 +297,8 @@ components:
         slurm_index: {}
         state: {description: Null if the caller may not see its job}
         allocated: {}
-        jobs: {description: "Its holders, each with id, run, user and share"}
+        jobs: {description: "Its holders, each with id, run, user, state and share"}
+        hidden_jobs: {description: How many more there are that the caller may not see}
         metrics: {}
         processes: {description: "Each has pid, uid, mem_used, raw_id, sluid, and owner: holder, other_job or no_job"}
     Series:

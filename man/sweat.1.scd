@@ -18,7 +18,7 @@ Results go to stdout and messages to stderr. Times are in the local zone, which
 is named; in JSON and CSV they are Unix seconds.
 
 A _TIME_ is *now*, a duration before now (*90m*, *2d*, *1h30m*), Unix seconds,
-or a date: *2026-03-01*, *2026-03-01T14:30*, or with *Z* for UTC.
+*today*, a time today (*14:30*), or a date: *2026-03-01*, *2026-03-01T14:30*, or with *Z* for UTC.
 
 An _ID_ is *123*, an array's task *123_4*, a heterogeneous job's component
 *123+0*, or a run such as *lab:123:1767225600*.
@@ -29,7 +29,8 @@ An _ID_ is *123*, an array's task *123_4*, a heterogeneous job's component
 
 Lists the jobs that are in the queue or ended within a day. VERDICT is the state
 in which a job's GPUs spent the most time, NOW the one that most are in, and
-LOST GPU-H its start-up and idle time. A filter takes values joined by commas.
+LOST its start-up and idle time in GPU-hours. A narrow terminal gets fewer
+columns. A filter takes values joined by commas.
 
 *-u, --user* _NAMES_; *-A, --account* _NAMES_; *-p, --partition* _NAMES_
 	Only jobs with one of these.

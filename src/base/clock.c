@@ -90,6 +90,15 @@ static bool parse_date(const char *text, int64_t *time_ms)
     return false;
 }
 
+static bool parse_today(const char *time, int64_t now_ms, int64_t *time_ms)
+{
+    char *text = xasprintf("%s %s", clock_time_label(now_ms / SECOND_MS, "%F").text, time);
+    const bool good = parse_date(text, time_ms);
+
+    free(text);
+    return good;
+}
+
 bool clock_parse_time(const char *text, int64_t now_ms, int64_t *time_ms)
 {
     int64_t value;
@@ -101,7 +110,8 @@ bool clock_parse_time(const char *text, int64_t now_ms, int64_t *time_ms)
     else if (clock_parse_duration(text, &value))
         *time_ms = max64(now_ms - value, 0);
     else
-        return parse_date(text, time_ms);
+        return parse_date(text, time_ms) ||
+               parse_today(text_equal(text, "today") ? "00:00" : text, now_ms, time_ms);
     return true;
 }
 

@@ -22,8 +22,9 @@ void clock_sleep_ms(int64_t duration_ms);
 /* "90s", "1h30m", "2d", "1w", "1y"; a bare number is seconds. */
 bool clock_parse_duration(const char *text, int64_t *duration_ms);
 
-/* "now", a duration with a unit (that long ago), Unix seconds, or a date such as 2026-03-01 with
- * an optional 14:30[:00] after T or a space, in the local zone unless it ends in Z. */
+/* "now", a duration with a unit (that long ago), Unix seconds, "today", 14:30, or a date such as
+ * 2026-03-01 with an optional 14:30[:00] after T or a space, in the local zone unless it ends in Z.
+ */
 bool clock_parse_time(const char *text, int64_t now_ms, int64_t *time_ms);
 
 /* Short text returned by value, so that it can be used within one expression. */

@@ -108,6 +108,9 @@ static int dispatch(int argc, char **argv)
     for (size_t i = 0; i < COUNT_OF(commands); i++) {
         const int used = words_naming(commands[i], count, words);
 
+        if (count && text_equal(words[0], "help") &&
+            words_naming(commands[i], count - 1, words + 1))
+            return run(commands[i], 2, (char *[]){ argv[0], "--help", NULL });
         if (used) {
             memmove(argv + used, argv, (size_t)(leading + 1) * sizeof(*argv));
             return run(commands[i], argc - used, argv + used);
@@ -121,7 +124,7 @@ static int dispatch(int argc, char **argv)
         print_usage(stdout, group);
         return EXIT_SUCCESS;
     }
-    if (count > !!*group)
+    if (count > !!*group && *words[!!*group] != '-')
         log_line("unknown command '%s'", words[!!*group]);
     print_usage(stderr, group);
     return EXIT_USAGE;

@@ -35,6 +35,8 @@ static void write_agent(struct buf *cell, const json_t *node)
             continue;
         buf_printf(cell, "%s%s %s", cell->length ? ", " : "", json_text_at(source, "name"), status);
     }
+    if (json_is_false(json_at(node, "in_slurm")))
+        buf_join(cell, ", ", "not in Slurm");
     if (json_int_at(node, "agent.clock_shift"))
         buf_join(cell, ", ", "clock off");
     if (!cell->length)
@@ -49,8 +51,9 @@ static const struct column node_columns[] = {
     { "gpu_type", "TYPE", .kind = COLUMN_NAME },
     { "gpu_count", "GPUS", .write = write_states },
     { "util_mean", "UTIL", COLUMN_NUMBER, .unit = "%" },
-    { "metrics.cpu.util", "CPU", COLUMN_NUMBER, .unit = "%" },
-    { "metrics.mem.used", "MEMORY", COLUMN_NUMBER, "bytes", .whole_key = "metrics.mem.total" },
+    { "metrics.cpu.util", "CPU", COLUMN_NUMBER, .unit = "%", .spare = 1 },
+    { "metrics.mem.used", "MEMORY", COLUMN_NUMBER, "bytes", .whole_key = "metrics.mem.total",
+      .spare = 2 },
     { .key = "metrics.mem.total" },
     { .key = "cpus_allocated" },
     { .key = "cpu_count" },
@@ -107,6 +110,8 @@ static void write_jobs(struct buf *cell, const json_t *gpu)
     json_array_foreach (json_at(gpu, "jobs"), i, job)
         buf_printf(cell, "%s%s %s", i ? ", " : "", json_text_at(job, "id"),
                    json_text_at(job, "user"));
+    if (cell->length && json_int_at(gpu, "hidden_jobs"))
+        buf_printf(cell, " and %" PRId64 " more", json_int_at(gpu, "hidden_jobs"));
 }
 
 static const struct column gpu_columns[] = {
@@ -114,7 +119,7 @@ static const struct column gpu_columns[] = {
     { .key = "uuid" },
     { .key = "model" },
     { .key = "minor" },
-    { "slurm_index", "SLURM", .kind = COLUMN_NUMBER },
+    { "slurm_index", "SLURM", .kind = COLUMN_NUMBER, .spare = 1 },
     { "state", "STATE", COLUMN_STATE, .write = write_state },
     { "job_ids", "JOB", .write = write_jobs },
     { "metrics.gpu.util", "UTIL", COLUMN_NUMBER, .unit = "%" },
@@ -123,8 +128,8 @@ static const struct column gpu_columns[] = {
     { .key = "metrics.gpu.mem_total" },
     { "metrics.gpu.power", "POWER", COLUMN_NUMBER, "W", .whole_key = "metrics.gpu.power_limit" },
     { .key = "metrics.gpu.power_limit" },
-    { "metrics.gpu.temperature", "TEMP", COLUMN_NUMBER, .unit = "°C" },
-    { "metrics.gpu.processes", "PROCS", .kind = COLUMN_NUMBER },
+    { "metrics.gpu.temperature", "TEMP", COLUMN_NUMBER, .unit = "°C", .spare = 2 },
+    { "metrics.gpu.processes", "PROCS", .kind = COLUMN_NUMBER, .spare = 3 },
     { 0 },
 };
 
@@ -140,6 +145,8 @@ static void print_host(const json_t *node)
                                      json_number_at(node, "memory"), "bytes")
                        .text);
     }
+    if (json_is_false(json_at(node, "in_slurm")))
+        print_line("  Slurm   has no node of this name; if it should, correct the agent's --node");
     if (json_object_size(json_at(node, "metrics")))
         print_line("  In use  %s of %s CPUs, and %s",
                    units_label(json_number_at(node, "metrics.cpu.util"), "%").text,

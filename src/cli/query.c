@@ -130,10 +130,12 @@ static int run_query(struct options *options, const struct command_spec *spec)
 {
     static const char *const passed[] = { "node", "gpu", "job", "period", "stat", "by" };
     struct call call = cli_path(options, spec, "query", NULL);
+    const json_t *note;
     json_t *answer;
+    size_t i;
 
     cli_add(&call, "metric", options->operands.items[0]);
-    for (size_t i = 0; i < COUNT_OF(passed); i++)
+    for (i = 0; i < COUNT_OF(passed); i++)
         cli_pass(&call, passed[i]);
     cli_pass_time(&call, "since");
     cli_pass_time(&call, "until");
@@ -147,6 +149,8 @@ static int run_query(struct options *options, const struct command_spec *spec)
                  " s is kept only from %s; a longer one may reach further back",
                  json_int_at(answer, "period"),
                  clock_time_label(json_int_at(answer, "kept_since"), "%F %R %Z").text);
+    json_array_foreach (json_at(answer, "notes"), i, note)
+        log_line("%s", json_is_string(note) ? json_string_value(note) : "");
     if (options_get(options, "job"))
         cli_warn_if_stale(answer);
     json_decref(answer);

@@ -28,6 +28,7 @@ struct client {
     bool key_by_munge; /* TLS, and the settings say nothing of how to check the hub */
     bool ready;
     long last_status;
+    struct error not_vouched; /* why MUNGE did not settle the hub's key */
 };
 
 static int set_token(struct client *client, const char *text, const char *origin, struct error *err)
@@ -235,7 +236,9 @@ static int get_ready(struct client *client, struct error *err)
 {
     if (!client->token_given)
         return log_in(client, err);
-    if (client->key_by_munge && (!client->settings->access.munge || log_in(client, err) < 0))
+    client->not_vouched.message[0] = '\0';
+    if (client->key_by_munge &&
+        (!client->settings->access.munge || log_in(client, &client->not_vouched) < 0))
         http_trust_authorities(client->http, "");
     return 0;
 }
@@ -257,6 +260,9 @@ int client_send(struct client *client, struct http_request request, struct http_
             return 0;
         if (response->status && response->status != 401)
             return -1;
+        if (strstr(err->message, "cannot verify") && *client->not_vouched.message)
+            error_add_context(err, "MUNGE does not vouch for the hub (%s)",
+                              client->not_vouched.message);
         /* The hub may have restarted with a new key, or the token may have been replaced. */
         client->ready = false;
         if (*client->token_file)

@@ -291,6 +291,11 @@ static void settle_provisionally(const struct diagnosis *diagnosis, struct usage
     state_ms[STATE_STARTUP] -= from_startup_ms;
     state_ms[memory->after_work ? STATE_WORKING : STATE_UNKNOWN] +=
         memory->pending_ms - (idle_ms - from_startup_ms);
+    /* Work that only the run's end cut short is work. */
+    if (finished && !diagnosis->started) {
+        state_ms[STATE_STARTUP] -= memory->busy_startup_ms;
+        state_ms[STATE_WORKING] += memory->busy_startup_ms;
+    }
     if (idle_ms && usage->quiet_ms >= diagnosis->rules->idle_after_ms)
         usage->state_now = STATE_IDLE;
 }

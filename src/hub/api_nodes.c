@@ -104,9 +104,11 @@ static void add_gpu(json_t *gpus, const struct viewing *viewing, const struct se
             json_put_text(entry, "id", name_of_job(job).text);
             json_put_text(entry, "run", name_of_run(job).text);
             json_put_text(entry, "user", job->user);
+            json_put_text(entry, "state", state_name(holder->state));
             json_put_measure(entry, "share", holder->allocation->share);
         }
     }
+    json_put_int(item, "hidden_jobs", (int64_t)(seat->holders.count - json_array_size(list)));
     if (!viewing->in_detail)
         return;
     put_metrics(item, frame, seat->subject);
@@ -199,6 +201,9 @@ static json_t *node_json(const struct census *census, const struct caller *calle
     vec_each (seat, &node.seats)
         is_open = is_open || is_held_by_caller(&viewing, seat);
     json_put_text(item, "name", name);
+    json_object_set_new(item, "in_slurm",
+                        census->hub->schedule.nodes.count ? json_boolean(node.scheduled)
+                                                          : json_null());
     put_scheduled(item, &node);
     put_agent(item, &viewing);
     put_metrics(item, is_open ? node.frame : NULL, SUBJECT_NODE);

@@ -152,6 +152,24 @@ static void add_members(const struct hub *hub, const struct request *request,
     vec_free(&nodes);
 }
 
+static void add_notes(json_t *answer, const struct query *query)
+{
+    json_t *notes = json_put_array(answer, "notes");
+    bool of_job = false;
+    bool shared = false;
+
+    vec_each (member, &query->members) {
+        of_job = of_job || member->run;
+        shared = shared || member->is_shared;
+    }
+    if (shared)
+        json_array_append_new(
+            notes, json_text("the job shares a card, and these are the whole card's readings"));
+    if (of_job && metric_info(query->metric)->domain == DOMAIN_NODE)
+        json_array_append_new(notes,
+                              json_text("these are the whole node's readings while the job ran"));
+}
+
 static void answer(struct hub *hub, struct request *request, const struct query *query)
 {
     const int64_t step_ms = period_ms(query->period);
@@ -181,6 +199,7 @@ static void answer(struct hub *hub, struct request *request, const struct query 
     }
     if (at < query->members.count)
         json_object_set_new(page.answer, "next", json_sprintf("%zu", at));
+    add_notes(page.answer, query);
     json_put_text(page.answer, "metric", metric_info(query->metric)->name);
     json_put_text(page.answer, "unit",
                   query->statistic == STATISTIC_COVERED ? "s" : metric_info(query->metric)->unit);

@@ -5,6 +5,7 @@
 #include "base/file.h"
 #include "base/net.h"
 #include "base/thread.h"
+#include "base/user.h"
 #include "hub/auth.h"
 #include "hub/loop.h"
 #include "hub/poller.h"
@@ -61,6 +62,19 @@ static int start_serving(struct hub *hub, struct footing *footing, struct error 
     return 0;
 }
 
+/* Only a warning: the user database may be out of reach at boot. */
+static void check_users(const char *setting, const char *list)
+{
+    struct strings names = { 0 };
+
+    strings_split(&names, list, ", ");
+    vec_each (name, &names) {
+        if (user_id(*name) < 0)
+            log_line("warning: [access] %s: there is no user %s", setting, *name);
+    }
+    strings_free(&names);
+}
+
 static int start(struct hub *hub, struct footing *footing, struct error *err)
 {
     footing->claim_fd = file_claim_dir(hub->settings->hub.data, err);
@@ -83,6 +97,8 @@ static int serve(struct settings *settings)
     /* The store holds every user's jobs. */
     umask(077);
     slurm_conf_find_munge_socket(settings);
+    check_users("admins", settings->access.admins);
+    check_users("agents", settings->access.agents);
     result = start(&hub, &footing, &err);
     if (result < 0) {
         log_line("%s", err.message);

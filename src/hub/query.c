@@ -39,8 +39,9 @@ void query_add_node(struct query *query, const struct store_node *node, const ch
         return;
     }
     vec_each (placement, &node->placements) {
-        struct member member = { node->name,          node, placement->gpu_id, placement->gpu.index,
-                                 placement->gpu.uuid, NULL, placement->span };
+        struct member member = { node->name,          node,
+                                 placement->gpu_id,   placement->gpu.index,
+                                 placement->gpu.uuid, .present = placement->span };
 
         if (mapping_placement(node, placement->gpu_id, query->span) != placement ||
             !is_wanted(gpus, &member))
@@ -88,7 +89,8 @@ void query_add_run(struct query *query, const struct store *store, const struct 
                                        allocation->index,
                                        allocation->uuid,
                                        run,
-                                       run_allocation_span(run, allocation, polled_ms) };
+                                       run_allocation_span(run, allocation, polled_ms),
+                                       allocation->share < 1 };
 
         if ((!nodes->count || map_get(nodes, allocation->node)) && is_wanted(gpus, &member))
             *vec_push(&query->members) = member;

@@ -28,6 +28,7 @@ struct member {
     const char *uuid;
     const struct run *run; /* NULL unless the query is for a job */
     struct span present;   /* when it should have readings */
+    bool is_shared;        /* the job holds only a part of it */
 };
 
 struct query {

@@ -17,11 +17,14 @@ static bool same_owner(const struct job *a, const struct job *b)
     return text_equal(a->cluster, b->cluster) && text_equal(a->user, b->user);
 }
 
-/* Accounting gives a resized job a second record, which is submitted and starts at the resize. */
+/* Accounting gives a resized job a second record, submitted at the resize. It starts when the job
+ * did, or else at the resize too. */
 static bool is_resize_of(const struct job *record, const struct job *known)
 {
-    return same_owner(record, known) && known->start_s && record->start_s == record->submit_s &&
-           record->start_s > known->start_s && (!known->end_s || record->start_s < known->end_s);
+    if (!same_owner(record, known) || !known->start_s || record->submit_s < known->start_s)
+        return false;
+    return record->start_s == known->start_s || (record->start_s == record->submit_s &&
+                                                 (!known->end_s || record->start_s < known->end_s));
 }
 
 /* Ids come round again, so an array is told from an older one of its id by when it was submitted.

@@ -2,8 +2,10 @@
  * being requeued has a new start time. So what was learnt while the job ran is kept. */
 #include "model/run_update.h"
 
+#include "base/map.h"
 #include "base/number.h"
 #include "base/text.h"
+#include "model/hostlist.h"
 
 /* Slurm's times are whole seconds, taken at slightly different moments. */
 #define SLACK_S 2
@@ -109,10 +111,35 @@ static int64_t update_pauses(struct run *run, const struct job *job, int64_t see
     return from_ms;
 }
 
+/* A job that ends on fewer nodes than it was last seen on gave the others back in between: at its
+ * record's later submit time, if accounting tells that. */
+static int64_t release_missing_nodes(struct run *run, const struct job *job, int64_t seen_s)
+{
+    const int64_t released_ms = max64(seen_s, job->submit_s) * SECOND_MS;
+    int64_t from_ms = RUN_UNCHANGED;
+    struct strings names = { 0 };
+    struct map kept = { 0 };
+    struct error ignored;
+
+    if (!text_equal(job->nodes, run->job.nodes))
+        hostlist_expand(job->nodes, &names, &ignored);
+    vec_each (name, &names)
+        map_put(&kept, *name, *name);
+    vec_each (allocation, &run->allocations) {
+        if (kept.count && *allocation->node && !allocation->to_ms &&
+            !map_get(&kept, allocation->node))
+            from_ms = allocation->to_ms = released_ms;
+    }
+    map_free(&kept, NULL);
+    strings_free(&names);
+    return from_ms;
+}
+
 /* Records how a run that was seen running came to its end. */
 static int64_t finish(struct run *run, const struct job *job, int64_t seen_s)
 {
     const int64_t old_end_s = run->job.end_s;
+    const int64_t from_ms = release_missing_nodes(run, job, seen_s);
 
     xreplace(&run->job.state, job->state);
     xreplace(&run->job.reason, job->reason);
@@ -122,8 +149,8 @@ static int64_t finish(struct run *run, const struct job *job, int64_t seen_s)
         run->job.end_s = max64(job->end_s ? job->end_s : seen_s, run->job.start_s);
     }
     if (run->job.end_s == old_end_s)
-        return RUN_UNCHANGED;
-    return min64(old_end_s ? old_end_s : INT64_MAX, run->job.end_s) * SECOND_MS;
+        return from_ms;
+    return min64(from_ms, min64(old_end_s ? old_end_s : INT64_MAX, run->job.end_s) * SECOND_MS);
 }
 
 int64_t run_seen_in_queue(struct run *run, const struct job *job, int64_t last_poll_s)

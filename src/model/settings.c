@@ -252,6 +252,17 @@ static int on_entry(void *context, const char *section, const char *key, const c
     return 1;
 }
 
+/* Line ends of any system, and the no-break spaces of text pasted from a web page. */
+static void normalise(struct buf *text)
+{
+    for (size_t i = 0; i < text->length; i++) {
+        if (text->data[i] == '\r' && text->data[i + 1] != '\n')
+            text->data[i] = '\n';
+        else if (text->data[i] == '\xc2' && text->data[i + 1] == '\xa0')
+            text->data[i] = text->data[i + 1] = ' ';
+    }
+}
+
 static int load_file(struct settings *settings, const char *path, bool optional, struct error *err)
 {
     struct parser parser = { .settings = settings, .err = err };
@@ -265,6 +276,7 @@ static int load_file(struct settings *settings, const char *path, bool optional,
     } else {
         int bad_line;
 
+        normalise(&text);
         parser.rest = buf_text(&text);
         text_skip(&parser.rest, "\xef\xbb\xbf");
         bad_line = ini_parse_stream(next_line, &parser, on_entry, &parser);

@@ -88,6 +88,7 @@ void digest_add(struct digest *digest, const struct run_view *view)
 {
     const struct run *run = view->run;
     const struct job *all = &digest->job;
+    bool maybe;
 
     if (all->job_id)
         fold(&digest->job, &run->job);
@@ -98,11 +99,18 @@ void digest_add(struct digest *digest, const struct run_view *view)
     if (all->start_s)
         digest->elapsed_s =
             max64((all->end_s ? all->end_s : view->polled_ms / SECOND_MS) - all->start_s, 0);
+    /* As in squeue, and as the time limit counts it. */
+    if (!digest->folded)
+        digest->elapsed_s -=
+            run_suspended_ms(run, run_span(run, view->polled_ms), &maybe) / SECOND_MS;
     /* A requeued task is counted by its later run. */
     if (digest->folded && !text_equal(run->job.state, "REQUEUED"))
         count_tasks(digest, &run->job);
-    for (size_t i = 0; i < run->allocations.count; i++)
+    for (size_t i = 0; i < run->allocations.count; i++) {
         view_tally_gpu(view, i, &digest->tally);
+        digest->is_contested |= view_usage(view, i).other_job_ms > 0;
+    }
+    digest->is_contested |= view->summary && view->summary->unheld.count;
     digest->has_verdict |= run->allocations.count > 0;
 }
 
@@ -155,7 +163,7 @@ json_t *digest_json(const struct digest *digest)
 
     put_identity(item, digest);
     json_put_text(item, "state", job->state);
-    json_put_text(item, "reason", job->reason);
+    json_put_text(item, "reason", job->start_s || job_is_pending(job) ? job->reason : NULL);
     json_put_int_if(item, "exit_code", job->exit_code >= 0 && job_is_over(job), job->exit_code);
     json_object_set_new(item, "tasks", digest->folded ? json_object() : json_null());
     vec_each (tasks, &digest->tasks)

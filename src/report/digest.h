@@ -30,6 +30,7 @@ struct digest {
     int64_t elapsed_s;
     struct tally tally;
     bool has_verdict;
+    bool is_contested; /* another job was on its GPUs, or it was on others */
     struct {
         VEC_MEMBERS(struct task_count);
     } tasks;

@@ -32,29 +32,29 @@ static void write_job_id(struct buf *cell, const json_t *item)
 static void write_lost_hours(struct buf *cell, const json_t *item)
 {
     if (*json_text_at(item, "verdict") && !text_equal(json_text_at(item, "verdict"), "unknown"))
-        buf_printf(cell, "%.1f", json_number_at(item, "lost_seconds") / 3600);
+        buf_printf(cell, "%.1fh", json_number_at(item, "lost_seconds") / 3600);
 }
 
 const struct column print_job_columns[] = {
     { "id", "JOB", .write = write_job_id },
     { .key = "run" },
     { "name", "NAME", .kind = COLUMN_NAME },
-    { "user", "USER", .kind = COLUMN_TEXT },
+    { "user", "USER", .kind = COLUMN_TEXT, .spare = 1 },
     { .key = "account" },
     { .key = "partition" },
     { "state", "STATE", .kind = COLUMN_STATE },
     { .key = "submit" },
     { .key = "start" },
     { .key = "end" },
-    { "elapsed", "TIME", .kind = COLUMN_DURATION },
+    { "elapsed", "TIME", .kind = COLUMN_DURATION, .spare = 2 },
     { .key = "nodes" },
-    { "gpu_count", "GPUS", .kind = COLUMN_NUMBER },
+    { "gpu_count", "GPUS", .kind = COLUMN_NUMBER, .spare = 3 },
     { .key = "gpu_type" },
     { "verdict", "VERDICT", .kind = COLUMN_STATE },
     { "state_now", "NOW", .kind = COLUMN_STATE },
     { "util_mean", "UTIL", COLUMN_NUMBER, .unit = "%" },
     { .key = "gpu_seconds" },
-    { "lost_seconds", "LOST GPU-H", COLUMN_NUMBER, .write = write_lost_hours },
+    { "lost_seconds", "LOST", COLUMN_NUMBER, .write = write_lost_hours },
     { 0 },
 };
 
@@ -72,7 +72,7 @@ const struct column print_gpu_columns[] = {
     { .key = "mem_total" },
     { "power_mean", "POWER", COLUMN_NUMBER, "W", .whole_key = "power_limit" },
     { .key = "power_limit" },
-    { "temperature_max", "PEAK TEMP", COLUMN_NUMBER, .unit = "°C" },
+    { "temperature_max", "PEAK TEMP", COLUMN_NUMBER, .unit = "°C", .spare = 1 },
     { .key = "gpu_seconds" },
     { .key = "lost_seconds" },
     { 0 },
@@ -170,10 +170,18 @@ static void print_verdict(const json_t *report)
     buf_free(&word);
 }
 
+/* In a terminal, long text is broken between words. */
 static void print_detail(const char *label, const char *text)
 {
-    if (*text)
-        print_line("  %-6s %s", label, text);
+    const size_t room = table_terminal_width() - strlen("  Label  ");
+
+    for (; *text; label = "") {
+        const char *space = strlen(text) > room ? memrchr(text, ' ', room + 1) : NULL;
+        const size_t length = space ? (size_t)(space - text) : strlen(text);
+
+        print_line("  %-6s %.*s", label, (int)length, text);
+        text += length + (space != NULL);
+    }
 }
 
 static void print_time_spent(const json_t *report)

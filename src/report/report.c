@@ -148,7 +148,7 @@ json_t *report_json(const struct run_view *views, size_t count, bool folded,
     wording_add(report, &digest, rules);
     if (catching_up)
         report_note(report, "The hub is still going through this job's readings.");
-    if (end_guessed)
+    if (end_guessed && !folded)
         report_note(report, "Slurm has not told when it ended; that is when it was last seen.");
     digest_free(&digest);
     return report;

@@ -18,6 +18,7 @@ struct column {
     enum column_kind kind;
     const char *unit;
     const char *whole_key; /* makes a number "part/whole" in the terminal */
+    int spare; /* where the terminal is too narrow, columns above 0 go, the highest first */
 
     /* Writes the terminal's cell, in place of what the kind would. */
     void (*write)(struct buf *cell, const json_t *item);
@@ -26,6 +27,9 @@ struct column {
 /* These print on stdout. Control characters in the items are spelled out. */
 void table_print(const struct column *columns, const json_t *items);
 void table_print_csv(const struct column *columns, const json_t *items);
+
+/* In characters; very large if stdout is no terminal. */
+size_t table_terminal_width(void);
 
 /* Whether stdout is a terminal that takes colours, and NO_COLOR is not set. */
 bool table_wants_colour(void);

@@ -137,6 +137,8 @@ static void word_verdict(struct wording *wording)
     else if (verdict == STATE_STARTUP)
         buf_printf(headline, "No sustained GPU work yet; start-up may take %s.",
                    clock_duration_label(wording->rules->startup_max_ms / SECOND_MS).text);
+    else if (wording->digest->is_contested)
+        buf_puts(headline, "The readings cannot be told apart from those of other jobs or GPUs.");
     else if (wording->digest->elapsed_s * SECOND_MS < ENDS_MS + WINDOW_MS)
         buf_puts(headline, over ? "The job was too short to judge." : "It is too early to judge.");
     else

@@ -16,6 +16,11 @@ def hours_ago(hours):
     return int(time.time()) // 3600 * 3600 - hours * 3600
 
 
+def query_store(data, query):
+    with contextlib.closing(sqlite3.connect(f"file:{data}/sweat.db?mode=ro", uri=True)) as store:
+        return store.execute(query).fetchone()[0]
+
+
 class Hub(Daemon):
     def __init__(self, folder):
         super().__init__(folder / "hub.log")
@@ -110,9 +115,7 @@ class Hub(Daemon):
                    SWEAT_TOKEN=self.token(who), **env)
 
     def sql(self, query):
-        uri = f"file:{self.data}/sweat.db?mode=ro"
-        with contextlib.closing(sqlite3.connect(uri, uri=True)) as store:
-            return store.execute(query).fetchone()[0]
+        return query_store(self.data, query)
 
     def wait_for_compaction(self):
         wait_for(lambda: self.sql("SELECT count(*) FROM frames") == 0, what="compaction")

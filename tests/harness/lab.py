@@ -5,6 +5,7 @@ import tempfile
 from pathlib import Path
 
 from harness.agent import Driver
+from harness.hub import query_store
 from harness.process import BUILD, ROOT, Daemon, run, wait_for, write_settings
 
 LAB = ROOT / "tests" / "lab" / "slurm-lab"
@@ -99,6 +100,9 @@ class Lab:
         """The UUIDs of the devices that the job itself found it could open."""
         return {self.drivers[node].uuid(int(path.name.split(".")[2]))
                 for node in self.nodes for path in (self.home / node).glob(f"opened.{job}.*")}
+
+    def history_read_until(self):
+        return query_store(self.home / "data", "SELECT value FROM meta WHERE key = 'history_ms'")
 
     def control(self, verb, daemon):
         run([LAB, verb, self.folder, daemon])

@@ -45,6 +45,20 @@ def test_jobs_that_ran_while_the_hub_was_off(lab):
     assert (report["verdict"], report["gpus"][0]["uuid"]) == ("unknown", None)
 
 
+def test_a_resized_job_is_one_run(lab):
+    job = lab.sbatch("-N2", "--gres=gpu:1", script="srun $JOB 5 util=90; "
+                     "scontrol update jobid=$SLURM_JOB_ID NumNodes=1; $JOB 5 util=90")
+    end = lab.report(job, lambda report: report["state"] == "COMPLETED")["end"]
+    wait_for(lambda: lab.run("sacct", "-nX", "-j", job, "-s", "CD", "-S", "now-600", "-E",
+                             "now").stdout, what="its record")
+    # By the second reading from now, one that began after the record was there has ended.
+    for _ in range(2):
+        read = lab.history_read_until()
+        wait_for(lambda: lab.history_read_until() > max(read, end * 1000), what="accounting")
+    report = lab.json("job", job)
+    assert (len(report["gpus"]), report["other_runs"]) == (2, [])
+
+
 def test_a_cgroup_left_behind_holds_nothing(lab):
     node = lab.nodes[0]
     job = lab.sbatch("-w", node, "--gres=gpu:4", script="true")

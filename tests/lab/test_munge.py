@@ -56,6 +56,8 @@ def test_a_hub_run_by_anyone_else_is_not_trusted(lab):
     settings = write_settings(lab.home / "other.conf", {"client": {"hub": URL}})
     result = lab.sweat("jobs", "--config", settings, user="alice", status=1)
     assert "runs as carol, who is not trusted" in result.stderr
+    result = lab.sweat("jobs", "--config", settings, user="alice", status=1, SWEAT_TOKEN="secret")
+    assert "set hub_user" in result.stderr and "set fingerprint" in result.stderr
 
 
 def test_a_coordinator_sees_the_accounts_jobs(lab):

@@ -133,7 +133,7 @@ def test_a_suspension_is_neither_idle_nor_lost(hub):
     hub.poll(T + 600, {**running, "state": "SUSPENDED", "switched": T + 300})
     hub.poll(T + 1200, {**running, "switched": T + 900, "suspended": 600})
     report = hub.states(1, {"working": 600, "suspended": 600})
-    assert (report["util_mean"], report["lost_seconds"]) == (90, 0)
+    assert (report["util_mean"], report["lost_seconds"], report["elapsed"]) == (90, 0, 600)
 
 
 def test_a_suspension_that_no_poll_saw_is_not_idle_either(hub):
@@ -196,7 +196,9 @@ def test_a_shard_counts_as_its_share_of_the_card(hub):
     hub.feed("n1", T, T + 800, steady({"gpu.util": 60, "owners": [1]}))
     hub.poll(T + 800, job(1, T, [("n1", 0, 0.25)]), job(2, T, [("n1", 0, 0.5)]))
     hub.states(1, {"working": 200})
-    assert hub.states(2, {"unknown": 400})["disagreements"] == []
+    report = hub.states(2, {"unknown": 400})
+    assert report["disagreements"] == [] and "told apart" in report["headline"]
+    assert "whole card's" in hub.cli("query", "gpu.util", "--job", 2).stderr
 
 
 def test_a_job_that_shrinks_is_not_charged_for_what_it_gave_back(hub):
@@ -205,6 +207,15 @@ def test_a_job_that_shrinks_is_not_charged_for_what_it_gave_back(hub):
     hub.poll(T + 600, job(1, T, [("n1", 0), ("n2", 0)]))
     hub.poll(T + 1200, job(1, T, ONE))
     hub.states(1, {"working": 1800})
+
+
+def test_a_job_that_shrank_while_the_hub_was_away_is_one_run_and_not_idle(hub):
+    running = job(1, T, [("n1", 0), ("n2", 0)])
+    hub.feed("n1", T, T + 1200, steady({"gpu.util": 90}))
+    hub.feed("n2", T, T + 1200, lambda at: [{"gpu.util": 90 if at < 600 else 0}])
+    hub.poll(T + 100, running)
+    hub.poll(T + 2000, history=[ended(running, T + 1200, submit=T + 600, nodes="n1", gpu_count=1)])
+    assert hub.states(1, {"working": 1800})["other_runs"] == []
 
 
 def test_one_second_frames_are_judged_like_ten_second_ones(hub):
@@ -274,4 +285,4 @@ def test_the_last_seconds_of_a_backlog_count_too(hub):
     hub.states(5, {"unknown": 10})
     hub.feed("n1", now - 20, now - 10, steady({"gpu.util": 0}))
     hub.feed("n1", now - 10, now, steady({"gpu.util": 90, "owners": [5]}))
-    assert hub.states(5, {"startup": 10})["util_mean"] == 90
+    assert hub.states(5, {"working": 10})["util_mean"] == 90

@@ -1,11 +1,18 @@
 """The list of jobs, and job ids. The scheduler here is simulated."""
+import contextlib
+import fcntl
 import json
+import os
+import struct
+import subprocess
+import termios
 import time
 
 import pytest
 
 from harness.frames import ended, job
 from harness.hub import hours_ago
+from harness.process import BUILD, environment
 
 T = hours_ago(6)
 
@@ -142,3 +149,29 @@ def test_odd_names_stay_text_in_every_format(hub):
         assert text.replace("\n", "").isprintable()
     assert len(table.splitlines()) == len(names) + 1 and max(map(len, table.splitlines())) < 160
     assert ",'=1+1," in csv and ",'@x," in csv and ',"a,""b""\\u000d\n",' in csv
+
+
+def in_terminal(hub, *words, **env):
+    """What a terminal of 80 columns is sent."""
+    reader, writer = os.openpty()
+    fcntl.ioctl(writer, termios.TIOCSWINSZ, struct.pack("HHHH", 24, 80, 0, 0))
+    with open(writer, "wb") as terminal:
+        subprocess.run([BUILD / "sweat", *words], stdout=terminal, check=True, timeout=60,
+                       env=environment(SWEAT_HUB=hub.url, SWEAT_TOKEN=hub.token("admin"),
+                                       TERM="xterm", **env))
+    text = b""
+    with open(reader, "rb", buffering=0) as screen, contextlib.suppress(OSError):
+        while block := screen.read(4096):
+            text += block
+    return text.decode()
+
+
+def test_a_terminal_gets_colours_and_lines_that_fit(cluster):
+    cluster.poll(T + 1210, job(123456789, T, [("n9", 0)], name="a-rather-long-name" * 3,
+                               user="longusername", state="OUT_OF_MEMORY", end=T + 900))
+    cluster.states(123456789, {"unknown": 900})
+    assert "\x1b[32mworking" in in_terminal(cluster, "jobs")
+    listing = in_terminal(cluster, "jobs", NO_COLOR=1)
+    assert "a-rathe..." in listing and "VERDICT" in listing and "\x1b" not in listing
+    report = in_terminal(cluster, "job", "123456789", NO_COLOR=1).splitlines()
+    assert max(map(len, listing.splitlines() + report[1:])) <= 80

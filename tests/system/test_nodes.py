@@ -70,6 +70,13 @@ def test_a_user_sees_only_that_other_peoples_gpus_are_held(cluster):
     assert "alice" not in str(cluster.get("nodes", "bob"))
 
 
+def test_an_agent_under_a_name_that_slurm_lacks_is_pointed_out(cluster):
+    now = int(time.time()) // 10 * 10
+    cluster.feed("n1.example.org", now - 10, now, lambda at: [])
+    assert cluster.cli("nodes").stdout.count("not in Slurm") == 1
+    assert "--node" in cluster.cli("node", "n1.example.org").stdout
+
+
 def test_a_user_is_not_shown_a_gpu_that_may_have_changed_hands(hub):
     now = int(time.time()) // 10 * 10
     hub.poll(now - 3600, job(1, now - 4000, [("n1", 0)]))

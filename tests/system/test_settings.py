@@ -34,7 +34,7 @@ def test_a_bad_setting_is_named_and_nothing_is_made(tmp_path, text, message):
 
 def test_a_file_as_people_write_it_and_what_wins_over_it(hub, tmp_path):
     path = tmp_path / "client.conf"
-    path.write_bytes((f"\ufeff# {'long ' * 100}\r\n[client]\r\n  hub = \"{hub.url}/\"  # ours\r\n"
+    path.write_bytes((f"\ufeff# {'long ' * 100}\r[client]\r\n  hub =\xa0\"{hub.url}/\"  # ours\r\n"
                       f"\ttoken_file={hub.data}/admin.token ; secret").encode())
     status = [BUILD / "sweat", "status", "--config", path]
     assert "admin role" in run(status).stdout
@@ -70,9 +70,15 @@ def test_mistakes_on_the_command_line(tmp_path, words, status, message):
     assert message in result.stderr and result.stdout == ""
 
 
+def test_an_admin_who_does_not_exist_is_pointed_out(new_hub):
+    hub = new_hub.start(access={"admins": "root, no-such-user"})
+    assert hub.log.count("there is no user") == 1 and "no user no-such-user" in hub.log
+
+
 def test_every_command_has_help_with_examples():
     names = re.findall(r"^  ([a-z]+(?: [a-z]+)?)  ", run([BUILD / "sweat", "--help"]).stdout, re.M)
     assert len(names) >= 10
+    assert "Usage: sweat token add" in run([BUILD / "sweat", "help", "token", "add"]).stdout
     for argv in [["sweat", *name.split()] for name in names] + [["sweat-hub"], ["sweat-agent"]]:
         text = run([BUILD / argv[0], *argv[1:], "--help"]).stdout
         assert f"Examples:\n  {' '.join(argv)}" in text

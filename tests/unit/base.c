@@ -70,6 +70,8 @@ TEST(dates_are_local_unless_they_say_otherwise)
     assert_int_equal(ms, 1767225600 * SECOND_MS);
     assert_true(clock_parse_time("2m", 500 * SECOND_MS, &ms));
     assert_int_equal(ms, 380 * SECOND_MS);
+    assert_true(clock_parse_time("09:01", 1767240000 * SECOND_MS, &ms));
+    assert_int_equal(ms, 1767225660 * SECOND_MS);
     assert_false(clock_parse_time("2026-02-30", 0, &ms));
     assert_false(clock_parse_time("01/02/2026", 0, &ms));
 }
