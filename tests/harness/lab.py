@@ -14,6 +14,12 @@ LAB = ROOT / "tests" / "lab" / "slurm-lab"
 MINORS = (3, 1, 0, 2)
 
 
+def shows(report, util):
+    """Whether its GPU shows a steady load, which may have begun a second or two into the job."""
+    gpu, = report["gpus"]
+    return gpu["util_max"] == util and 0.75 * util <= gpu["util_mean"] <= util
+
+
 class Lab:
     def __init__(self):
         # Users must be able to reach it, and sockets' paths are short.

@@ -5,6 +5,7 @@ from pathlib import Path
 
 import pytest
 
+from harness.lab import shows
 from harness.process import wait_for
 
 
@@ -39,7 +40,7 @@ def test_jobs_that_ran_while_the_hub_was_off(lab):
                             ("COMPLETED", "working"), user="alice")
         gpu, = report["gpus"]
         assert ({gpu["uuid"]}, gpu["basis"]) == (lab.devices_of(job), basis)
-        assert gpu["util_mean"] == pytest.approx(util, abs=util / 10)
+        assert shows(report, util)
         assert 30 <= report["elapsed"] <= 35
     report = lab.report(silent, lambda report: report["state"] == "COMPLETED")
     assert (report["verdict"], report["gpus"][0]["uuid"]) == ("unknown", None)

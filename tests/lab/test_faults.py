@@ -4,6 +4,7 @@ import io
 
 import pytest
 
+from harness.lab import shows
 from harness.process import wait_for
 
 ODD_NAME = b'=a|b "c"\n\x1b[31mred\xff'.decode(errors="surrogateescape")
@@ -42,14 +43,16 @@ def is_working(report):
 
 
 def test_slurms_index_is_not_nvmls(lab, jobs):
-    gpu, = lab.report(jobs["plain"], is_working)["gpus"]
-    assert (gpu["slurm_index"], gpu["index"], gpu["util_mean"]) == (0, 2, 81)
+    report = lab.report(jobs["plain"], is_working)
+    gpu, = report["gpus"]
+    assert (gpu["slurm_index"], gpu["index"]) == (0, 2) and shows(report, 81)
     assert {gpu["uuid"]} == lab.devices_of(jobs["plain"]) == {f"GPU-{lab.nodes[0]}-minor0"}
 
 
 def test_slurms_index_is_not_the_minor_number(lab, jobs):
-    gpu, = lab.report(jobs["odd order"], is_working)["gpus"]
-    assert (gpu["slurm_index"], gpu["index"], gpu["util_mean"]) == (0, 3, 62)
+    report = lab.report(jobs["odd order"], is_working)
+    gpu, = report["gpus"]
+    assert (gpu["slurm_index"], gpu["index"]) == (0, 3) and shows(report, 62)
     assert {gpu["uuid"]} == lab.devices_of(jobs["odd order"]) == {f"GPU-{lab.nodes[2]}-minor2"}
 
 
@@ -88,14 +91,14 @@ def test_a_requeue_is_a_new_run_and_a_suspension_is_not_idle(lab, jobs):
 
     report = lab.report(paused, lambda report: report["states"].get("suspended", 0) >= 40)
     assert (report["state"], report["state_now"]) == ("SUSPENDED", "suspended")
-    assert "idle" not in report["states"] and report["util_mean"] == 70
+    assert "idle" not in report["states"] and shows(report, 70)
     seat, = [seat for seat in lab.json("node", gpu["node"])["gpus"] if seat["uuid"] == gpu["uuid"]]
     assert (seat["state"], seat["jobs"][0]["id"]) == ("suspended", paused)
 
     second = lab.report(requeued, lambda new: new["run"] != first["run"] and is_working(new))
     old = lab.json("job", first["run"])
-    assert (old["state"], old["start"], old["util_mean"]) == ("REQUEUED", first["start"], 90)
-    assert (second["state"], second["util_mean"]) == ("RUNNING", 30)
+    assert (old["state"], old["start"]) == ("REQUEUED", first["start"]) and shows(old, 90)
+    assert second["state"] == "RUNNING" and shows(second, 30)
     assert [other["run"] for other in second["other_runs"]] == [first["run"]]
 
 

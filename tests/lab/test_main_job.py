@@ -2,6 +2,7 @@
 import csv
 import shutil
 import time
+from bisect import bisect
 from datetime import datetime
 
 import pytest
@@ -34,9 +35,16 @@ class Replay:
         self.arguments = (f"log={path} log_gpus={gpus} log_gpu={gpu} log_offset={offset} "
                           f"log_start={start}")
 
-    def mean(self, start, end):
-        values = [value for at, value in self.points if start <= at < end]
-        return sum(values) / len(values)
+    def mean_bounds(self, start, end):
+        """The agent reads in the middle of each second, or on a busy machine a little later. The
+        job's process may not be there in its first seconds."""
+        lows, highs = [], []
+        for second in range((start + 9) // 10 * 10, round(end)):
+            first, last = (bisect(self.points, (second + part,)) for part in (0.5, 1))
+            values = [value for _, value in self.points[first - 1:last]]
+            lows.append(min(values) if second >= start + 3 else 0)
+            highs.append(max(values))
+        return sum(lows) / len(lows) - 0.1, sum(highs) / len(highs) + 0.1
 
 
 def test_each_job_gets_its_own_gpus_mean_and_verdict_in_time(lab, corpus):
@@ -71,9 +79,8 @@ def test_each_job_gets_its_own_gpus_mean_and_verdict_in_time(lab, corpus):
         assert first_working[job] <= 30 + 30
         for seen in (row, report):
             judged_until = seen["start"] + seen["gpu_seconds"] / seen["gpu_count"]
-            expected = replay.mean((seen["start"] + 9) // 10 * 10, judged_until)
-            # The logs have up to 60 readings a second, and the agent takes one.
-            assert seen["util_mean"] == pytest.approx(expected, abs=6)
+            low, high = replay.mean_bounds(seen["start"], judged_until)
+            assert low <= seen["util_mean"] <= high
         assert {gpu["uuid"] for gpu in report["gpus"]} == lab.devices_of(job)
         assert len(report["gpus"]) == (4 if job == double else 1)
         for gpu in report["gpus"]:

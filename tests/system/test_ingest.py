@@ -15,7 +15,7 @@ GOOD = frame("n1", T, [{"gpu.util": 50}])
 
 
 def covered(hub):
-    return hub.series("gpu.util", since="4h", period=10, stat="covered")
+    return hub.series("gpu.util", since=T, period=10, stat="covered")
 
 
 @pytest.mark.parametrize("bad, status, cause", [
@@ -62,13 +62,13 @@ def test_what_a_newer_agent_adds_is_skipped(hub):
     longer_record = record(5, "future", 0, "", "a new field", 12)
     hub.push(frame("n1", T, [{"gpu.util": 50}],
                    extra=raw_record(99, b"news") + unknown_metric + longer_record))
-    assert hub.series("gpu.power", since="4h", period=10) == [{T: 250}]
+    assert hub.series("gpu.power", since=T, period=10) == [{T: 250}]
 
 
 def test_an_impossible_value_is_unknown(hub):
     hub.push(frame("n1", T, [{"gpu.util": 4294967295, "gpu.power": 250}]))
     assert covered(hub) == [{}]
-    assert hub.series("gpu.power", since="4h", period=10) == [{T: 250}]
+    assert hub.series("gpu.power", since=T, period=10) == [{T: 250}]
 
 
 def test_a_wrong_clock_is_told_from_a_backlog(hub):

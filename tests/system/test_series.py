@@ -112,7 +112,7 @@ def test_a_frame_across_windows_and_hours_is_shared_out(hub):
     hour = hours_ago(3)
     hub.push(frame("n1", hour - 5, host={"cpu.util": 40}, length=20))
     hub.wait_for_compaction()
-    assert hub.series("cpu.util", since="4h", period=10, stat="covered") == [
+    assert hub.series("cpu.util", since=hour - 60, period=10, stat="covered") == [
         {hour - 10: 5, hour: 10, hour + 10: 5}]
 
 
@@ -149,15 +149,16 @@ def test_a_jobs_series_and_summary_outlive_the_samples(hub):
 
 
 def test_a_job_longer_than_the_samples_are_kept(hub):
-    start = hours_ago(8) + 1234
-    running = job(1, start, [("n1", 0)])
-    hub.feed("n1", hours_ago(8), hours_ago(1), lambda at: [{"gpu.util": 50 if at > 1230 else 0}])
-    hub.poll(hours_ago(2), running)
+    first = hours_ago(8)
+    last = first + 7 * 3600
+    running = job(1, first + 1234, [("n1", 0)])
+    hub.feed("n1", first, last, lambda at: [{"gpu.util": 50 if at > 1230 else 0}])
+    hub.poll(last - 3600, running)
     hub.states(1, {"working": 6 * 3600 - 1240, "unknown": 6})
     hub.restart(retention={"10s": "4h"})
-    wait_for(lambda: len(hub.series("gpu.util", since="9h", period=10)[0]) <= 4 * 360)
+    wait_for(lambda: len(hub.series("gpu.util", since=first, period=10)[0]) <= 3 * 360)
     hub.restart(retention={"10s": "4h"})
-    hub.poll(hours_ago(1), ended(running, hours_ago(1) - 100))
+    hub.poll(last, ended(running, last - 100))
     hub.states(1, {"working": 7 * 3600 - 1340, "unknown": 6})
     for period in PERIODS[1:]:
         assert set(hub.series("gpu.util", job=1, period=period)[0].values()) == {50}
@@ -173,7 +174,7 @@ def test_an_end_learnt_after_the_samples_expired_keeps_the_summary(hub):
     hub.poll(start + 9000)
     hub.states(1, {"working": 2400})
     hub.restart(retention={"10s": "1h"})
-    wait_for(lambda: hub.series("gpu.util", since="7h", period=10) == [{}], what="the expiry")
+    wait_for(lambda: hub.series("gpu.util", since=start, period=10) == [{}], what="the expiry")
     hub.poll(start + 9010, history=[ended(running, start + 2500)])
     assert hub.states(1, {"working": 2400, "unknown": 100})["util_mean"] == 90
 
