@@ -75,7 +75,8 @@ def test_a_cgroup_left_behind_holds_nothing(lab):
         process, = wait_for(processes, what="the process")
         assert (process["raw_id"], process["owner"]) == (int(job), "other_job")
         assert process["uid"] == os.getuid()
-        assert [(gpu["state"], gpu["jobs"]) for gpu in lab.json("node", node)["gpus"]] == [
-            ("free", [])] * 4
+        # Slurm may take another poll to show the ended job's GPUs as given back.
+        wait_for(lambda: [(gpu["state"], gpu["jobs"]) for gpu in lab.json("node", node)["gpus"]] ==
+                 [("free", [])] * 4, what="four free GPUs")
         assert f"of job {job}, which does not hold it" in lab.sweat("node", node).stdout
     assert lab.json("job", job)["state"] == "COMPLETED"

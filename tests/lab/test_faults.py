@@ -1,6 +1,7 @@
 """Faults that users of other monitors have met, against real Slurm, with short thresholds."""
 import csv
 import io
+import json
 
 import pytest
 
@@ -106,8 +107,10 @@ def test_no_job_ends_while_the_controller_is_down(lab, jobs):
     before = [(row["run"], row["state"]) for row in lab.json("jobs")]
     lab.control("stop", "slurmctld")
     try:
-        assert '"jobs": [' in lab.run("squeue", "--json").stdout
-        lab.hub.wait_for_log("Slurm reports an error")
+        # 22.05 exits with 0 and an empty list; later releases fail.
+        queue = lab.run("squeue", "--json", status=None)
+        assert queue.returncode or json.loads(queue.stdout)["jobs"] == []
+        lab.hub.wait_for_log("Slurm: .*(reports an error|exited with status)")
         assert [(row["run"], row["state"]) for row in lab.json("jobs")] == before
         for words in (["jobs"], ["job", jobs["plain"]], ["nodes"]):
             assert "the scheduler data is " in lab.sweat(*words).stderr
