@@ -55,7 +55,7 @@ static void parse_detail(const char *detail, struct gres *gres)
 static void parse_entry(char *entry, struct gres *gres)
 {
     /* Old releases write "gpu:(null):2(IDX:0-1)". */
-    const char *no_type = strstr(entry, ":(null)");
+    char *no_type = strstr(entry, ":(null)");
     char *detail = strchr(no_type ? no_type + 2 : entry, '(');
     const char *head = entry;
     struct strings parts = { 0 };
