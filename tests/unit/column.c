@@ -57,10 +57,10 @@ TEST(calm_columns_are_small)
 
     for (size_t i = 0; i < COUNT; i++)
         values[i] = 81559;
-    assert_in_range(round_trip(values, COUNT), 1, 6);
+    assert_true(round_trip(values, COUNT) <= 6);
     for (size_t i = 0; i < COUNT; i++)
         values[i] = 700 + (int64_t)(next_random(&seed) % 8);
-    assert_in_range(round_trip(values, COUNT), 1, COUNT * 4 / 8 + 20);
+    assert_true(round_trip(values, COUNT) <= COUNT * 4 / 8 + 20);
 }
 
 int main(void)

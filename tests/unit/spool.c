@@ -89,7 +89,8 @@ TEST(past_the_limit_the_oldest_go_and_are_counted)
     append(spool, 0, 10000);
     dropped = spool_losses(spool).dropped_frames;
     /* Each takes 22 bytes. */
-    assert_in_range(10000 - dropped, LIMIT_BYTES / 22 * 3 / 4, LIMIT_BYTES / 22);
+    assert_true(10000 - dropped >= LIMIT_BYTES / 22 * 3 / 4);
+    assert_true(10000 - dropped <= LIMIT_BYTES / 22);
     drain(spool, dropped, 10000);
     spool_close(spool);
 }
