@@ -11,6 +11,7 @@ from harness.process import BUILD, run
 def test_unit(name, tmp_path):
     corpus = {key: value for key, value in os.environ.items() if key == "SWEAT_CORPUS"}
     result = run(["env", "-C", tmp_path, BUILD / "tests" / f"unit-{name}"], None, **corpus)
-    assert result.returncode == 0 and "PASSED" in result.stderr, result.stdout + result.stderr
-    if "SKIPPED" in result.stderr:
+    output = result.stdout + result.stderr
+    assert result.returncode == 0 and "PASSED" in output, output
+    if "SKIPPED" in output:
         pytest.skip(f"part of unit/{name}.c needs SWEAT_CORPUS; the rest passed")
