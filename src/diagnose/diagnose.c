@@ -303,6 +303,7 @@ static void settle_provisionally(const struct diagnosis *diagnosis, struct usage
 struct summary diagnose_summary(const struct diagnosis *diagnosis, int64_t end_ms)
 {
     struct summary summary = { .until_ms = max64(diagnosis->settled.until_ms, end_ms) };
+    const int64_t tail_ms = summary.until_ms - diagnosis->settled.until_ms;
 
     for (size_t i = 0; i < diagnosis->settled.gpus.count; i++) {
         struct usage *usage = vec_push(&summary.gpus);
@@ -310,10 +311,10 @@ struct summary diagnose_summary(const struct diagnosis *diagnosis, int64_t end_m
         *usage = diagnosis->settled.gpus.items[i];
         settle_provisionally(diagnosis, usage, &diagnosis->memories[i], end_ms != 0);
         /* The last seconds share their window with whatever ran next. */
-        if (usage->state_now != STATE_FREE)
-            usage
-                ->state_ms[usage->state_now == STATE_SUSPENDED ? STATE_SUSPENDED : STATE_UNKNOWN] +=
-                summary.until_ms - diagnosis->settled.until_ms;
+        if (usage->state_now == STATE_SUSPENDED)
+            usage->state_ms[STATE_SUSPENDED] += tail_ms;
+        else if (usage->state_now != STATE_FREE)
+            usage->state_ms[STATE_UNKNOWN] += tail_ms;
     }
     vec_each (unheld, &diagnosis->settled.unheld)
         *vec_push(&summary.unheld) = *unheld;

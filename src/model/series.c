@@ -41,11 +41,6 @@ double point_mean(const struct point *point)
     return point->covered_ms > 0 ? point->sum / point->covered_ms : NAN;
 }
 
-double point_min(const struct point *point)
-{
-    return point->covered_ms > 0 ? point->min : NAN;
-}
-
 double point_max(const struct point *point)
 {
     return point->covered_ms > 0 ? point->max : NAN;

@@ -20,7 +20,6 @@ void point_merge(struct point *into, const struct point *from);
 
 /* These give NAN for an unknown point. */
 double point_mean(const struct point *point);
-double point_min(const struct point *point);
 double point_max(const struct point *point);
 
 /* A point for each metric. */
