@@ -18,7 +18,7 @@ struct column {
     enum column_kind kind;
     const char *unit;
     const char *whole_key; /* makes a number "part/whole" in the terminal */
-    int spare; /* where the terminal is too narrow, columns above 0 go, the highest first */
+    size_t spare; /* where the terminal is too narrow, columns above 0 go, the highest first */
 
     /* Writes the terminal's cell, in place of what the kind would. */
     void (*write)(struct buf *cell, const json_t *item);
