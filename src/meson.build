@@ -19,8 +19,9 @@ libraries = {
 # What each folder may use: folders above it, and libraries.
 uses = {
   'base': ['jansson', 'threads', 'math'],
+  'nvidia': ['dl'],
   'model': ['base', 'zlib', 'inih'],
-  'sources': ['model', 'dl'],
+  'sources': ['model', 'nvidia'],
   'slurm': ['model'],
   'diagnose': ['model'],
   'report': ['diagnose', 'smartcols'],
@@ -28,7 +29,7 @@ uses = {
   'client': ['model', 'curl', 'munge'],
   'agent': ['sources', 'slurm', 'client'],
   'hub': ['slurm', 'report', 'store', 'client', 'microhttpd', 'gnutls'],
-  'cli': ['slurm', 'report', 'client'],
+  'cli': ['sources', 'slurm', 'report', 'client'],
 }
 program_names = {'agent': 'sweat-agent', 'hub': 'sweat-hub', 'cli': 'sweat'}
 

@@ -3,10 +3,11 @@ if not cmocka.found()
   subdir_done()
 endif
 
-# Stand-ins for the driver's library. Tests link one in as libnvidia-ml.so.1.
-foreach name, flags : {'nvml': [], 'nvml-old': ['-DWITHOUT_UTILIZATION']}
-  shared_module(name, 'fakes/nvml.c', 'fakes/replay.c', c_args: flags, name_prefix: '')
-endforeach
+# Stand-ins for NVIDIA's libraries. Tests link them in as libnvidia-ml.so.1 and libdcgm.so.4.
+basic_nvml = files('fakes/keys.c', 'fakes/nvml.c', 'fakes/replay.c')
+shared_module('nvml', basic_nvml, 'fakes/nvml_health.c', 'fakes/nvml_profile.c', name_prefix: '')
+shared_module('nvml-old', basic_nvml, c_args: '-DWITHOUT_UTILIZATION', name_prefix: '')
+shared_module('dcgm', 'fakes/dcgm.c', 'fakes/keys.c', name_prefix: '')
 
 # test_unit.py runs each of these.
 unit_tests = {

@@ -2,7 +2,6 @@ sources = files(
   'cpu.c',
   'memory.c',
   'nvml.c',
-  'nvml_api.c',
   'nvml_child.c',
   'nvml_read.c',
   'owner.c',

@@ -2,6 +2,7 @@
 
 #include <poll.h>
 #include <pthread.h>
+#include <stdio.h>
 #include <sys/prctl.h>
 #include <sys/socket.h>
 #include <unistd.h>
@@ -55,8 +56,7 @@ static void *watch_gpu(void *context)
 
 static int start_driver(struct nvml_api *api, struct driver_message *message)
 {
-    struct buf note = { 0 };
-    int status = nvml_api_load(api, &note);
+    int status = nvml_api_load(api, message->note);
 
     if (status == NVML_SUCCESS) {
         status = api->init();
@@ -64,14 +64,11 @@ static int start_driver(struct nvml_api *api, struct driver_message *message)
             status = api->get_count(&message->gpu_count);
         if (status == NVML_SUCCESS && !message->gpu_count)
             status = NVML_GPU_NOT_FOUND;
-        if (status != NVML_SUCCESS) {
-            buf_truncate(&note, 0);
-            buf_printf(&note, "%s (NVML error %d)", nvml_status_text(status), status);
-        }
+        if (status != NVML_SUCCESS)
+            snprintf(message->note, sizeof(message->note), "%s (NVML error %d)",
+                     nvml_status_text(status), status);
     }
     message->gpu_count = min64(message->gpu_count, NVML_MAX_GPUS);
-    text_copy(message->note, sizeof(message->note), buf_text(&note));
-    buf_free(&note);
     return status;
 }
 

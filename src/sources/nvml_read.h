@@ -1,7 +1,7 @@
 /* The NVML calls for one GPU. A call that fails adds no reading. */
 #pragma once
 
-#include "sources/nvml_api.h"
+#include "nvidia/nvml_api.h"
 #include "sources/nvml_child.h"
 
 struct nvml_reader {
@@ -18,8 +18,3 @@ void nvml_read_fast(struct nvml_reader *reader, int64_t covered_ms, struct gpu_m
 
 /* The rest, once a frame. */
 void nvml_read_slow(struct nvml_reader *reader, int64_t covered_ms, struct gpu_message *message);
-
-static inline bool nvml_means_lost(int status)
-{
-    return status == NVML_GPU_IS_LOST || status == NVML_RESET_REQUIRED;
-}

@@ -1,10 +1,9 @@
-/* A stand-in for libnvidia-ml.so.1. It measures nothing: its answers come from files in the folder
- * that FAKE_NVML_DIR names, which are read again at every call. Each has lines of KEY=VALUE.
+/* A stand-in for libnvidia-ml.so.1. It measures nothing: its answers come from files (keys.h).
  *
  *   driver    fault: "hang", or the status that nvmlInit returns
- *   gpuINDEX  uuid, minor, name; util, mem_activity (%), mem_used, mem_total (MiB), power,
- *             power_limit (W), temperature, fan, sm_clock, mem_clock; pids; and
- *             fault: "hang", "crash", or the status that every call returns
+ *   gpuINDEX  uuid, minor, bus, name; util, mem_activity (%), mem_used, mem_total (MiB), power,
+ *             power_limit (W), temperature, fan, sm_clock, mem_clock; pids, mps_pids; the keys of
+ *             nvml_*.c; and fault: "hang", "crash", or the status that every call returns
  *   loadMINOR the same keys, which win while its process (the first of pids) lives; and
  *             log: a CSV from nvidia-smi --query-gpu, replayed in real time from log_start
  *             (Unix time), beginning log_offset seconds in; it has log_gpus GPUs, and this one
@@ -12,95 +11,41 @@
  *
  * A key that is missing is "not supported". The declarations here are deliberately not shared with
  * the product's, so that a mistake in either shows. */
+#include "nvml.h"
+
 #include <errno.h>
 #include <signal.h>
-#include <stdbool.h>
-#include <stdint.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <unistd.h>
-
-#include "replay.h"
-
-#pragma GCC diagnostic ignored "-Wmissing-prototypes"
-
-#define MAX_GPUS 16
-#define VALUE_SIZE 1024
-#define MIB 1048576.0
-
-enum {
-    SUCCESS,
-    INVALID_ARGUMENT = 2,
-    NOT_SUPPORTED = 3,
-    INSUFFICIENT_SIZE = 7,
-    BAD_VERSION = 25
-};
-
-struct device {
-    unsigned index;
-    struct replay replay;
-};
 
 static struct device devices[MAX_GPUS];
 
-static bool read_key(const char *stem, long number, const char *key, char *value)
+bool get_text(const struct device *device, const char *key, char *value)
 {
-    const size_t length = strlen(key);
-    char line[VALUE_SIZE];
-    bool found = false;
-    FILE *file;
-
-    snprintf(line, sizeof(line), number < 0 ? "%s/%s" : "%s/%s%ld", getenv("FAKE_NVML_DIR"), stem,
-             number);
-    file = fopen(line, "re");
-    while (file && !found && fgets(line, sizeof(line), file)) {
-        found = strncmp(line, key, length) == 0 && line[length] == '=';
-        if (found)
-            snprintf(value, VALUE_SIZE, "%.*s", (int)strcspn(line + length + 1, "\n"),
-                     line + length + 1);
-    }
-    if (file)
-        fclose(file);
-    return found;
-}
-
-static bool get_text(const struct device *device, const char *key, char *value)
-{
-    const long minor = read_key("gpu", device->index, "minor", value) ? strtol(value, NULL, 10) : 0;
+    const long minor = (long)read_number(device->stem, device->index, "minor", -1);
     const bool loaded = read_key("load", minor, "pids", value) &&
                         (kill((pid_t)strtol(value, NULL, 10), 0) == 0 || errno == EPERM);
 
     return (loaded && read_key("load", minor, key, value)) ||
-           read_key("gpu", device->index, key, value);
+           read_key(device->stem, device->index, key, value);
 }
 
-static double get_number(const struct device *device, const char *key, double otherwise)
+double get_number(const struct device *device, const char *key, double otherwise)
 {
     char value[VALUE_SIZE];
 
     return get_text(device, key, value) ? strtod(value, NULL) : otherwise;
 }
 
-/* Hangs for good, as a call into a sick driver does. */
-static int misbehave(const char *fault)
-{
-    while (strcmp(fault, "hang") == 0)
-        pause();
-    if (strcmp(fault, "crash") == 0)
-        raise(SIGKILL);
-    return (int)strtol(fault, NULL, 10);
-}
-
-static int fault_of(const struct device *device)
+int fault_of(const struct device *device)
 {
     char fault[VALUE_SIZE];
 
     return get_text(device, "fault", fault) ? misbehave(fault) : SUCCESS;
 }
 
-/* column is the key's name in a log, or NULL. */
-static int measure(struct device *device, const char *key, const char *column, double *value)
+int measure(struct device *device, const char *key, const char *column, double *value)
 {
     const int status = fault_of(device);
     char path[VALUE_SIZE];
@@ -121,8 +66,8 @@ static int measure(struct device *device, const char *key, const char *column, d
     return *value < 0 ? NOT_SUPPORTED : SUCCESS;
 }
 
-static int measure_u32(struct device *device, const char *key, const char *column, double scale,
-                       uint32_t *out)
+int measure_u32(struct device *device, const char *key, const char *column, double scale,
+                uint32_t *out)
 {
     double value;
     const int status = measure(device, key, column, &value);
@@ -148,6 +93,11 @@ int nvmlInit_v2(void)
     return read_key("driver", -1, "fault", fault) ? misbehave(fault) : SUCCESS;
 }
 
+int nvmlShutdown(void)
+{
+    return SUCCESS;
+}
+
 int nvmlDeviceGetCount_v2(uint32_t *count)
 {
     char value[VALUE_SIZE];
@@ -161,6 +111,7 @@ int nvmlDeviceGetHandleByIndex_v2(uint32_t index, struct device **device)
 {
     if (index >= MAX_GPUS)
         return INVALID_ARGUMENT;
+    devices[index].stem = "gpu";
     devices[index].index = index;
     *device = &devices[index];
     return fault_of(*device);
@@ -255,15 +206,15 @@ int nvmlDeviceGetMaxClockInfo(struct device *device, int type, uint32_t *megaher
 }
 
 /* Each entry: pid, memory, instance ids. */
-int nvmlDeviceGetComputeRunningProcesses_v2(struct device *device, uint32_t *count,
-                                            uint64_t (*entries)[3])
+static int list_processes(struct device *device, const char *key, uint32_t *count,
+                          uint64_t (*entries)[3])
 {
     const uint32_t room = *count;
     const int status = fault_of(device);
     char pids[VALUE_SIZE] = "";
     char *at = pids;
 
-    if (!get_text(device, "pids", pids))
+    if (!get_text(device, key, pids))
         pids[0] = '\0';
     *count = 0;
     for (uint64_t pid = strtoul(at, &at, 10); pid; pid = strtoul(at, &at, 10)) {
@@ -275,4 +226,16 @@ int nvmlDeviceGetComputeRunningProcesses_v2(struct device *device, uint32_t *cou
         ++*count;
     }
     return status != SUCCESS ? status : *count > room ? INSUFFICIENT_SIZE : SUCCESS;
+}
+
+int nvmlDeviceGetComputeRunningProcesses_v2(struct device *device, uint32_t *count,
+                                            uint64_t (*entries)[3])
+{
+    return list_processes(device, "pids", count, entries);
+}
+
+int nvmlDeviceGetMPSComputeRunningProcesses_v2(struct device *device, uint32_t *count,
+                                               uint64_t (*entries)[3])
+{
+    return list_processes(device, "mps_pids", count, entries);
 }

@@ -4,6 +4,11 @@ from harness.process import BUILD, Daemon, write_settings
 HEALTHY = dict(name="Stand-in H100", util=0, mem_activity=0, mem_used=4, mem_total=81559, power=70,
                power_limit=700, temperature=31, sm_clock=345, sm_clock_max=1980, mem_clock=2619)
 
+# In percent, and in MiB/s.
+PROFILE = dict(engine_active=91, sm_active=82, sm_occupancy=33, tensor_active=54, dram_active=45,
+               fp64_active=1, fp32_active=12, fp16_active=7, pcie_tx=100, pcie_rx=900,
+               nvlink_tx=20000, nvlink_rx=30000)
+
 
 class Driver:
     """The files that the stand-in answers from."""
@@ -18,8 +23,8 @@ class Driver:
         for index in range(len(minors)):
             self.set(index)
 
-    def install(self, library):
-        link = self.folder / "libnvidia-ml.so.1"
+    def install(self, library, name="libnvidia-ml.so.1"):
+        link = self.folder / name
         link.unlink(missing_ok=True)
         if library:
             link.symlink_to(BUILD / "tests" / f"{library}.so")
@@ -34,7 +39,24 @@ class Driver:
 
     def set(self, index, **values):
         minor = self.minors[index]
-        self.write(f"gpu{index}", **{"uuid": self.uuid(minor), "minor": minor, **HEALTHY, **values})
+        self.write(f"gpu{index}", **{"uuid": self.uuid(minor), "minor": minor,
+                                     "bus": 0x18 + index, **HEALTHY, **values})
+
+    def set_slice(self, index, number, **values):
+        """A MIG slice of a GPU that has mig=1."""
+        self.write(f"slice{index * 10 + number}", **{
+            "uuid": f"MIG-{self.node}-{index}-{number}", "name": "Stand-in MIG",
+            "instance": 7 + number, "size": 1, "mem_used": 13, "mem_total": 9984, **values})
+
+    def start_engine(self, name="libdcgm.so.4", **values):
+        """Installs the stand-in for DCGM (tests/fakes/dcgm.c), and starts its engine."""
+        self.install("dcgm", name)
+        self.write("engine", **{"life": 1, **values})
+
+    @property
+    def calls(self):
+        path = self.folder / "calls"
+        return path.read_text().splitlines() if path.exists() else []
 
     @property
     def env(self):
