@@ -63,6 +63,8 @@ const char *dcgm_status_text(int status)
     case DCGM_IN_USE:
     case DCGM_PROFILING_ERROR:
         return "the profiling counters cannot be had; a profiler may be using them";
+    case DCGM_NO_SUCH_GPU:
+        return "nv-hostengine does not list the GPU";
     case DCGM_NOT_WATCHED:
         return "the watch has ended, and is being set up again";
     default:

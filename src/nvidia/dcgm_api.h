@@ -20,6 +20,7 @@ enum dcgm_status {
     DCGM_NO_PROFILING = -36,
     DCGM_PROFILING_ERROR = -37,
     DCGM_MULTI_PASS = -38,
+    DCGM_NO_SUCH_GPU = -1000, /* not one of DCGM's own */
 };
 
 enum {

@@ -45,6 +45,9 @@ struct dcgm_watch {
     const struct dcgm_api *api;
     char address[256];
     struct dcgm_terms terms;
+    int counter_count;
+    bool (*wants)(const char *uuid, void *context); /* NULL for every card */
+    void *context;
     int status;       /* of the last failure */
     int64_t retry_us; /* no connection is tried before this */
     struct session session;
@@ -68,9 +71,18 @@ struct dcgm_watch *dcgm_watch_create(const struct dcgm_api *api, const char *add
     if (watch) {
         watch->api = api;
         watch->terms = terms;
+        watch->counter_count = PROFILE_COUNT;
         snprintf(watch->address, sizeof(watch->address), "%s", address);
     }
     return watch;
+}
+
+void dcgm_watch_narrow(struct dcgm_watch *watch, int counter_count,
+                       bool (*wants)(const char *uuid, void *context), void *context)
+{
+    watch->counter_count = counter_count;
+    watch->wants = wants;
+    watch->context = context;
 }
 
 /* cause is why: an engine that has gone or hangs is not asked to tidy up. */
@@ -165,6 +177,8 @@ static int add_card(struct dcgm_watch *watch, uint32_t id)
     status = watch->api->get_latest(session->handle, &entity, 1, &field, 1, DCGM_READ_LIVE, uuid);
     if (status != DCGM_OK || uuid->status != DCGM_OK || strncmp(uuid->value.text, "GPU-", 4) != 0)
         return status == DCGM_NOT_CONNECTED ? status : DCGM_OK;
+    if (watch->wants && !watch->wants(uuid->value.text, watch->context))
+        return DCGM_OK;
     session->cards[session->card_count++].first = session->target_count;
     add_target(session, uuid->value.text, -1, entity);
     for (uint32_t i = 0; i < watch->hierarchy.count; i++) {
@@ -222,7 +236,7 @@ static int watch_card(struct dcgm_watch *watch, struct card *card)
 {
     int status = card->has_group ? DCGM_OK : make_group(watch, card);
 
-    for (int count = PROFILE_COUNT; status == DCGM_OK && !card->field_count; count--) {
+    for (int count = watch->counter_count; status == DCGM_OK && !card->field_count; count--) {
         status = watch_fields(watch, card, count);
         if (count > 1 && (status == DCGM_NOT_SUPPORTED || status == DCGM_MULTI_PASS))
             status = DCGM_OK;
@@ -236,7 +250,7 @@ static int watch_card(struct dcgm_watch *watch, struct card *card)
 static int watch_cards(struct dcgm_watch *watch)
 {
     struct session *session = &watch->session;
-    int status = DCGM_NOT_SUPPORTED;
+    int status = watch->wants ? DCGM_NO_SUCH_GPU : DCGM_NOT_SUPPORTED;
     bool any = false;
 
     for (size_t i = 0; i < session->card_count; i++) {

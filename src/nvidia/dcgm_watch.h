@@ -36,6 +36,11 @@ struct dcgm_watch *dcgm_watch_create(const struct dcgm_api *api, const char *add
 /* Ends the engine's watch too. Accepts NULL. */
 void dcgm_watch_destroy(struct dcgm_watch *watch);
 
+/* Watches only the first counter_count counters, and only the cards that wants accepts by their
+ * UUIDs. Call it before the first read. */
+void dcgm_watch_narrow(struct dcgm_watch *watch, int counter_count,
+                       bool (*wants)(const char *uuid, void *context), void *context);
+
 /* They take effect at the next read. */
 void dcgm_watch_set_terms(struct dcgm_watch *watch, struct dcgm_terms terms);
 

@@ -35,6 +35,8 @@ enum {
     NVML_SENSOR_GPU = 0,
     NVML_CLOCK_SM = 1,
     NVML_CLOCK_MEMORY = 2,
+    NVML_PCIE_TX = 0,
+    NVML_PCIE_RX = 1,
     NVML_ECC_CORRECTED = 0,
     NVML_ECC_UNCORRECTED = 1,
     NVML_ECC_VOLATILE = 0,
@@ -188,6 +190,13 @@ struct nvml_api {
     nvml_get_processes_fn *get_compute_processes;
     nvml_get_processes_fn *get_graphics_processes;
     nvml_get_processes_fn *get_mps_processes;
+
+    nvml_get_fn *get_performance_state;
+    nvml_get_kind_fn *get_pcie_rate;     /* blocks for 20 ms */
+    nvml_get_fn *get_chosen_power_limit; /* the one in force may be lower */
+    nvml_get_fn *get_default_power_limit;
+    nvml_get_pair_fn *get_power_range;
+    int (*set_power_limit)(struct nvml_device *, uint32_t);
 
     nvml_get_pair_fn *get_mig_mode;
     nvml_get_fn *get_max_slices;

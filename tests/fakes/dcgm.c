@@ -4,9 +4,11 @@
  *   engine  life: any number while the engine runs, and another after a restart;
  *           fault: "hang", "crash", or the status of every call;
  *           watch: the status of dcgmWatchFields; most_fields: more than this need several passes;
- *           paused=1 gives blanks; frozen: the Unix time of the last reading that it will ever take
+ *           paused=1 gives blanks; frozen: the Unix time of the last reading that it will ever
+ * take; slow_start=1 gives blanks for a watch's first period; unlisted: a GPU that it lacks
  *
- * It numbers the GPUs backwards, answers in reverse order, and logs each connection and watch. */
+ * It numbers the GPUs backwards, answers in reverse order, and logs each connection and watch. A
+ * GPU that is put in a group gets the file groupedINDEX. */
 #include <stdint.h>
 #include <stdio.h>
 #include <string.h>
@@ -50,6 +52,7 @@ static struct {
     bool members[MAX_GROUPS][300];
     uint32_t watched[300];
     int64_t period_us;
+    double watched_s;
 } engine;
 
 static int check(uintptr_t handle)
@@ -90,8 +93,11 @@ int dcgmGetAllSupportedDevices(uintptr_t handle, uint32_t ids[32], int *count)
 {
     char uuid[VALUE_SIZE];
 
-    for (*count = 0; *count < MAX_GPUS && read_key("gpu", *count, "uuid", uuid); ++*count)
-        ids[*count] = ID_OF(*count);
+    *count = 0;
+    for (int index = 0; index < MAX_GPUS && read_key("gpu", index, "uuid", uuid); index++) {
+        if (index != read_number("engine", -1, "unlisted", -1))
+            ids[(*count)++] = ID_OF(index);
+    }
     return check(handle);
 }
 
@@ -129,6 +135,8 @@ static size_t entity_of(uint32_t kind, uint32_t id)
 int dcgmGroupAddEntity(uintptr_t handle, uintptr_t group, int kind, uint32_t id)
 {
     engine.members[group][entity_of(kind, id)] = true;
+    if (kind == KIND_GPU)
+        write_number("grouped", ID_OF(id), "group", (double)group);
     return check(handle);
 }
 
@@ -170,6 +178,7 @@ int dcgmWatchFields(uintptr_t handle, uintptr_t group, uintptr_t fields, long lo
     if (__builtin_popcountl(fields) > read_number("engine", -1, "most_fields", 12))
         return MULTI_PASS;
     engine.period_us = period_us;
+    engine.watched_s = seconds_now();
     log_call("dcgmWatchFields %lld %g %d", period_us, keep_s, keep_samples);
     return set_watched(handle, group, fields);
 }
@@ -183,6 +192,13 @@ int dcgmUnwatchFields(uintptr_t handle, uintptr_t group, uintptr_t fields)
 int dcgmUpdateAllFields(uintptr_t handle, int wait)
 {
     return wait ? check(handle) : BAD_PARAMETER;
+}
+
+static bool is_blank(void)
+{
+    return read_number("engine", -1, "paused", 0) ||
+           (read_number("engine", -1, "slow_start", 0) &&
+            seconds_now() < engine.watched_s + (double)engine.period_us / 1e6);
 }
 
 static void fill(struct value *value, bool live)
@@ -204,7 +220,7 @@ static void fill(struct value *value, bool live)
         value->status = NOT_WATCHED;
         return;
     }
-    reading = read_number("engine", -1, "paused", 0) ? -1 : read_number(stem, number, keys[at], -1);
+    reading = is_blank() ? -1 : read_number(stem, number, keys[at], -1);
     value->time_us = (int64_t)(read_number("engine", -1, "frozen", seconds_now()) * 1e6);
     value->time_us -= value->time_us % engine.period_us;
     value->type = at < 8 ? 'd' : 'i';

@@ -42,6 +42,16 @@ double read_number(const char *stem, long number, const char *key, double otherw
     return read_key(stem, number, key, value) ? strtod(value, NULL) : otherwise;
 }
 
+void write_number(const char *stem, long number, const char *key, double value)
+{
+    FILE *file = open_file(stem, number, "we");
+
+    if (!file)
+        abort();
+    fprintf(file, "%s=%.15g\n", key, value);
+    fclose(file);
+}
+
 void log_call(const char *format, ...)
 {
     FILE *file = open_file("calls", -1, "ae");

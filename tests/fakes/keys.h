@@ -10,6 +10,9 @@
 bool read_key(const char *stem, long number, const char *key, char *value);
 double read_number(const char *stem, long number, const char *key, double otherwise);
 
+/* Leaves the file with this one key. */
+void write_number(const char *stem, long number, const char *key, double value);
+
 /* Appends a line to the file "calls", for tests to read. */
 void log_call(const char *format, ...) __attribute__((format(printf, 1, 2)));
 

@@ -3,6 +3,8 @@
  *   energy (J), reasons (a mask), encoder, decoder, pcie_replays, mem_temperature;
  *   ecc_corrected, ecc_uncorrected; rows_corrected, rows_uncorrected, rows_pending, rows_failed;
  *   link_rx, link_tx: NVLink's counters rise by this many KiB each second since link_start;
+ *   pstate; power_min, power_max (W); set_power: the status of setting the limit. A limit that is
+ *   set goes in the file limitINDEX, and power_limit stays the default;
  *   xids: codes, of which each one that is added to the list is delivered once */
 #include <stdio.h>
 #include <stdlib.h>
@@ -61,6 +63,40 @@ int nvmlDeviceGetPcieThroughput(struct device *device, int direction, uint32_t *
     log_call("nvmlDeviceGetPcieThroughput");
     usleep(20000);
     return measure_u32(device, direction ? "pcie_rx" : "pcie_tx", NULL, 1024, kilobytes);
+}
+
+int nvmlDeviceGetPerformanceState(struct device *device, uint32_t *state)
+{
+    return measure_u32(device, "pstate", NULL, 1, state);
+}
+
+int nvmlDeviceGetPowerManagementDefaultLimit(struct device *device, uint32_t *milliwatts)
+{
+    return measure_u32(device, "power_limit", NULL, 1000, milliwatts);
+}
+
+int nvmlDeviceGetPowerManagementLimit(struct device *device, uint32_t *milliwatts)
+{
+    const int status = nvmlDeviceGetPowerManagementDefaultLimit(device, milliwatts);
+
+    *milliwatts = (uint32_t)read_number("limit", device->index, "milliwatts", *milliwatts);
+    return status;
+}
+
+int nvmlDeviceGetPowerManagementLimitConstraints(struct device *device, uint32_t *low_mw,
+                                                 uint32_t *high_mw)
+{
+    measure_u32(device, "power_min", NULL, 1000, low_mw);
+    return measure_u32(device, "power_max", NULL, 1000, high_mw);
+}
+
+int nvmlDeviceSetPowerManagementLimit(struct device *device, uint32_t milliwatts)
+{
+    const int status = (int)get_number(device, "set_power", SUCCESS);
+
+    if (status == SUCCESS)
+        write_number("limit", device->index, "milliwatts", milliwatts);
+    return status;
 }
 
 int nvmlDeviceGetTotalEccErrors(struct device *device, int uncorrected, int lifetime,
