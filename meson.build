@@ -39,5 +39,23 @@ foreach name, program : program_specs
   }
 endforeach
 
+# The soname's number rises only when a program built against the old header would break.
+exports = meson.current_source_dir() / 'src/lib/exports.map'
+libsweat = shared_library(
+  'sweat',
+  dependencies: layers['lib'].as_link_whole(),
+  link_args: '-Wl,--version-script=' + exports,
+  link_depends: exports,
+  version: '1.0.0',
+  install: true,
+)
+install_headers('src/lib/sweat.h')
+import('pkgconfig').generate(
+  name: 'sweat',
+  description: 'Reads NVIDIA GPUs and sets their controls',
+  libraries: ['-L${libdir}', '-lsweat'],
+)
+executable('example-sample', 'examples/sample.c', include_directories: 'src/lib', link_with: libsweat)
+
 subdir('man')
 subdir('tests')

@@ -1,5 +1,6 @@
 scdoc = find_program('scdoc', required: false)
-foreach page : scdoc.found() ? ['sweat.1', 'sweat.conf.5', 'sweat-agent.8', 'sweat-hub.8'] : []
+pages = ['sweat.1', 'sweat-signal.1', 'libsweat.3', 'sweat.conf.5', 'sweat-agent.8', 'sweat-hub.8']
+foreach page : scdoc.found() ? pages : []
   custom_target(
     page,
     input: page + '.scd',

@@ -20,6 +20,7 @@ libraries = {
 uses = {
   'base': ['jansson', 'threads', 'math'],
   'nvidia': ['dl'],
+  'lib': ['nvidia'],
   'model': ['base', 'zlib', 'inih'],
   'sources': ['model', 'nvidia'],
   'slurm': ['model'],
@@ -29,7 +30,7 @@ uses = {
   'client': ['model', 'curl', 'munge'],
   'agent': ['sources', 'slurm', 'client'],
   'hub': ['slurm', 'report', 'store', 'client', 'microhttpd', 'gnutls'],
-  'cli': ['sources', 'slurm', 'report', 'client'],
+  'cli': ['sources', 'slurm', 'report', 'client', 'lib'],
 }
 program_names = {'agent': 'sweat-agent', 'hub': 'sweat-hub', 'cli': 'sweat'}
 

@@ -7,7 +7,8 @@
 
 struct cli_command {
     struct command_spec spec;
-    size_t operand_count; /* exactly this many are needed */
+    size_t operand_count;  /* this many are needed */
+    size_t optional_count; /* and this many more may follow */
 
     /* Returns the exit status. */
     int (*run)(struct options *options, const struct command_spec *spec);
@@ -16,6 +17,8 @@ struct cli_command {
 extern const struct cli_command jobs_command, job_command, nodes_command, node_command,
     query_command, metrics_command, status_command, token_add_command, token_list_command,
     token_rm_command;
+extern const struct cli_command signal_list_command, signal_info_command, signal_read_command,
+    signal_write_command, signal_session_command;
 
 /* --hub and the like; --json and --csv; and --json alone, for what is no list. */
 extern const struct option_spec cli_hub_options[], cli_output_options[], cli_json_option[];

@@ -10,8 +10,10 @@
 #define PREFIX "sweat "
 
 static const struct cli_command *const commands[] = {
-    &jobs_command,    &job_command,    &nodes_command,     &node_command,       &query_command,
-    &metrics_command, &status_command, &token_add_command, &token_list_command, &token_rm_command,
+    &jobs_command,        &job_command,          &nodes_command,          &node_command,
+    &query_command,       &metrics_command,      &status_command,         &token_add_command,
+    &token_list_command,  &token_rm_command,     &signal_list_command,    &signal_info_command,
+    &signal_read_command, &signal_write_command, &signal_session_command,
 };
 
 /* Lists the commands whose names start with the given words. Returns how many there are. */
@@ -26,7 +28,7 @@ static size_t list_commands(FILE *out, const char *words)
         if (!text_skip(&rest, words) || (*words && *rest != ' '))
             continue;
         if (out)
-            fprintf(out, "  %-12s %s\n", name, commands[i]->spec.summary);
+            fprintf(out, "  %-15s %s\n", name, commands[i]->spec.summary);
         count++;
     }
     return count;
@@ -59,10 +61,10 @@ static int words_naming(const struct cli_command *command, int count, char **wor
 static int check_line(const struct cli_command *command, const struct options *options)
 {
     const struct strings *operands = &options->operands;
+    const size_t most = command->operand_count + command->optional_count;
 
-    if (operands->count > command->operand_count)
-        return options_misuse(&command->spec, "unexpected argument '%s'",
-                              operands->items[command->operand_count]);
+    if (operands->count > most)
+        return options_misuse(&command->spec, "unexpected argument '%s'", operands->items[most]);
     if (operands->count < command->operand_count || (operands->count && !*operands->items[0]))
         return options_misuse(&command->spec, "%s is missing", command->spec.operands);
     if (options_get(options, "json") && options_get(options, "csv"))

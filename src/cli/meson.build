@@ -4,6 +4,13 @@ sources = files(
   'main.c',
   'nodes.c',
   'query.c',
+  'signal.c',
+  'signal_child.c',
+  'signal_list.c',
+  'signal_pace.c',
+  'signal_request.c',
+  'signal_session.c',
+  'signal_summary.c',
   'status.c',
   'token.c',
 )
