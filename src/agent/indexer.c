@@ -4,6 +4,7 @@
 #include <unistd.h>
 
 #include "base/number.h"
+#include "base/text.h"
 #include "base/thread.h"
 #include "slurm/devices.h"
 
@@ -11,12 +12,12 @@
 #define RETRY_FIRST_MS (5 * SECOND_MS)
 
 struct indexer {
-    const char *node;
+    const struct agent_settings *settings;
     pthread_t thread;
     bool has_thread;
     int stop_flag;
     int wake_flag;
-    size_t gpu_count; /* in the last frame that had any */
+    uint64_t gpus; /* a digest of those in the last frame that had any */
 
     pthread_mutex_t lock; /* for what follows */
     bool known;
@@ -37,7 +38,7 @@ static void *run(void *context)
         bool good;
 
         flag_lower(indexer->wake_flag);
-        good = slurm_devices_ask(&call, indexer->node, &devices, &err) == 0;
+        good = slurm_devices_ask(&call, indexer->settings->node, &devices, &err) == 0;
         pthread_mutex_lock(&indexer->lock);
         if (good) {
             indexer->devices = devices;
@@ -60,7 +61,7 @@ struct indexer *indexer_start(const struct agent_settings *settings, int stop_fl
     struct indexer *indexer = xcalloc(1, sizeof(*indexer));
 
     pthread_mutex_init(&indexer->lock, NULL);
-    indexer->node = settings->node;
+    indexer->settings = settings;
     indexer->stop_flag = stop_flag;
     indexer->wake_flag = flag_create();
     indexer->health = HEALTH_DEGRADED;
@@ -89,28 +90,27 @@ void indexer_finish(struct indexer *indexer)
     free(indexer);
 }
 
-static int64_t index_of(const struct slurm_devices *devices, const struct gpu *gpu)
+/* Of which GPUs there are, in any order. */
+static uint64_t digest_of(const struct frame *frame)
 {
-    if (gpu->minor < 0)
-        return SLURM_INDEX_UNKNOWN;
-    for (size_t i = 0; i < devices->count; i++) {
-        if (devices->minors[i] == gpu->minor)
-            return (int64_t)i;
-    }
-    return SLURM_INDEX_NONE;
+    uint64_t digest = 0;
+
+    vec_each (gpu, &frame->gpus)
+        digest += text_hash(gpu->uuid);
+    return digest;
 }
 
 void indexer_apply(struct indexer *indexer, struct frame *frame)
 {
     if (!frame->gpus.count)
         return;
-    /* At boot the driver may come up after the table was read, and change it. */
-    if (frame->gpus.count != indexer->gpu_count)
+    /* The driver may come up after the table was read, and slices may be made anew. */
+    if (digest_of(frame) != indexer->gpus)
         flag_raise(indexer->wake_flag);
-    indexer->gpu_count = frame->gpus.count;
+    indexer->gpus = digest_of(frame);
     pthread_mutex_lock(&indexer->lock);
-    vec_each (gpu, &frame->gpus)
-        gpu->slurm_index = indexer->known ? index_of(&indexer->devices, gpu) : SLURM_INDEX_UNKNOWN;
+    if (indexer->known)
+        slurm_devices_apply(&indexer->devices, indexer->settings->sysroot, frame);
     frame_add_health(frame, "slurm_index", indexer->known ? HEALTH_OK : indexer->health,
                      indexer->problem.message);
     pthread_mutex_unlock(&indexer->lock);

@@ -23,13 +23,14 @@ static const struct option_spec flags[] = {
     { "node", 0, "NAME", "agent.node", "this node's name in Slurm (the short host name)" },
     { "spool", 0, "DIR", "agent.spool", "where frames wait for the hub (/var/spool/sweat)" },
     { "interval", 0, "TIME", "agent.interval", "a frame's length: 1s, 2s, 5s or 10s (10s)" },
-    { "sysroot", 0, "DIR", "agent.sysroot", "read proc and sys under DIR" },
+    { "sysroot", 0, "DIR", "agent.sysroot", "read proc, sys and dev under DIR" },
+    { "dcgm", 0, NULL, "agent.dcgm", "take profiling counters from DCGM where NVML has none" },
     { 0 },
 };
 
 static const struct command_spec command = {
     .name = "sweat-agent",
-    .summary = "Sample this node's GPUs, CPUs and memory, and push the readings to the hub.",
+    .summary = "Sample this node's GPUs, host and jobs, and push the readings to the hub.",
     .options = { flags },
     .examples =
         "  sweat-agent --hub https://hub:8370\n"
@@ -42,18 +43,20 @@ struct agent {
     struct indexer *indexer;
     struct sampler *sampler;
     struct error spool_fault;
+    struct marks marks;
+    char *marks_path;
+    struct trouble marks_trouble;
     struct map troubles; /* by source */
 };
 
 static int name_node(struct agent_settings *settings, struct error *err)
 {
-    char host[256] = "";
+    char host[NAME_SIZE];
 
-    if (!*settings->node) {
-        gethostname(host, sizeof(host) - 1);
-        host[strcspn(host, ".")] = '\0';
+    sampler_name_host(host);
+    if (!*settings->node)
         xreplace(&settings->node, host);
-    }
+    slurm_conf_find_slurmd_log(settings, host);
     if (!name_is_valid(settings->node))
         return error_set(err,
                          "'%s' is not a node's name: give one of letters, digits, . _ and - "
@@ -72,6 +75,10 @@ static int start(struct agent *agent, struct settings *settings, int stop_flag, 
         .timeout_ms = PUSH_TIMEOUT_MS,
         .stop_flag = stop_flag,
     };
+    const struct sampler_plan plan = { .settings = &settings->agent,
+                                       .interval_ms = settings->agent.interval_ms,
+                                       .is_aligned = true,
+                                       .marks = &agent->marks };
 
     slurm_conf_find_munge_socket(settings);
     if (name_node(&settings->agent, err) < 0)
@@ -79,8 +86,10 @@ static int start(struct agent *agent, struct settings *settings, int stop_flag, 
     agent->client = client_open(&config, err);
     if (agent->client)
         agent->spool = spool_open(settings->agent.spool, settings->agent.spool_limit_bytes, err);
+    agent->marks_path = xasprintf("%s/marks", settings->agent.spool);
+    marks_load(&agent->marks, agent->marks_path);
     if (agent->spool)
-        agent->sampler = sampler_open(&settings->agent, err);
+        agent->sampler = sampler_open(&plan, err);
     if (agent->sampler)
         agent->indexer = indexer_start(&settings->agent, stop_flag, err);
     return agent->indexer ? 0 : -1;
@@ -114,6 +123,17 @@ static void log_health(struct agent *agent, const struct frame *frame)
     }
 }
 
+/* Only once the events are in the spool: better twice than never, and the hub drops repeats. */
+static void note_spooled(struct agent *agent, const struct frame *frame)
+{
+    struct error err;
+
+    agent->spool_fault.message[0] = '\0';
+    if (marks_note(&agent->marks, &frame->events))
+        log_trouble(&agent->marks_trouble, "spool",
+                    marks_save(&agent->marks, agent->marks_path, &err) < 0 ? err.message : NULL);
+}
+
 static void run(struct agent *agent, const struct settings *settings, int stop_flag)
 {
     /* New at every start, so that nodes sharing one image, or a lost spool, cannot confuse it. */
@@ -133,7 +153,7 @@ static void run(struct agent *agent, const struct settings *settings, int stop_f
         buf_truncate(&bytes, 0);
         codec_encode(&bytes, &frame);
         if (spool_append(agent->spool, &bytes, &agent->spool_fault) == 0)
-            agent->spool_fault.message[0] = '\0';
+            note_spooled(agent, &frame);
         sender_wake(sender);
     }
     sender_finish(sender);
@@ -156,6 +176,7 @@ static int serve(struct settings *settings)
     indexer_finish(agent.indexer);
     sampler_close(agent.sampler);
     spool_close(agent.spool);
+    free(agent.marks_path);
     client_close(agent.client);
     close(stop_flag);
     return result < 0 ? EXIT_FAILURE : EXIT_SUCCESS;

@@ -1,5 +1,6 @@
 #include "base/file.h"
 
+#include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <stdio.h>
@@ -36,6 +37,30 @@ int file_read(int dir_fd, const char *path, size_t limit, struct buf *out, struc
     error_format(err, "cannot read %s: %s", path, strerror(cause));
     errno = cause;
     return -1;
+}
+
+int file_list_folders(int dir_fd, const char *path, struct strings *paths)
+{
+    const int fd = openat(dir_fd, path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+    DIR *folder = fd < 0 ? NULL : fdopendir(fd);
+    const struct dirent *entry;
+    struct strings found = { 0 };
+
+    if (!folder) {
+        if (fd >= 0)
+            close(fd);
+        return -1;
+    }
+    while ((entry = readdir(folder))) {
+        if (*entry->d_name != '.' && entry->d_type != DT_REG)
+            *vec_push(&found) = xasprintf("%s/%s", path, entry->d_name);
+    }
+    closedir(folder);
+    strings_sort(&found);
+    vec_each (item, &found)
+        *vec_push(paths) = *item;
+    vec_free(&found);
+    return 0;
 }
 
 int file_write_all(int fd, const void *data, size_t length)

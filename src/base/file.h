@@ -4,10 +4,15 @@
 #include <sys/types.h>
 
 #include "base/buf.h"
+#include "base/vec.h"
 
 /* Replaces out with the file's contents; a relative path starts at dir_fd (or AT_FDCWD).
  * Fails if there are more than limit bytes. On failure errno tells why, too. */
 int file_read(int dir_fd, const char *path, size_t limit, struct buf *out, struct error *err);
+
+/* Appends PATH/NAME for each folder, or link, within a folder, in natural order. path may be one of
+ * the list's own. Returns -1 and sets errno on failure. */
+int file_list_folders(int dir_fd, const char *path, struct strings *paths);
 
 /* Returns -1 and sets errno unless every byte was written. */
 int file_write_all(int fd, const void *data, size_t length);

@@ -22,20 +22,10 @@ void log_line(const char *format, ...)
     buf_free(&line);
 }
 
-/* Digits are passed over: a count of milliseconds does not make a trouble new. */
-static bool same_but_for_numbers(const char *a, const char *b)
-{
-    for (;; a++, b++) {
-        a += strspn(a, "0123456789");
-        b += strspn(b, "0123456789");
-        if (*a != *b || !*a)
-            return *a == *b;
-    }
-}
-
 void log_trouble(struct trouble *trouble, const char *subject, const char *message)
 {
-    if (same_but_for_numbers(trouble->last.message, message ? message : ""))
+    /* A count of milliseconds does not make a trouble new. */
+    if (text_equal_but_for_numbers(trouble->last.message, message ? message : ""))
         return;
     log_line("%s: %s", subject, message ? message : "working again");
     text_copy(trouble->last.message, sizeof(trouble->last.message), message ? message : "");

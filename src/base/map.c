@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "base/alloc.h"
+#include "base/text.h"
 
 struct map_entry {
     struct map_entry *next;
@@ -11,13 +12,10 @@ struct map_entry {
     char key[];
 };
 
-/* FNV-1a. */
 static size_t hash(const char *key)
 {
-    uint64_t sum = 0xcbf29ce484222325;
+    const uint64_t sum = text_hash(key);
 
-    for (; *key; key++)
-        sum = (sum ^ (unsigned char)*key) * 0x100000001b3;
     return sum ^ sum >> 32;
 }
 

@@ -26,6 +26,22 @@ static bool list_has(const char *list, const char *item, size_t wanted)
     return false;
 }
 
+bool text_word(const char **cursor, char *word, size_t size)
+{
+    const char *start = *cursor + strspn(*cursor, " \t");
+    const size_t length = strcspn(start, " \t\n");
+
+    text_copy(word, length < size ? length + 1 : size, start);
+    *cursor = start + length;
+    return length > 0;
+}
+
+const char *text_next_line(const char *text)
+{
+    text += strcspn(text, "\n");
+    return text + (*text == '\n');
+}
+
 bool text_list_has(const char *list, const char *item)
 {
     return list_has(list, item, strlen(item));
@@ -143,4 +159,29 @@ void text_csv_cell(struct buf *out, const char *text)
 int text_compare_natural(const char *a, const char *b)
 {
     return strverscmp(a, b);
+}
+
+static const char *past_number(const char *text)
+{
+    return text_skip(&text, "0x") ? text + strspn(text, "0123456789abcdefABCDEF")
+                                  : text + strspn(text, "0123456789");
+}
+
+bool text_equal_but_for_numbers(const char *a, const char *b)
+{
+    for (;; a++, b++) {
+        a = past_number(a);
+        b = past_number(b);
+        if (*a != *b || !*a)
+            return *a == *b;
+    }
+}
+
+uint64_t text_hash(const char *text)
+{
+    uint64_t sum = 0xcbf29ce484222325;
+
+    for (; *text; text++)
+        sum = (sum ^ (unsigned char)*text) * 0x100000001b3;
+    return sum;
 }

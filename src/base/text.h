@@ -3,6 +3,7 @@
 
 #include <stdbool.h>
 #include <stddef.h>
+#include <stdint.h>
 #include <string.h>
 
 #include "base/buf.h"
@@ -14,6 +15,13 @@ static inline bool text_equal(const char *a, const char *b)
 
 /* Moves *cursor past prefix if it starts with it. */
 bool text_skip(const char **cursor, const char *prefix);
+
+/* Copies the word after any blanks on this line, cut to fit, and moves *cursor past it. False at
+ * the line's end. */
+bool text_word(const char **cursor, char *word, size_t size);
+
+/* Where the next line starts, or the text ends. */
+const char *text_next_line(const char *text);
 
 /* Whether a list separated by commas or spaces has this item. */
 bool text_list_has(const char *list, const char *item);
@@ -33,6 +41,12 @@ void text_escape(struct buf *out, const char *text);
 
 /* Appends one CSV cell that a spreadsheet will take as text, never as a formula. */
 void text_csv_cell(struct buf *out, const char *text);
+
+/* Whether they differ at most in their numbers, decimal or after "0x". */
+bool text_equal_but_for_numbers(const char *a, const char *b);
+
+/* FNV-1a. It is stored, so it never changes. */
+uint64_t text_hash(const char *text);
 
 /* Orders runs of digits by value: gpu2 before gpu10. */
 int text_compare_natural(const char *a, const char *b);

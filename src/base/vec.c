@@ -1,5 +1,7 @@
 #include "base/vec.h"
 
+#include "base/text.h"
+
 void *vec_grow(void *items, size_t count, size_t *capacity, size_t item_size)
 {
     if (count == *capacity) {
@@ -23,6 +25,16 @@ void strings_split(struct strings *list, const char *text, const char *separator
         *vec_push(list) = xstrndup(text, length);
         text += length;
     }
+}
+
+static int compare_strings(const void *a, const void *b)
+{
+    return text_compare_natural(*(char *const *)a, *(char *const *)b);
+}
+
+void strings_sort(struct strings *list)
+{
+    vec_sort(list, compare_strings);
 }
 
 void strings_free(struct strings *list)

@@ -41,4 +41,7 @@ void strings_add(struct strings *list, const char *text);
 
 /* Adds each part of text that is not empty. */
 void strings_split(struct strings *list, const char *text, const char *separators);
+
+/* In natural order: gpu2 before gpu10. */
+void strings_sort(struct strings *list);
 void strings_free(struct strings *list);

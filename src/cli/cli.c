@@ -5,6 +5,7 @@
 #include <unistd.h>
 
 #include "base/log.h"
+#include "base/text.h"
 #include "slurm/conf.h"
 
 #define TIMEOUT_MS (2 * MINUTE_MS)
@@ -79,15 +80,14 @@ void cli_pass_time(struct call *call, const char *flag)
     cli_add(call, flag, seconds);
 }
 
-static struct client *connect_for(struct call *call, struct error *err)
+struct client *cli_connect(struct settings *settings, int64_t timeout_ms, struct error *err)
 {
-    struct settings *settings = &call->options->settings;
     const struct client_config config = {
         .settings = settings,
         .token = settings->client.token,
         .token_file = settings->client.token_file,
         .role = ROLE_USER,
-        .timeout_ms = TIMEOUT_MS,
+        .timeout_ms = timeout_ms,
         .stop_flag = -1,
     };
 
@@ -99,7 +99,8 @@ static struct client *connect_for(struct call *call, struct error *err)
 static json_t *make_call(struct call *call, const char *method, const json_t *body, size_t limit)
 {
     struct error err;
-    struct client *client = call->status ? NULL : connect_for(call, &err);
+    struct client *client =
+        call->status ? NULL : cli_connect(&call->options->settings, TIMEOUT_MS, &err);
     json_t *answer = NULL;
 
     if (client)
@@ -157,4 +158,14 @@ void cli_warn_if_stale(const json_t *answer)
                  *cause ? ": " : "", cause);
     else
         log_line("no data from Slurm%s%s", *cause ? ": " : " yet", cause);
+}
+
+bool cli_source_is_at_fault(const json_t *node, const json_t *source)
+{
+    const char *status = json_text_at(source, "status");
+
+    if (text_equal(status, "absent"))
+        return text_list_has("nvml,slurm_index", json_text_at(source, "name")) &&
+               json_int_at(node, "gpu_count") && *json_text_at(node, "state");
+    return !text_equal(status, "ok");
 }

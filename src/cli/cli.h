@@ -15,13 +15,16 @@ struct cli_command {
 };
 
 extern const struct cli_command jobs_command, job_command, nodes_command, node_command,
-    query_command, metrics_command, status_command, token_add_command, token_list_command,
-    token_rm_command;
-extern const struct cli_command signal_list_command, signal_info_command, signal_read_command,
-    signal_write_command, signal_session_command;
+    query_command, events_command, metrics_command, status_command, token_add_command,
+    token_list_command, token_rm_command;
+extern const struct cli_command stat_command, doctor_command, signal_list_command,
+    signal_info_command, signal_read_command, signal_write_command, signal_session_command;
 
 /* --hub and the like; --json and --csv; and --json alone, for what is no list. */
 extern const struct option_spec cli_hub_options[], cli_output_options[], cli_json_option[];
+
+/* A client for the hub that the settings name, as whoever the user is. */
+struct client *cli_connect(struct settings *settings, int64_t timeout_ms, struct error *err);
 
 /* A request to the hub, being put together. Start it with cli_path. */
 struct call {
@@ -54,3 +57,7 @@ bool cli_print_data(const struct options *options, const json_t *whole,
 
 /* Says on stderr if the answer's scheduler data is old. */
 void cli_warn_if_stale(const json_t *answer);
+
+/* Whether one of a node's sources is in trouble. A node is not at fault for having no NFS, nor for
+ * having no driver unless Slurm gives it GPUs. */
+bool cli_source_is_at_fault(const json_t *node, const json_t *source);

@@ -5,6 +5,7 @@
 #include "base/log.h"
 #include "base/text.h"
 #include "cli/cli.h"
+#include "report/events.h"
 #include "report/print.h"
 #include "report/units.h"
 
@@ -13,7 +14,7 @@ static void write_states(struct buf *cell, const json_t *node)
     print_counts(cell, json_at(node, "states"));
 }
 
-/* One word if all is well. A node without GPUs is not at fault for having no driver. */
+/* One word if all is well. */
 static void write_agent(struct buf *cell, const json_t *node)
 {
     const json_t *source;
@@ -27,13 +28,9 @@ static void write_agent(struct buf *cell, const json_t *node)
         return;
     }
     json_array_foreach (json_at(node, "agent.sources"), i, source) {
-        const char *status = json_text_at(source, "status");
-
-        if (text_equal(status, "ok") ||
-            (text_equal(status, "absent") &&
-             !(json_int_at(node, "gpu_count") && *json_text_at(node, "state"))))
-            continue;
-        buf_printf(cell, "%s%s %s", cell->length ? ", " : "", json_text_at(source, "name"), status);
+        if (cli_source_is_at_fault(node, source))
+            buf_printf(cell, "%s%s %s", cell->length ? ", " : "", json_text_at(source, "name"),
+                       json_text_at(source, "status"));
     }
     if (json_is_false(json_at(node, "in_slurm")))
         buf_join(cell, ", ", "not in Slurm");
@@ -112,6 +109,17 @@ static void write_jobs(struct buf *cell, const json_t *gpu)
                    json_text_at(job, "user"));
     if (cell->length && json_int_at(gpu, "hidden_jobs"))
         buf_printf(cell, " and %" PRId64 " more", json_int_at(gpu, "hidden_jobs"));
+    if (json_is_true(json_at(gpu, "shared")))
+        buf_join(cell, " ", "(shared)");
+}
+
+static void write_util(struct buf *cell, const json_t *gpu)
+{
+    buf_puts(cell, units_label(json_number_at(gpu, json_is_integer(json_at(gpu, "slice"))
+                                                       ? "metrics.gpu.engine_active"
+                                                       : "metrics.gpu.util"),
+                               "%")
+                       .text);
 }
 
 static const struct column gpu_columns[] = {
@@ -122,7 +130,7 @@ static const struct column gpu_columns[] = {
     { "slurm_index", "SLURM", .kind = COLUMN_NUMBER, .spare = 1 },
     { "state", "STATE", COLUMN_STATE, .write = write_state },
     { "job_ids", "JOB", .write = write_jobs },
-    { "metrics.gpu.util", "UTIL", COLUMN_NUMBER, .unit = "%" },
+    { "metrics.gpu.util", "UTIL", COLUMN_NUMBER, .write = write_util },
     { "metrics.gpu.mem_used", "MEMORY", COLUMN_NUMBER, "bytes",
       .whole_key = "metrics.gpu.mem_total" },
     { .key = "metrics.gpu.mem_total" },
@@ -130,6 +138,8 @@ static const struct column gpu_columns[] = {
     { .key = "metrics.gpu.power_limit" },
     { "metrics.gpu.temperature", "TEMP", COLUMN_NUMBER, .unit = "°C", .spare = 2 },
     { "metrics.gpu.processes", "PROCS", .kind = COLUMN_NUMBER, .spare = 3 },
+    { "metrics.gpu.sm_active", "SM", COLUMN_NUMBER, .unit = "%", .spare = 4 },
+    { .key = "shared" },
     { 0 },
 };
 
@@ -156,8 +166,9 @@ static void print_host(const json_t *node)
                        .text);
 }
 
-static void print_agent(const json_t *agent)
+static void print_agent(const json_t *node)
 {
+    const json_t *agent = json_at(node, "agent");
     const int64_t shift_s = json_int_at(agent, "clock_shift");
     const json_t *source;
     size_t i;
@@ -171,7 +182,8 @@ static void print_agent(const json_t *agent)
         print_line("  Note    its clock is about %s %s the hub's; readings are shifted to match",
                    clock_duration_label(llabs(shift_s)).text, shift_s > 0 ? "behind" : "ahead of");
     json_array_foreach (json_at(agent, "sources"), i, source) {
-        if (!text_equal(json_text_at(source, "status"), "ok"))
+        if (cli_source_is_at_fault(node, source) ||
+            (text_equal(json_text_at(source, "name"), "nvml") && *json_text_at(source, "message")))
             print_line("  Note    %s %s: %s", json_text_at(source, "name"),
                        json_text_at(source, "status"), json_text_at(source, "message"));
     }
@@ -201,6 +213,28 @@ static void print_strangers(const json_t *gpu)
     }
 }
 
+static void print_cards_and_events(const json_t *node)
+{
+    const json_t *item;
+    size_t i;
+
+    json_array_foreach (json_at(node, "split_cards"), i, item)
+        print_line("  MIG     %s is split into slices; power %s, temperature %s",
+                   json_text_at(item, "name"),
+                   units_ratio_label(json_number_at(item, "metrics.gpu.power"),
+                                     json_number_at(item, "metrics.gpu.power_limit"), "W")
+                       .text,
+                   units_label(json_number_at(item, "metrics.gpu.temperature"), "°C").text);
+    json_array_foreach (json_at(node, "events"), i, item) {
+        struct buf summary = { 0 };
+
+        events_summarise(&summary, item);
+        print_line("  Event   %s  %s", clock_time_label(json_int_at(item, "time"), "%F %T %Z").text,
+                   summary.data);
+        buf_free(&summary);
+    }
+}
+
 static void print_node(const json_t *node)
 {
     const json_t *gpus = json_at(node, "gpus");
@@ -213,7 +247,8 @@ static void print_node(const json_t *node)
     else
         print_line("Node %s   no GPUs", json_text_at(node, "name"));
     print_host(node);
-    print_agent(json_at(node, "agent"));
+    print_agent(node);
+    print_cards_and_events(node);
     /* With no scheduler, every process is outside a job. */
     json_array_foreach (*json_text_at(node, "state") ? gpus : NULL, i, gpu)
         print_strangers(gpu);

@@ -1,9 +1,8 @@
-/* sweat query, and sweat metrics. */
+/* sweat query. */
 #include <inttypes.h>
 
 #include "base/log.h"
 #include "cli/cli.h"
-#include "report/catalogue.h"
 
 /* With more series than this, the terminal gets one row for each and not one column. */
 #define MAX_COLUMNS 8
@@ -167,32 +166,4 @@ const struct cli_command query_command = {
                           "  sweat query gpu.power --by cluster --since 7d --csv\n" },
     .operand_count = 1,
     .run = run_query,
-};
-
-static int run_metrics(struct options *options, const struct command_spec *spec)
-{
-    static const struct column columns[] = {
-        { "name", "METRIC", .kind = COLUMN_TEXT },
-        { "unit", "UNIT", .kind = COLUMN_TEXT },
-        { .key = "resolution" },
-        { .key = "domain" },
-        { .key = "aggregation" },
-        { "description", "MEANING", .kind = COLUMN_TEXT },
-        { 0 },
-    };
-    json_t *items = catalogue_json();
-
-    (void)spec;
-    if (!cli_print_data(options, items, columns, items))
-        table_print(columns, items);
-    json_decref(items);
-    return EXIT_SUCCESS;
-}
-
-const struct cli_command metrics_command = {
-    .spec = { .name = "sweat metrics",
-              .summary = "List the metrics that can be queried.",
-              .options = { cli_output_options },
-              .examples = "  sweat metrics --json\n" },
-    .run = run_metrics,
 };

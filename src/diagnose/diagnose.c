@@ -5,6 +5,9 @@
 
 #define UNHELD_MAX 64
 
+/* An empty MIG slice shows some tens of MiB in use, and a CUDA context takes hundreds. */
+#define VACANT_BYTES (128.0 * 1048576)
+
 /* What one slice shows of one GPU, taken alone. */
 enum sight {
     SIGHT_RELEASED,
@@ -92,9 +95,17 @@ static bool is_starting(const struct diagnosis *diagnosis)
     return !diagnosis->started && diagnosis->active_ms < diagnosis->rules->startup_max_ms;
 }
 
+/* All that can be told of a MIG slice without its counters is whether anything is on it. */
+static bool is_vacant(const struct gpu_slice *gpu)
+{
+    return gpu->is_mig && gpu->figures[FIGURE_UTIL].covered_ms <= 0 &&
+           point_max(&gpu->figures[FIGURE_PROCESSES]) == 0 &&
+           point_max(&gpu->figures[FIGURE_MEM_USED]) <= VACANT_BYTES;
+}
+
 static bool is_quiet(const struct rules *rules, const struct gpu_slice *gpu)
 {
-    return point_max(&gpu->figures[FIGURE_UTIL]) <= (double)rules->idle_util;
+    return is_vacant(gpu) || point_max(&gpu->figures[FIGURE_UTIL]) <= (double)rules->idle_util;
 }
 
 /* Where Slurm and the processes disagree, the readings may not be about this run's work. */
@@ -112,7 +123,9 @@ static enum sight look(const struct rules *rules, const struct slice *slice,
         return SIGHT_LOST;
     if (slice->kind == SLICE_SUSPENDED)
         return SIGHT_SUSPENDED;
-    if (2 * gpu->figures[FIGURE_UTIL].covered_ms < (double)length_ms || is_in_doubt(rules, gpu))
+    if (2 * gpu->figures[is_vacant(gpu) ? FIGURE_PROCESSES : FIGURE_UTIL].covered_ms <
+            (double)length_ms ||
+        is_in_doubt(rules, gpu))
         return SIGHT_NOTHING;
     if (!is_quiet(rules, gpu))
         return SIGHT_BUSY;

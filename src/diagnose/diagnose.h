@@ -8,6 +8,7 @@
 /* One of the run's GPUs during a slice. A zeroed one is held, and nothing is known of it. */
 struct gpu_slice {
     bool released; /* the run does not hold it at this time */
+    bool is_mig;   /* a MIG slice; its utilisation is its engine's activity, where that is known */
     struct point figures[FIGURE_COUNT];
 
     /* Whose processes were on it. */

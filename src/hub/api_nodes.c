@@ -76,6 +76,31 @@ static void add_process(json_t *list, const struct viewing *viewing, const struc
                                                            : "no_job");
 }
 
+static void put_identity(json_t *item, const char *node, const struct gpu *gpu)
+{
+    json_put_text(item, "name", name_of_gpu(node, gpu->index, gpu->slice).text);
+    json_put_int_if(item, "index", gpu->index >= 0, gpu->index);
+    json_put_text(item, "uuid", gpu->uuid);
+    json_put_text(item, "model", gpu->model);
+    json_put_int_if(item, "minor", gpu->minor >= 0, gpu->minor);
+    json_put_text(item, "bus", gpu->bus);
+}
+
+static bool is_shared(const struct viewing *viewing, const struct seat *seat)
+{
+    vec_each (holder, &seat->holders) {
+        if (holder->allocation->share < 1)
+            return true;
+    }
+    for (size_t i = 0; seat->subject >= 0 && i < viewing->node->frame->processes.count; i++) {
+        const struct process *process = &viewing->node->frame->processes.items[i];
+
+        if (process->gpu == seat->subject && process->is_mps_client)
+            return true;
+    }
+    return false;
+}
+
 static void add_gpu(json_t *gpus, const struct viewing *viewing, const struct seat *seat)
 {
     static const struct gpu unknown = { .index = -1, .minor = -1 };
@@ -86,11 +111,10 @@ static void add_gpu(json_t *gpus, const struct viewing *viewing, const struct se
     json_t *item = json_append_object(gpus);
     json_t *list;
 
-    json_put_text(item, "name", name_of_gpu(viewing->node->name, gpu->index).text);
-    json_put_int_if(item, "index", gpu->index >= 0, gpu->index);
-    json_put_text(item, "uuid", gpu->uuid);
-    json_put_text(item, "model", gpu->model);
-    json_put_int_if(item, "minor", gpu->minor >= 0, gpu->minor);
+    put_identity(item, viewing->node->name, gpu);
+    json_put_int_if(item, "slice", gpu->slice, gpu->slice - 1);
+    json_put_text(item, "parent", gpu->parent);
+    json_put_bool(item, "shared", is_shared(viewing, seat));
     json_put_int_if(item, "slurm_index", seat->slurm_index >= 0, seat->slurm_index);
     json_put_text(item, "state", is_private ? NULL : state_name(seat->state));
     json_put_bool(item, "allocated", seat->holders.count);
@@ -105,7 +129,7 @@ static void add_gpu(json_t *gpus, const struct viewing *viewing, const struct se
             json_put_text(entry, "run", name_of_run(job).text);
             json_put_text(entry, "user", job->user);
             json_put_text(entry, "state", state_name(holder->state));
-            json_put_measure(entry, "share", holder->allocation->share);
+            json_put_measure(entry, "share", run_allocation_weight(holder->allocation));
         }
     }
     json_put_int(item, "hidden_jobs", (int64_t)(seat->holders.count - json_array_size(list)));
@@ -125,6 +149,7 @@ static void put_gpus(json_t *item, const struct viewing *viewing)
     const json_t *gpu;
     json_t *states = json_put_object(item, "states");
     json_t *gpus = json_put_array(item, "gpus");
+    json_t *cards = json_put_array(item, "split_cards");
     struct point util = { 0 };
     bool all_open = true;
     size_t i;
@@ -135,8 +160,22 @@ static void put_gpus(json_t *item, const struct viewing *viewing)
         add_gpu(gpus, viewing, seat);
         if (seat->subject >= 0)
             frame_get_points(node->frame, seat->subject, &points);
-        point_merge(&util, &points.of[METRIC_GPU_UTIL]);
+        point_merge(
+            &util,
+            &points.of[seat->placement && seat->placement->gpu.slice ? METRIC_GPU_ENGINE_ACTIVE
+                                                                     : METRIC_GPU_UTIL]);
         all_open = all_open && is_open_to_caller(viewing, seat);
+    }
+    vec_each (card, &node->split_cards) {
+        json_t *entry = json_append_object(cards);
+
+        put_identity(entry, node->name, &card->placement->gpu);
+        if (viewing->in_detail)
+            put_metrics(entry,
+                        card->subject >= 0 && auth_sees_all(viewing->hub, viewing->caller)
+                            ? node->frame
+                            : NULL,
+                        card->subject);
     }
     json_array_foreach (gpus, i, gpu) {
         const char *state = *json_text_at(gpu, "state") ? json_text_at(gpu, "state") : "held";
@@ -250,6 +289,7 @@ void api_node(struct hub *hub, struct request *request)
     }
     census_take(&census, hub, request->now_ms);
     request_reply(request, 200, node_json(&census, &request->caller, name, true));
+    json_object_set_new(request->answer, "events", api_recent_events(hub, request, name));
     json_object_set_new(request->answer, "scheduler", poller_status(hub, request->now_ms));
     census_free(&census);
 }

@@ -30,7 +30,8 @@ static bool read_metric(struct request *request, struct query *query)
 
 static bool read_shape(struct request *request, struct query *query)
 {
-    const bool of_gpus = metric_info(query->metric)->domain == DOMAIN_GPU;
+    const struct metric_info *info = metric_info(query->metric);
+    const bool of_gpus = info->domain == DOMAIN_GPU;
     int grouping = of_gpus ? GROUP_BY_GPU : GROUP_BY_NODE;
     int statistic = STATISTIC_MEAN;
 
@@ -40,8 +41,11 @@ static bool read_shape(struct request *request, struct query *query)
     query->grouping = grouping;
     query->statistic = statistic;
     if (!of_gpus && (grouping == GROUP_BY_GPU || request_parameter(request, "gpu")))
-        request_refuse(request, 400, "bad_request", "%s is a node's, not a GPU's",
-                       metric_info(query->metric)->name);
+        request_refuse(request, 400, "bad_request", "%s is a %s's, not a GPU's", info->name,
+                       metric_domain_name(info->domain));
+    else if (info->domain == DOMAIN_JOB && !request_parameter(request, "job"))
+        request_refuse(request, 400, "bad_request", "%s is a job's: name one (--job ID)",
+                       info->name);
     else if (grouping == GROUP_BY_JOB && !request_parameter(request, "job"))
         request_refuse(request, 400, "bad_request", "grouping by job needs a job");
     return !request->status;
@@ -59,29 +63,12 @@ static bool check_access(const struct hub *hub, struct request *request, const s
     return !request->status;
 }
 
-static bool check_nodes(const struct hub *hub, struct request *request, const struct strings *names)
-{
-    vec_each (name, names) {
-        if (!store_node(hub->store, *name) && !map_get(&hub->schedule.nodes, *name)) {
-            request_refuse(request, 404, "not_found", "there is no node %.128s", *name);
-            return false;
-        }
-    }
-    return true;
-}
-
 /* All of the job, or else the hour before the end. */
-static bool read_span(const struct hub *hub, struct request *request,
-                      const struct stored_runs *runs, struct span *span)
+static bool read_span(const struct hub *hub, struct request *request, const struct lookup *lookup,
+                      struct span *span)
 {
-    struct span ran = { CLOCK_MAX_MS, 0 };
+    const struct span ran = lookup_span(hub, lookup);
 
-    vec_each (stored, runs) {
-        const struct span own = run_span(&stored->run, hub->schedule.polled_ms);
-
-        if (own.from_ms)
-            ran = (struct span){ min64(ran.from_ms, own.from_ms), max64(ran.to_ms, own.to_ms) };
-    }
     span->to_ms = request->now_ms;
     if (!request_time(request, "until", &span->to_ms))
         return false;
@@ -150,6 +137,7 @@ static void add_members(const struct hub *hub, const struct request *request,
     vec_each (node, &nodes)
         query_add_node(query, *node, gpus);
     vec_free(&nodes);
+    query_arrange(query);
 }
 
 static void add_notes(json_t *answer, const struct query *query)
@@ -165,6 +153,13 @@ static void add_notes(json_t *answer, const struct query *query)
     if (shared)
         json_array_append_new(
             notes, json_text("the job shares a card, and these are the whole card's readings"));
+    if (query->left_out_slices)
+        json_array_append_new(
+            notes,
+            json_text(
+                query->metric == METRIC_GPU_UTIL
+                    ? "MIG slices have no gpu.util, and are left out; gpu.engine_active is theirs"
+                    : "this is measured only for a whole card, so MIG slices are left out"));
     if (of_job && metric_info(query->metric)->domain == DOMAIN_NODE)
         json_array_append_new(notes,
                               json_text("these are the whole node's readings while the job ran"));
@@ -221,9 +216,9 @@ void api_query(struct hub *hub, struct request *request)
 
     if (read_metric(request, &query) && read_shape(request, &query) &&
         check_access(hub, request, &query) && request_nodes(request, &nodes) &&
-        check_nodes(hub, request, &nodes.names) &&
+        lookup_nodes(hub, request, &nodes.names) &&
         (!job || lookup_job(hub, request, job, &lookup)) &&
-        read_span(hub, request, &lookup.runs, &span) && read_period(hub, request, span, &query)) {
+        read_span(hub, request, &lookup, &span) && read_period(hub, request, span, &query)) {
         add_members(hub, request, &lookup.runs, &nodes.set, &query);
         answer(hub, request, &query);
     }

@@ -2,6 +2,7 @@
 
 #include "base/number.h"
 #include "base/text.h"
+#include "hub/missing.h"
 #include "hub/poller.h"
 #include "hub/tracker.h"
 
@@ -29,11 +30,6 @@ static void add_holders(struct census *census, const struct stored_run *stored)
     summary_free(&standing.summary);
 }
 
-static int compare_names(const void *a, const void *b)
-{
-    return text_compare_natural(*(char *const *)a, *(char *const *)b);
-}
-
 void census_take(struct census *census, struct hub *hub, int64_t now_ms)
 {
     *census = (struct census){ .hub = hub, .now_ms = now_ms };
@@ -49,7 +45,7 @@ void census_take(struct census *census, struct hub *hub, int64_t now_ms)
             (*node)->newest_ms > store_final_ms(hub->store))
             strings_add(&census->names, (*node)->name);
     }
-    vec_sort(&census->names, compare_names);
+    strings_sort(&census->names);
 }
 
 static void free_holders(void *holders)
@@ -64,19 +60,10 @@ void census_free(struct census *census)
     map_free(&census->holders, free_holders);
 }
 
-static int subject_of(const struct frame *frame, const char *uuid)
-{
-    for (size_t i = 0; frame && i < frame->gpus.count; i++) {
-        if (text_equal(frame->gpus.items[i].uuid, uuid))
-            return (int)i;
-    }
-    return -1;
-}
-
 static int compare_seats(const void *a, const void *b)
 {
-    return compare64(((const struct seat *)a)->placement->gpu.index,
-                     ((const struct seat *)b)->placement->gpu.index);
+    return gpu_compare(&((const struct seat *)a)->placement->gpu,
+                       &((const struct seat *)b)->placement->gpu);
 }
 
 static bool has_slurm_index(const struct node_census *node, int64_t slurm_index)
@@ -92,24 +79,29 @@ static bool has_slurm_index(const struct node_census *node, int64_t slurm_index)
 static void find_seats(struct node_census *node)
 {
     int64_t latest_ms = 0;
+    bool by_count;
 
+    for (size_t i = 0; node->reported && i < node->reported->placements.count; i++)
+        latest_ms = max64(latest_ms, node->reported->placements.items[i].span.to_ms);
     for (size_t i = 0; node->reported && i < node->reported->placements.count; i++) {
         const struct placement *placement = &node->reported->placements.items[i];
+        struct seats *seats =
+            gpu_is_handed_out(&placement->gpu) ? &node->seats : &node->split_cards;
 
-        if (placement->span.to_ms > latest_ms)
-            node->seats.count = 0;
-        latest_ms = max64(latest_ms, placement->span.to_ms);
         if (placement->span.to_ms == latest_ms)
-            *vec_push(&node->seats) =
-                (struct seat){ placement, placement->gpu.slurm_index,
-                               .subject = subject_of(node->frame, placement->gpu.uuid) };
+            *vec_push(seats) = (struct seat){
+                placement, placement->gpu.slurm_index,
+                .subject = node->frame ? frame_find_gpu(node->frame, placement->gpu.uuid) : -1
+            };
     }
     vec_sort(&node->seats, compare_seats);
-    if (!node->scheduled || has_slurm_index(node, SLURM_INDEX_UNKNOWN))
-        return;
-    for (int64_t index = 0; index < node->scheduled->gpu_count; index++) {
-        if (!has_slurm_index(node, index))
-            *vec_push(&node->seats) = (struct seat){ .slurm_index = index, .subject = -1 };
+    vec_sort(&node->split_cards, compare_seats);
+    by_count = has_slurm_index(node, SLURM_INDEX_UNKNOWN);
+    for (int64_t index = 0; node->scheduled && index < node->scheduled->gpu_count; index++) {
+        if (by_count ? index >= (int64_t)node->seats.count : !has_slurm_index(node, index))
+            *vec_push(&node->seats) =
+                (struct seat){ .slurm_index = by_count ? SLURM_INDEX_UNKNOWN : index,
+                               .subject = -1 };
     }
 }
 
@@ -120,13 +112,19 @@ static bool sits_in(const struct allocation *allocation, const struct seat *seat
     return seat->slurm_index >= 0 && allocation->slurm_index == seat->slurm_index;
 }
 
+/* The driver has lost it, or lists all that it has, and they are fewer than Slurm's. Where only the
+ * indices do not fit, nothing is known. */
 static bool is_lost(const struct node_census *node, const struct seat *seat)
 {
-    struct points points = { 0 };
+    int64_t listed = 0;
 
     if (seat->subject >= 0)
-        frame_get_points(node->frame, seat->subject, &points);
-    return point_max(&points.of[METRIC_GPU_LOST]) > 0;
+        return frame_value(node->frame, seat->subject, METRIC_GPU_LOST) > 0;
+    if (!node->frame || !node->scheduled || !missing_is_certain(node->frame))
+        return false;
+    vec_each (gpu, &node->frame->gpus)
+        listed += gpu_is_handed_out(gpu);
+    return listed < node->scheduled->gpu_count;
 }
 
 /* unplaced: a job holds a GPU of this node, and it is not known which. */
@@ -139,7 +137,10 @@ static enum state state_of_unheld(const struct census *census, const struct node
     /* By a job that the hub's user is not shown, or that started between the poll's questions. */
     if (node_gpu_is_allocated(node->scheduled, seat->slurm_index))
         return STATE_UNKNOWN;
-    return node_is_down(node->scheduled) ? STATE_DOWN : STATE_FREE;
+    if (node_is_down(node->scheduled))
+        return STATE_DOWN;
+    /* Slurm would hand it out, but the node's agent has not found it. */
+    return node->frame && seat->subject < 0 ? STATE_UNKNOWN : STATE_FREE;
 }
 
 /* Of the jobs that share a card, one at work makes it a working card. */
@@ -187,6 +188,7 @@ void census_node_free(struct node_census *node)
     vec_each (seat, &node->seats)
         vec_free(&seat->holders);
     vec_free(&node->seats);
+    vec_free(&node->split_cards);
 }
 
 const char *census_agent_status(const struct node_census *node)

@@ -32,14 +32,17 @@ struct seat {
     enum state state;
 };
 
+struct seats {
+    VEC_MEMBERS(struct seat);
+};
+
 struct node_census {
     const char *name;
     const struct node *scheduled;      /* NULL if the scheduler does not know it */
     const struct store_node *reported; /* NULL if no agent has reported */
     const struct frame *frame; /* NULL unless it is fresh; valid until the store's next call */
-    struct {
-        VEC_MEMBERS(struct seat);
-    } seats;
+    struct seats seats;
+    struct seats split_cards; /* whose slices are among the seats; they have no state */
 };
 
 void census_node(const struct census *census, const char *name, struct node_census *node);

@@ -2,6 +2,7 @@
 
 #include "base/number.h"
 #include "hub/api.h"
+#include "hub/missing.h"
 #include "hub/poller.h"
 #include "hub/tracker.h"
 #include "model/codec.h"
@@ -162,7 +163,7 @@ static void store_push(struct hub *hub, struct request *request, struct frame *f
     read_header(request, "Sweat-Clock-Shift", &shift_ms);
     while (offset < request->body.length &&
            (size = next_frame(request, &offset, frame, &ignored))) {
-        frame->start_ms += shift_ms;
+        frame_shift(frame, shift_ms);
         if ((frame->snapshot ? frame->snapshot->time_ms : frame_span(frame).to_ms) >
             request->now_ms + FUTURE_TOLERANCE_MS) {
             outcome.too_new++;
@@ -175,6 +176,7 @@ static void store_push(struct hub *hub, struct request *request, struct frame *f
             outcome.stored++;
         } else {
             note_arrival(hub, frame, shift_ms, late);
+            missing_note(hub, frame);
             store_add_frame(hub->store, frame, request->body.data + offset - size, size);
             outcome.stored++;
         }

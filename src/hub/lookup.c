@@ -75,3 +75,27 @@ void lookup_free(struct lookup *lookup)
     stored_runs_free(&lookup->runs);
     stored_runs_free(&lookup->others);
 }
+
+struct span lookup_span(const struct hub *hub, const struct lookup *lookup)
+{
+    struct span ran = { CLOCK_MAX_MS, 0 };
+
+    vec_each (stored, &lookup->runs) {
+        const struct span own = run_span(&stored->run, hub->schedule.polled_ms);
+
+        if (own.from_ms)
+            ran = (struct span){ min64(ran.from_ms, own.from_ms), max64(ran.to_ms, own.to_ms) };
+    }
+    return ran;
+}
+
+bool lookup_nodes(const struct hub *hub, struct request *request, const struct strings *names)
+{
+    vec_each (name, names) {
+        if (!store_node(hub->store, *name) && !map_get(&hub->schedule.nodes, *name)) {
+            request_refuse(request, 404, "not_found", "there is no node %.128s", *name);
+            return false;
+        }
+    }
+    return true;
+}

@@ -13,3 +13,9 @@ struct lookup {
 /* On failure it refuses the request. Free lookup either way. */
 bool lookup_job(struct hub *hub, struct request *request, const char *id, struct lookup *lookup);
 void lookup_free(struct lookup *lookup);
+
+/* From the first start of its runs to their last end. Empty if none has started. */
+struct span lookup_span(const struct hub *hub, const struct lookup *lookup);
+
+/* Refuses the request if a name is no node's. */
+bool lookup_nodes(const struct hub *hub, struct request *request, const struct strings *names);

@@ -9,6 +9,8 @@ static void tie(struct allocation *allocation, const char *node, const struct pl
     allocation->basis = basis;
     allocation->gpu_id = placement->gpu_id;
     allocation->index = placement->gpu.index;
+    allocation->slice = placement->gpu.slice;
+    allocation->fraction = placement->gpu.fraction;
     xreplace(&allocation->uuid, placement->gpu.uuid);
     xreplace(&allocation->model, placement->gpu.model);
 }
@@ -109,6 +111,8 @@ static bool untie(struct run *run, const char *node)
         allocation->basis = BASIS_NONE;
         allocation->gpu_id = 0;
         allocation->index = -1;
+        allocation->slice = 0;
+        allocation->fraction = 0;
         xreplace(&allocation->uuid, "");
         xreplace(&allocation->model, "");
         if (allocation->slurm_index < 0)

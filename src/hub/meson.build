@@ -1,4 +1,5 @@
 sources = files(
+  'api_events.c',
   'api_job.c',
   'api_jobs.c',
   'api_login.c',
@@ -14,6 +15,7 @@ sources = files(
   'loop.c',
   'main.c',
   'mapping.c',
+  'missing.c',
   'poller.c',
   'query.c',
   'queue.c',

@@ -1,12 +1,9 @@
 #include "hub/query.h"
 
-#include <inttypes.h>
 #include <math.h>
-#include <stdio.h>
 
 #include "base/number.h"
 #include "base/text.h"
-#include "hub/mapping.h"
 #include "model/hostlist.h"
 
 /* One window of a group. */
@@ -16,18 +13,37 @@ struct cell {
     bool incomplete; /* a member that should have a value has none */
 };
 
+/* A card's index, name or UUID means only the card, and not its slices. */
 static bool is_wanted(const char *gpus, const struct member *member)
 {
-    char index[24];
-
-    snprintf(index, sizeof(index), "%" PRId64, member->index);
-    return !gpus || text_list_has(gpus, index) || text_list_has(gpus, member->uuid) ||
-           text_list_has(gpus, name_of_gpu(member->node_name, member->index).text);
+    return !gpus || text_list_has(gpus, name_of_index(member->index, member->slice).text) ||
+           text_list_has(gpus, member->uuid) ||
+           text_list_has(gpus, name_of_gpu(member->node_name, member->index, member->slice).text);
 }
 
-static int compare_gpus(const void *a, const void *b)
+static int compare_gpus(const void *left, const void *right)
 {
-    return compare64(((const struct member *)a)->index, ((const struct member *)b)->index);
+    const struct member *a = left;
+    const struct member *b = right;
+
+    return a->index != b->index ? compare64(a->index, b->index) : compare64(a->slice, b->slice);
+}
+
+/* A GPU has a placement for each stretch in which it stayed the same. The latest names it. */
+static void add_placement(struct query *query, size_t first, struct member member)
+{
+    for (size_t i = first; i < query->members.count; i++) {
+        struct member *known = &query->members.items[i];
+        const int64_t from_ms = min64(known->present.from_ms, member.present.from_ms);
+
+        if (known->subject != member.subject)
+            continue;
+        if (member.present.to_ms > known->present.to_ms)
+            *known = member;
+        known->present.from_ms = from_ms;
+        return;
+    }
+    *vec_push(&query->members) = member;
 }
 
 void query_add_node(struct query *query, const struct store_node *node, const char *gpus)
@@ -39,18 +55,18 @@ void query_add_node(struct query *query, const struct store_node *node, const ch
         return;
     }
     vec_each (placement, &node->placements) {
-        struct member member = { node->name,          node,
-                                 placement->gpu_id,   placement->gpu.index,
-                                 placement->gpu.uuid, .present = placement->span };
+        const struct gpu *gpu = &placement->gpu;
+        const struct member member = { node->name,         node,      placement->gpu_id,
+                                       gpu->index,         gpu->uuid, .present = placement->span,
+                                       .slice = gpu->slice };
 
-        if (mapping_placement(node, placement->gpu_id, query->span) != placement ||
+        if (!span_length_ms(span_intersect(placement->span, query->span)) ||
             !is_wanted(gpus, &member))
             continue;
-        vec_each (other, &node->placements) {
-            if (other->gpu_id == placement->gpu_id)
-                member.present.from_ms = min64(member.present.from_ms, other->span.from_ms);
-        }
-        *vec_push(&query->members) = member;
+        if (gpu_has_metric(gpu, query->metric))
+            add_placement(query, first, member);
+        else if (gpu->slice && (gpus || query->metric == METRIC_GPU_UTIL))
+            query->left_out_slices = true;
     }
     if (query->members.count > first)
         qsort(query->members.items + first, query->members.count - first, sizeof(struct member),
@@ -78,7 +94,7 @@ static void add_nodes_of_run(struct query *query, const struct store *store, con
 void query_add_run(struct query *query, const struct store *store, const struct run *run,
                    int64_t polled_ms, const struct map *nodes, const char *gpus)
 {
-    if (metric_info(query->metric)->domain == DOMAIN_NODE) {
+    if (metric_info(query->metric)->domain != DOMAIN_GPU) {
         add_nodes_of_run(query, store, run, polled_ms, nodes);
         return;
     }
@@ -90,11 +106,28 @@ void query_add_run(struct query *query, const struct store *store, const struct 
                                        allocation->uuid,
                                        run,
                                        run_allocation_span(run, allocation, polled_ms),
-                                       allocation->share < 1 };
+                                       allocation->share < 1,
+                                       allocation->slice };
 
-        if ((!nodes->count || map_get(nodes, allocation->node)) && is_wanted(gpus, &member))
+        if ((nodes->count && !map_get(nodes, allocation->node)) || !is_wanted(gpus, &member))
+            continue;
+        if (allocation->slice && !metric_is_per_slice(query->metric))
+            query->left_out_slices = true;
+        else
             *vec_push(&query->members) = member;
     }
+}
+
+static int compare_subjects(const void *a, const void *b)
+{
+    return compare64(((const struct member *)a)->subject, ((const struct member *)b)->subject);
+}
+
+/* The tasks of an array may have had one device, together or in turn. It is counted once. */
+void query_arrange(struct query *query)
+{
+    if (query->grouping == GROUP_BY_CLUSTER && query->members.count && query->members.items->run)
+        vec_sort(&query->members, compare_subjects);
 }
 
 static bool same_group(enum grouping grouping, const struct member *a, const struct member *b)
@@ -115,12 +148,24 @@ size_t query_group_size(const struct query *query, size_t first)
     return end - first;
 }
 
-static void add_to_cells(const struct query *query, const struct member *member,
+static bool has_any(const struct series *series)
+{
+    for (size_t i = 0; series && i < series->count; i++) {
+        if (series->points[i].covered_ms > 0)
+            return true;
+    }
+    return false;
+}
+
+/* The members are all of one device, whose readings are in series; NULL if it is not known. */
+static void add_to_cells(const struct query *query, const struct member *members, size_t count,
                          const struct series *series, struct cell *cells)
 {
-    const struct span present = span_inner(member->present, WINDOW_MS);
     const int64_t step_ms = period_ms(query->period);
 
+    /* A cluster may have cards with NVLink and cards without. */
+    if (series && !members->run && metric_is_optional(query->metric) && !has_any(series))
+        return;
     for (size_t i = 0; i < (size_t)(span_length_ms(query->span) / step_ms); i++) {
         const int64_t from_ms = query->span.from_ms + (int64_t)i * step_ms;
         const struct point *point = series ? &series->points[i] : &(struct point){ 0 };
@@ -130,11 +175,39 @@ static void add_to_cells(const struct query *query, const struct member *member,
             cells[i].mean_sum += point_mean(point);
             cells[i].min_sum += point->min;
             cells[i].max_sum += point->max;
-        } else if (span_length_ms(
-                       span_intersect(present, (struct span){ from_ms, from_ms + step_ms }))) {
-            cells[i].incomplete = true;
+            continue;
         }
+        for (size_t at = 0; at < count; at++)
+            cells[i].incomplete |=
+                span_length_ms(span_intersect(span_inner(members[at].present, WINDOW_MS),
+                                              (struct span){ from_ms, from_ms + step_ms })) > 0;
     }
+}
+
+/* Reads the first member, and those after it that are the same device. Returns how many it took. */
+static size_t read_for_runs(const struct query *query, struct store *store,
+                            const struct member *members, size_t count, struct cell *cells)
+{
+    const enum domain domain = metric_info(query->metric)->domain;
+    const int64_t step_ms = period_ms(query->period);
+    struct readings readings = { 0 };
+    const struct series *series =
+        domain == DOMAIN_JOB
+            ? readings_want_job(&readings, store, members->node, &members->run->job, query->metric,
+                                query->span, step_ms)
+            : readings_want(&readings, domain, members->subject, query->metric, query->span,
+                            step_ms);
+    size_t taken = 0;
+
+    do {
+        store_read_for_run(store, members[taken].run->id, members[taken].node, query->period,
+                           members[taken].present, query->span, &readings);
+        taken++;
+    } while (domain != DOMAIN_JOB && taken < count && members[taken].subject == members->subject &&
+             members[taken].node == members->node);
+    add_to_cells(query, members, taken, series, cells);
+    readings_free(&readings);
+    return taken;
 }
 
 /* Reads members from this one on, as far as they can be read together. Returns how many it took. */
@@ -146,21 +219,19 @@ static size_t read_members(const struct query *query, struct store *store,
     size_t taken = 1;
 
     if (!members->node || !members->subject) {
-        add_to_cells(query, members, NULL, cells);
+        add_to_cells(query, members, 1, NULL, cells);
         return 1;
     }
-    while (!members->run && taken < count && members[taken].node == members->node)
+    if (members->run)
+        return read_for_runs(query, store, members, count, cells);
+    while (taken < count && members[taken].node == members->node)
         taken++;
     for (size_t i = 0; i < taken; i++)
         readings_want(&readings, domain, members[i].subject, query->metric, query->span,
                       period_ms(query->period));
-    if (members->run)
-        store_read_for_run(store, members->run->id, members->node, query->period, members->present,
-                           query->span, &readings);
-    else
-        store_read(store, members->node, query->period, query->span, &readings, NULL);
+    store_read(store, members->node, query->period, query->span, &readings, NULL);
     for (size_t i = 0; i < taken; i++)
-        add_to_cells(query, &members[i],
+        add_to_cells(query, &members[i], 1,
                      &readings_find(&readings, domain, members[i].subject)->of[query->metric],
                      cells);
     readings_free(&readings);
@@ -195,7 +266,7 @@ static void put_labels(json_t *labels, enum grouping grouping, const struct memb
     if (grouping <= GROUP_BY_NODE && *member->node_name)
         json_put_text(labels, "node", member->node_name);
     if (grouping == GROUP_BY_GPU && member->subject) {
-        json_object_set_new(labels, "gpu", json_sprintf("%" PRId64, member->index));
+        json_put_text(labels, "gpu", name_of_index(member->index, member->slice).text);
         json_put_text(labels, "uuid", member->uuid);
     }
     if (grouping != GROUP_BY_CLUSTER && member->run) {

@@ -19,7 +19,7 @@ enum statistic {
     STATISTIC_COVERED,
 };
 
-/* One GPU or node, for as long as it counts. Borrowed. */
+/* One GPU or node, or a job's cgroup on a node, for as long as it counts. Borrowed. */
 struct member {
     const char *node_name;
     const struct store_node *node; /* NULL if it has never reported */
@@ -29,6 +29,7 @@ struct member {
     const struct run *run; /* NULL unless the query is for a job */
     struct span present;   /* when it should have readings */
     bool is_shared;        /* the job holds only a part of it */
+    int64_t slice;         /* as in struct gpu */
 };
 
 struct query {
@@ -39,7 +40,8 @@ struct query {
     struct span span; /* whole windows of the period */
     struct {
         VEC_MEMBERS(struct member);
-    } members; /* those of one group follow each other */
+    } members;            /* those of one group follow each other */
+    bool left_out_slices; /* because they do not have the metric */
 };
 
 /* These add the members that pass the filters: nodes, a set of names (empty for all), and gpus, a
@@ -47,6 +49,9 @@ struct query {
 void query_add_node(struct query *query, const struct store_node *node, const char *gpus);
 void query_add_run(struct query *query, const struct store *store, const struct run *run,
                    int64_t polled_ms, const struct map *nodes, const char *gpus);
+
+/* Call this once all the members are in. */
+void query_arrange(struct query *query);
 
 /* How many members, from this one on, make one series. */
 size_t query_group_size(const struct query *query, size_t first);

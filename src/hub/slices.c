@@ -39,6 +39,7 @@ static void note_unheld(struct unheld_list *list, const struct store_node *node,
     text_copy(unheld->node, sizeof(unheld->node), node->name);
     unheld->gpu_id = use->gpu_id;
     unheld->index = placement ? placement->gpu.index : -1;
+    unheld->slice = placement ? placement->gpu.slice : 0;
 }
 
 /* here lists the allocations on the use's node. */
@@ -74,6 +75,12 @@ static void mark_use(struct sheet *sheet, const struct store_node *node, const s
     }
 }
 
+static enum metric metric_for(const struct allocation *allocation, enum figure figure)
+{
+    return allocation->slice && figure == FIGURE_UTIL ? METRIC_GPU_ENGINE_ACTIVE
+                                                      : figure_metric(figure);
+}
+
 static void read_node(struct sheet *sheet, struct store *store, const struct store_node *node)
 {
     const struct allocation *allocations = sheet->run->allocations.items;
@@ -88,17 +95,18 @@ static void read_node(struct sheet *sheet, struct store *store, const struct sto
             continue;
         *vec_push(&here) = i;
         for (enum figure figure = 0; figure < FIGURE_COUNT; figure++)
-            readings_want(&readings, DOMAIN_GPU, allocations[i].gpu_id, figure_metric(figure),
-                          sheet->span, WINDOW_MS);
+            readings_want(&readings, DOMAIN_GPU, allocations[i].gpu_id,
+                          metric_for(&allocations[i], figure), sheet->span, WINDOW_MS);
     }
     store_read(store, node, PERIOD_10S, sheet->span, &readings, &uses);
     vec_each (i, &here) {
         const struct subject *gpu = readings_find(&readings, DOMAIN_GPU, allocations[*i].gpu_id);
 
         for (size_t window = 0; window < sheet->window_count; window++) {
+            cell(sheet, window, *i)->is_mig = allocations[*i].slice;
             for (enum figure figure = 0; figure < FIGURE_COUNT; figure++)
                 cell(sheet, window, *i)->figures[figure] =
-                    gpu->of[figure_metric(figure)].points[window];
+                    gpu->of[metric_for(&allocations[*i], figure)].points[window];
         }
     }
     vec_each (use, &uses)

@@ -7,8 +7,6 @@
 #include "base/text.h"
 #include "model/fields.h"
 
-#define MAGIC "SWF"
-#define MAGIC_BYTES 3
 #define LENGTH_AT 4
 #define CHECKSUM_AT 8
 #define FRAME_MAX_LENGTH_MS HOUR_MS
@@ -20,6 +18,10 @@ enum {
     RECORD_PROCESS = 4,
     RECORD_HEALTH = 5,
     RECORD_SNAPSHOT = 6,
+    RECORD_PART = 7,
+    RECORD_PART_SAMPLES = 8,
+    RECORD_EVENT = 9,
+    RECORD_DISPLAY = 10,
 };
 
 /* The low bits of a sample's first varint; the rest is the metric's id. */
@@ -34,25 +36,35 @@ static const struct field header_fields[] = {
     FIELD(struct frame, length_ms), FIELD(struct frame, node),     FIELDS_END,
 };
 
-static const struct field gpu_fields[] = {
-    FIELD(struct gpu, uuid),        FIELD(struct gpu, index), FIELD(struct gpu, minor),
-    FIELD(struct gpu, slurm_index), FIELD(struct gpu, model), FIELDS_END,
-};
-
 static const struct field process_fields[] = {
-    FIELD(struct process, gpu),
-    FIELD(struct process, pid),
-    FIELD(struct process, uid),
-    FIELD(struct process, memory_bytes),
-    FIELD(struct process, owner.job_id),
-    FIELD(struct process, owner.sluid),
-    FIELDS_END,
+    FIELD(struct process, gpu),           FIELD(struct process, pid),
+    FIELD(struct process, uid),           FIELD(struct process, memory_bytes),
+    FIELD(struct process, owner.job_id),  FIELD(struct process, owner.sluid),
+    FIELD(struct process, is_mps_client), FIELDS_END,
 };
 
 static const struct field health_fields[] = {
     FIELD(struct health, source),
     FIELD(struct health, status),
     FIELD(struct health, message),
+    FIELDS_END,
+};
+
+static const struct field part_fields[] = {
+    FIELD(struct part, kind),
+    FIELD(struct part, name),
+    FIELD(struct part, owner.job_id),
+    FIELD(struct part, owner.sluid),
+    FIELDS_END,
+};
+
+static const struct field display_fields[] = {
+    FIELD(struct display, recorded),
+    FIELD(struct display, shown),
+    FIELD(struct display, style),
+    FIELD(struct display, options),
+    FIELD(struct display, separator),
+    FIELD(struct display, is_chosen),
     FIELDS_END,
 };
 
@@ -106,9 +118,10 @@ static void encode_samples(struct buf *out, const struct frame *frame)
 
     for (size_t at = 0; at < frame->samples.count;) {
         const int subject = samples[at].subject;
-        const size_t mark = wire_begin_record(out, RECORD_SAMPLES);
+        const bool of_part = subject < SUBJECT_NODE;
+        const size_t mark = wire_begin_record(out, of_part ? RECORD_PART_SAMPLES : RECORD_SAMPLES);
 
-        wire_put_int(out, subject);
+        wire_put_int(out, of_part ? SUBJECT_PART(subject) : subject);
         for (; at < frame->samples.count && samples[at].subject == subject; at++)
             encode_sample(out, &samples[at], frame->length_ms);
         wire_end_record(out, mark);
@@ -120,16 +133,22 @@ void codec_encode(struct buf *out, const struct frame *frame)
     const size_t start = out->length;
     char *header = buf_extend(out, CODEC_HEADER_BYTES);
 
-    memcpy(header, MAGIC, MAGIC_BYTES + 1);
-    header[MAGIC_BYTES] = CODEC_VERSION;
+    memcpy(header, CODEC_MAGIC, CODEC_MAGIC_BYTES + 1);
+    header[CODEC_MAGIC_BYTES] = CODEC_VERSION;
     fields_put_record(out, RECORD_HEADER, header_fields, frame);
     vec_each (gpu, &frame->gpus)
         fields_put_record(out, RECORD_GPU, gpu_fields, gpu);
+    vec_each (part, &frame->parts)
+        fields_put_record(out, RECORD_PART, part_fields, part);
     encode_samples(out, frame);
     vec_each (process, &frame->processes)
         fields_put_record(out, RECORD_PROCESS, process_fields, process);
     vec_each (health, &frame->health)
         fields_put_record(out, RECORD_HEALTH, health_fields, health);
+    vec_each (event, &frame->events)
+        fields_put_record(out, RECORD_EVENT, event_fields, event);
+    if (*frame->display.recorded)
+        fields_put_record(out, RECORD_DISPLAY, display_fields, &frame->display);
     if (frame->snapshot) {
         const size_t mark = wire_begin_record(out, RECORD_SNAPSHOT);
 
@@ -145,22 +164,22 @@ size_t codec_check(const char *data, size_t length, size_t limit, struct error *
 {
     size_t size;
 
-    if (length >= MAGIC_BYTES && memcmp(data, MAGIC, MAGIC_BYTES) != 0) {
-        error_format(err, "not a sweat frame: it does not start with " MAGIC);
+    if (length >= CODEC_MAGIC_BYTES && memcmp(data, CODEC_MAGIC, CODEC_MAGIC_BYTES) != 0) {
+        error_format(err, "not a sweat frame: it does not start with " CODEC_MAGIC);
         return 0;
     }
     if (length < CODEC_HEADER_BYTES) {
-        error_format(err, "torn frame: it ends within its header");
+        error_format(err, CODEC_TORN "it ends within its header");
         return 0;
     }
     size = CODEC_HEADER_BYTES + (size_t)get_u32(data + LENGTH_AT);
-    if (data[MAGIC_BYTES] != CODEC_VERSION)
+    if (data[CODEC_MAGIC_BYTES] != CODEC_VERSION)
         error_format(err, "frame format version %u: this release reads version %d",
-                     (unsigned char)data[MAGIC_BYTES], CODEC_VERSION);
+                     (unsigned char)data[CODEC_MAGIC_BYTES], CODEC_VERSION);
     else if (size > limit)
         error_format(err, "oversized frame: %zu bytes, and the limit is %zu", size, limit);
     else if (size > length)
-        error_format(err, "torn frame: %zu of its %zu bytes are there", length, size);
+        error_format(err, CODEC_TORN "%zu of its %zu bytes are there", length, size);
     else if (get_u32(data + CHECKSUM_AT) != checksum(data, size))
         error_format(err, "damaged frame: its checksum is wrong");
     else
@@ -177,18 +196,21 @@ size_t codec_next(const char *data, size_t length, size_t *offset)
 
         if (size)
             return size;
-        at = memmem(at + 1, length - *offset - 1, MAGIC, MAGIC_BYTES);
+        at = memmem(at + 1, length - *offset - 1, CODEC_MAGIC, CODEC_MAGIC_BYTES);
         *offset = at ? (size_t)(at - data) : length;
     }
     return 0;
 }
 
-static void decode_samples(struct wire *in, struct frame *frame)
+static void decode_samples(struct wire *in, struct frame *frame, bool of_part)
 {
-    const int64_t subject = wire_int(in);
-    const enum domain domain = subject == SUBJECT_NODE ? DOMAIN_NODE : DOMAIN_GPU;
+    const int64_t position = wire_int(in);
+    const bool listed = of_part ? (uint64_t)position < frame->parts.count
+                                : position >= SUBJECT_NODE && position < (int64_t)frame->gpus.count;
+    const int subject = !listed ? SUBJECT_NODE : of_part ? SUBJECT_PART(position) : (int)position;
+    const enum domain domain = frame_domain(frame, subject);
 
-    in->failed |= subject < SUBJECT_NODE || subject >= (int64_t)frame->gpus.count;
+    in->failed |= !listed;
     while (in->left && !in->failed) {
         const uint64_t tag = wire_uint(in);
         const enum metric metric = metric_with_id(tag >> FLAG_BITS);
@@ -206,7 +228,7 @@ static void decode_samples(struct wire *in, struct frame *frame)
         point.min = (mean - below) * metric_info(metric)->resolution;
         point.max = (mean + above) * metric_info(metric)->resolution;
         if (metric_accepts(metric, point.min) && metric_accepts(metric, point.max))
-            *vec_push(&frame->samples) = (struct sample){ (int)subject, metric, point };
+            *vec_push(&frame->samples) = (struct sample){ subject, metric, point };
     }
 }
 
@@ -222,8 +244,14 @@ static void decode_records(struct wire *in, struct frame *frame)
             fields_decode(in, body, header_fields, frame);
         } else if (type == RECORD_GPU) {
             fields_decode(in, body, gpu_fields, vec_push(&frame->gpus));
-        } else if (type == RECORD_SAMPLES) {
-            decode_samples(&body, frame);
+        } else if (type == RECORD_PART) {
+            fields_decode(in, body, part_fields, vec_push(&frame->parts));
+        } else if (type == RECORD_SAMPLES || type == RECORD_PART_SAMPLES) {
+            decode_samples(&body, frame, type == RECORD_PART_SAMPLES);
+        } else if (type == RECORD_EVENT) {
+            fields_decode(in, body, event_fields, vec_push(&frame->events));
+        } else if (type == RECORD_DISPLAY) {
+            fields_decode(in, body, display_fields, &frame->display);
         } else if (type == RECORD_PROCESS) {
             fields_decode(in, body, process_fields, vec_push(&frame->processes));
         } else if (type == RECORD_HEALTH) {
@@ -232,15 +260,18 @@ static void decode_records(struct wire *in, struct frame *frame)
             frame->snapshot = xcalloc(1, sizeof(*frame->snapshot));
             snapshot_decode(&body, frame->snapshot);
         }
-        in->failed |= body.failed || frame->gpus.count > NODE_MAX_GPUS || frame->health.count > 64;
+        in->failed |= body.failed || frame->gpus.count > NODE_MAX_GPUS ||
+                      frame->health.count > 64 || frame->parts.count > FRAME_MAX_PARTS ||
+                      frame->events.count > FRAME_MAX_EVENTS;
     }
 }
 
 static int validate_gpus(const struct frame *frame, struct error *err)
 {
     vec_each (gpu, &frame->gpus) {
-        if (!name_is_valid(gpu->uuid) || gpu->index < 0 || gpu->slurm_index < SLURM_INDEX_NONE)
-            return error_set(err, "bad frame: a GPU has no usable UUID or index");
+        if (!name_is_valid(gpu->uuid) || gpu->index < 0 || gpu->slurm_index < SLURM_INDEX_NONE ||
+            gpu->slice < 0 || !(gpu->fraction >= 0 && gpu->fraction <= 1))
+            return error_set(err, "bad frame: a GPU has no usable UUID, index or size");
         for (const struct gpu *other = frame->gpus.items; other < gpu; other++) {
             if (text_equal(other->uuid, gpu->uuid))
                 return error_set(err, "bad frame: it lists %s twice", gpu->uuid);
@@ -268,5 +299,9 @@ int codec_decode(const char *data, size_t size, struct frame *frame, struct erro
         return snapshot_validate(frame->snapshot, err) < 0 ? error_wrap(err, "bad frame") : 0;
     if (!name_is_valid(frame->node))
         return error_set(err, "bad frame: '%s' is not a usable name for a node", frame->node);
+    vec_each (event, &frame->events) {
+        if (!event_is_valid(event))
+            return error_set(err, "bad frame: an event's time or count is out of range");
+    }
     return validate_gpus(frame, err);
 }

@@ -1,8 +1,11 @@
-/* Frames as bytes, for the wire, the spool and the store. docs/formats.md gives the layout. */
+/* Frames as bytes, for the wire, the spool, the store and recordings. docs/formats.md gives the
+ * layout. */
 #pragma once
 
 #include "model/frame.h"
 
+#define CODEC_MAGIC "SWF"
+#define CODEC_MAGIC_BYTES 3
 #define CODEC_VERSION 1
 #define CODEC_HEADER_BYTES 12
 
@@ -12,6 +15,9 @@
 
 /* Appends the frame. Values are rounded to their metric's resolution. */
 void codec_encode(struct buf *out, const struct frame *frame);
+
+/* How the cause starts for a frame that the data ends within. */
+#define CODEC_TORN "torn frame: "
 
 /* Checks the header and checksum of the frame at the start of data, which may take up to limit
  * bytes. Returns its size, or 0 and the cause. */

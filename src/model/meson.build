@@ -1,12 +1,16 @@
 sources = files(
   'codec.c',
+  'event.c',
   'fields.c',
   'frame.c',
+  'gpu.c',
   'hostlist.c',
   'job.c',
+  'meaning.c',
   'metric.c',
   'names.c',
   'options.c',
+  'recording.c',
   'role.c',
   'run.c',
   'run_update.c',
@@ -15,4 +19,5 @@ sources = files(
   'snapshot.c',
   'state.c',
   'summary.c',
+  'traintask.c',
 )

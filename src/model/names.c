@@ -39,14 +39,23 @@ struct name name_of_run(const struct job *job)
     return name;
 }
 
-struct name name_of_gpu(const char *node, int64_t index)
+struct name name_of_index(int64_t index, int64_t slice)
+{
+    struct name name = { "?" };
+
+    if (index >= 0 && slice)
+        snprintf(name.text, sizeof(name.text), "%" PRId64 "/%" PRId64, index, slice - 1);
+    else if (index >= 0)
+        snprintf(name.text, sizeof(name.text), "%" PRId64, index);
+    return name;
+}
+
+struct name name_of_gpu(const char *node, int64_t index, int64_t slice)
 {
     struct name name;
 
-    if (index >= 0)
-        snprintf(name.text, sizeof(name.text), "%s:%" PRId64, node, index);
-    else
-        snprintf(name.text, sizeof(name.text), "%s:?", *node ? node : "?");
+    snprintf(name.text, sizeof(name.text), "%s:%s", *node ? node : "?",
+             name_of_index(index, slice).text);
     return name;
 }
 

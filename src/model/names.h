@@ -23,8 +23,12 @@ struct name name_of_job(const struct job *job);
 /* CLUSTER:RAW_ID:SUBMIT_TIME, which no other run shares. */
 struct name name_of_run(const struct job *job);
 
-/* gpu01:0, by the index that nvidia-smi shows. What is unknown ("" or -1) becomes "?". */
-struct name name_of_gpu(const char *node, int64_t index);
+/* 0, by the index that nvidia-smi shows, or 0/1 for a MIG slice; "?" for the index -1. slice is as
+ * in struct gpu. */
+struct name name_of_index(int64_t index, int64_t slice);
+
+/* gpu01:0 or gpu01:0/1. A node that is unknown ("") becomes "?". */
+struct name name_of_gpu(const char *node, int64_t index, int64_t slice);
 
 /* What somebody typed to name a job. */
 struct job_ref {

@@ -118,8 +118,10 @@ static int apply_settings(struct options *options, const struct command_spec *sp
         return EXIT_FAILURE;
     }
     vec_each (given, &options->given) {
+        const char *value = given->spec->argument ? given->value : "yes";
+
         if (given->spec->setting &&
-            settings_set(&options->settings, given->spec->setting, given->value, &err) < 0)
+            settings_set(&options->settings, given->spec->setting, value, &err) < 0)
             return options_misuse(spec, "--%s: %s", given->spec->name, err.message);
     }
     /* A flag wins over the environment. */

@@ -10,7 +10,7 @@ struct option_spec {
     const char *name;     /* NULL ends a table */
     char letter;          /* or 0 */
     const char *argument; /* its name in the help; NULL for a switch */
-    const char *setting;  /* the "section.key" that it overrides, or NULL */
+    const char *setting;  /* the "section.key" that it overrides or turns on, or NULL */
     const char *help;
 };
 

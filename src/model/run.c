@@ -24,7 +24,8 @@ static const struct field run_fields[] = {
 static const struct field allocation_fields[] = {
     ALLOCATION(node),  ALLOCATION(slurm_index), ALLOCATION(share),  ALLOCATION(from_ms),
     ALLOCATION(to_ms), ALLOCATION(basis),       ALLOCATION(gpu_id), ALLOCATION(uuid),
-    ALLOCATION(index), ALLOCATION(model),       FIELDS_END,
+    ALLOCATION(index), ALLOCATION(model),       ALLOCATION(slice),  ALLOCATION(fraction),
+    FIELDS_END,
 };
 
 static const struct field pause_fields[] = {
@@ -45,6 +46,11 @@ struct allocation *run_allocate(struct run *run, const char *node, int64_t slurm
     allocation->index = -1;
     fields_fill(allocation_fields, allocation);
     return allocation;
+}
+
+double run_allocation_weight(const struct allocation *allocation)
+{
+    return allocation->share * (allocation->fraction > 0 ? allocation->fraction : 1);
 }
 
 void run_drop_allocations(struct run *run)

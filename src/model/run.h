@@ -16,14 +16,16 @@ enum basis {
 struct allocation {
     char *node;
     int64_t slurm_index; /* -1 if Slurm never told */
-    double share;
-    int64_t from_ms; /* 0 for the run's start */
-    int64_t to_ms;   /* 0 for the run's end */
+    double share;        /* of the device; under 1 for shards and MPS */
+    int64_t from_ms;     /* 0 for the run's start */
+    int64_t to_ms;       /* 0 for the run's end */
     int64_t basis;
     int64_t gpu_id; /* the store's; 0 with BASIS_NONE */
     char *uuid;
     int64_t index; /* as nvidia-smi shows it; -1 if unknown */
     char *model;
+    int64_t slice; /* these two are as in struct gpu */
+    double fraction;
 };
 
 /* The run was suspended for length_s between two times. If that is less than the time between them,
@@ -53,6 +55,9 @@ void run_free(struct run *run);
 /* Adds an allocation that is tied to no device yet. */
 struct allocation *run_allocate(struct run *run, const char *node, int64_t slurm_index,
                                 double share);
+
+/* How much of a card it is. A MIG slice of unknown size counts as a whole one. */
+double run_allocation_weight(const struct allocation *allocation);
 void run_drop_allocations(struct run *run);
 
 /* All but the id. Decoding needs a zeroed run, and sets failed on damage. */

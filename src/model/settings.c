@@ -31,7 +31,7 @@ static const struct setting {
     const char *low, *high; /* for numbers, sizes and durations */
 } table[] = {
 #define AT(member) offsetof(struct settings, member)
-    { "client.hub", KIND_TEXT, AT(client.hub), "http://127.0.0.1:8370", NULL, NULL },
+    { "client.hub", KIND_TEXT, AT(client.hub), SETTINGS_DEFAULT_HUB, NULL, NULL },
     { "client.token_file", KIND_TEXT, AT(client.token_file), "", NULL, NULL },
     { "client.fingerprint", KIND_TEXT, AT(client.fingerprint), "", NULL, NULL },
     { "client.ca_file", KIND_TEXT, AT(client.ca_file), "", NULL, NULL },
@@ -45,6 +45,9 @@ static const struct setting {
     { "agent.sysroot", KIND_TEXT, AT(agent.sysroot), "/", NULL, NULL },
     { "agent.driver_deadline", KIND_DURATION, AT(agent.driver_deadline_ms), "20s", "1s", "10m" },
     { "agent.slurm_devices", KIND_LIST, AT(agent.slurm_devices), "", NULL, NULL },
+    { "agent.slurmd_log", KIND_TEXT, AT(agent.slurmd_log), "", NULL, NULL },
+    { "agent.dcgm", KIND_BOOL, AT(agent.dcgm), "no", NULL, NULL },
+    { "agent.dcgm_address", KIND_TEXT, AT(agent.dcgm_address), "127.0.0.1", NULL, NULL },
     { "hub.data", KIND_TEXT, AT(hub.data), "/var/lib/sweat", NULL, NULL },
     { "hub.listen", KIND_TEXT, AT(hub.listen), "127.0.0.1:8370", NULL, NULL },
     { "hub.tls", KIND_TOGGLE, AT(hub.tls), "auto", NULL, NULL },
@@ -65,6 +68,7 @@ static const struct setting {
     { "retention.1h", KIND_DURATION, AT(retention.series_ms[PERIOD_1H]), "2y", "1h", "forever" },
     { "retention.1d", KIND_DURATION, AT(retention.series_ms[PERIOD_1D]), "5y", "1d", "forever" },
     { "retention.jobs", KIND_DURATION, AT(retention.jobs_ms), "forever", "1d", "forever" },
+    { "retention.events", KIND_DURATION, AT(retention.events_ms), "1y", "1h", "forever" },
     { "diagnosis.idle_util", KIND_NUMBER, AT(rules.idle_util), "2", "0", "50" },
     { "diagnosis.idle_after", KIND_DURATION, AT(rules.idle_after_ms), "2m", "10s", "1d" },
     { "diagnosis.startup_max", KIND_DURATION, AT(rules.startup_max_ms), "10m", "0s", "1d" },

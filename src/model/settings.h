@@ -8,6 +8,7 @@
 #include "model/series.h"
 
 #define SETTINGS_DEFAULT_PATH "/etc/sweat/sweat.conf"
+#define SETTINGS_DEFAULT_HUB "http://127.0.0.1:8370"
 
 enum toggle {
     TOGGLE_OFF,
@@ -26,6 +27,7 @@ struct rules {
 struct retention {
     int64_t series_ms[PERIOD_COUNT];
     int64_t jobs_ms;
+    int64_t events_ms;
 };
 
 /* Strings are owned and never NULL; an empty one is not set. */
@@ -48,6 +50,9 @@ struct settings {
         char *sysroot;
         int64_t driver_deadline_ms;
         char *slurm_devices;
+        char *slurmd_log;
+        bool dcgm;
+        char *dcgm_address;
     } agent;
     struct hub_settings {
         char *data;

@@ -19,11 +19,8 @@ static const struct field usage_fields[] = {
 };
 
 static const struct field unheld_fields[] = {
-    FIELD(struct unheld, node),
-    FIELD(struct unheld, gpu_id),
-    FIELD(struct unheld, index),
-    FIELD(struct unheld, used_ms),
-    FIELDS_END,
+    FIELD(struct unheld, node),    FIELD(struct unheld, gpu_id), FIELD(struct unheld, index),
+    FIELD(struct unheld, used_ms), FIELD(struct unheld, slice),  FIELDS_END,
 };
 
 enum metric figure_metric(enum figure figure)

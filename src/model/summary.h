@@ -39,6 +39,7 @@ struct unheld {
     int64_t gpu_id;
     int64_t index;
     int64_t used_ms;
+    int64_t slice; /* as in struct gpu */
 };
 
 struct unheld_list {

@@ -1,6 +1,7 @@
 #include "report/catalogue.h"
 
-#include "model/metric.h"
+#include "base/alloc.h"
+#include "model/traintask.h"
 
 json_t *catalogue_json(void)
 {
@@ -17,6 +18,38 @@ json_t *catalogue_json(void)
         json_put_text(item, "domain", metric_domain_name(info->domain));
         json_put_text(item, "aggregation", metric_aggregation_name(info->aggregation));
         json_put_text(item, "description", info->description);
+    }
+    return all;
+}
+
+static void put_derivation(json_t *item, const struct traintask_quantity *quantity)
+{
+    static const char *const rules[] = { "sum", "largest", "ratio" };
+    json_t *metrics = json_put_array(item, "metrics");
+
+    for (size_t i = 0; i < COUNT_OF(quantity->inputs) && quantity->inputs[i]; i++)
+        json_array_append_new(metrics, json_text(metric_info(quantity->inputs[i])->name));
+    json_put_text(item, "rule", rules[quantity->rule]);
+    json_object_set_new(item, "factor", json_real(quantity->factor));
+}
+
+json_t *catalogue_traintask_json(void)
+{
+    json_t *all = json_array();
+
+    for (size_t i = 0; i < traintask_quantity_count; i++) {
+        const struct traintask_quantity *quantity = &traintask_quantities[i];
+
+        for (size_t at = 0; at < COUNT_OF(quantity->names); at++) {
+            json_t *item = quantity->names[at] ? json_append_object(all) : NULL;
+
+            if (!item)
+                continue;
+            json_put_text(item, "name", quantity->names[at]);
+            json_put_text(item, "dimension", traintask_dimensions[at]);
+            json_put_text(item, "unit", quantity->unit);
+            put_derivation(item, quantity);
+        }
     }
     return all;
 }

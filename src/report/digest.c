@@ -28,9 +28,10 @@ void view_tally_gpu(const struct run_view *view, size_t allocation, struct tally
     const struct allocation *held = &view->run->allocations.items[allocation];
     const struct usage usage = view_usage(view, allocation);
 
-    tally_add(tally, &usage, held->share);
+    tally_add(tally, &usage, run_allocation_weight(held));
     if (job_is_active(&view->run->job) && !held->to_ms)
-        tally->now[view->is_current ? usage.state_now : STATE_UNKNOWN] += held->share;
+        tally->now[view->is_current ? usage.state_now : STATE_UNKNOWN] +=
+            run_allocation_weight(held);
 }
 
 /* Of several tasks' states, the one that ranks highest stands for all. */

@@ -1,6 +1,7 @@
 sources = files(
   'catalogue.c',
   'digest.c',
+  'events.c',
   'print.c',
   'report.c',
   'table.c',

@@ -50,7 +50,7 @@ static void add_disagreement(json_t *report, const char *kind, const char *gpu, 
 static void add_gpu(json_t *report, const struct run_view *view, size_t at)
 {
     const struct allocation *allocation = &view->run->allocations.items[at];
-    const struct name name = name_of_gpu(allocation->node, allocation->index);
+    const struct name name = name_of_gpu(allocation->node, allocation->index, allocation->slice);
     const struct usage usage = view_usage(view, at);
     const bool has_now = job_is_active(&view->run->job) && !allocation->to_ms;
     json_t *gpu = json_append_object(json_object_get(report, "gpus"));
@@ -60,11 +60,13 @@ static void add_gpu(json_t *report, const struct run_view *view, size_t at)
     json_put_text(gpu, "name", name.text);
     json_put_text(gpu, "node", allocation->node);
     json_put_int_if(gpu, "index", allocation->index >= 0, allocation->index);
+    json_put_int_if(gpu, "slice", allocation->slice, allocation->slice - 1);
     json_put_text(gpu, "uuid", allocation->uuid);
     json_put_text(gpu, "model", allocation->model);
     json_put_text(gpu, "job", name_of_job(&view->run->job).text);
     json_put_int_if(gpu, "slurm_index", allocation->slurm_index >= 0, allocation->slurm_index);
-    json_put_measure(gpu, "share", allocation->share);
+    json_put_measure(gpu, "share", run_allocation_weight(allocation));
+    json_put_bool(gpu, "shared", allocation->share < 1);
     json_put_text(gpu, "basis", basis_names[allocation->basis % COUNT_OF(basis_names)]);
     json_put_text(gpu, "verdict", state_name(tally_verdict(&tally)));
     json_put_text(gpu, "state_now", has_now ? state_name(tally_state_now(&tally)) : NULL);
@@ -90,6 +92,8 @@ static int compare_allocations(const void *left, const void *right)
 
     if (!order)
         order = compare64((uint32_t)a->index, (uint32_t)b->index);
+    if (!order)
+        order = compare64(a->slice, b->slice);
     return order ? order : compare64(a - b, 0);
 }
 
@@ -113,9 +117,9 @@ static void add_run(json_t *report, const struct run_view *view, bool folded)
     for (size_t i = 0; view->summary && i < view->summary->unheld.count; i++) {
         const struct unheld *unheld = &view->summary->unheld.items[i];
 
-        add_disagreement(report, "not_held", name_of_gpu(unheld->node, unheld->index).text,
-                         unheld->used_ms,
-                         "is not known to be this job's, but had its processes on it");
+        add_disagreement(
+            report, "not_held", name_of_gpu(unheld->node, unheld->index, unheld->slice).text,
+            unheld->used_ms, "is not known to be this job's, but had its processes on it");
     }
     if (folded) {
         struct digest part = { 0 };

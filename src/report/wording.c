@@ -79,7 +79,12 @@ static bool is_by_process(const json_t *gpu)
 
 static bool is_shared(const json_t *gpu)
 {
-    return json_number_at(gpu, "share") < 1;
+    return json_is_true(json_at(gpu, "shared"));
+}
+
+static bool is_slice_without_counters(const json_t *gpu)
+{
+    return json_is_integer(json_at(gpu, "slice")) && isnan(json_number_at(gpu, "util_mean"));
 }
 
 static double percent_in(const struct tally *tally, enum state state)
@@ -96,15 +101,15 @@ static void explain_idleness(struct wording *wording)
     struct buf *evidence = &wording->evidence;
 
     if (idle.count && idle.count < total) {
-        buf_printf(evidence, "; %zu of %zu GPUs mostly idle (%s)", idle.count, total,
-                   idle.names.data);
+        buf_printf(evidence, "%s%zu of %zu GPUs mostly idle (%s)", evidence->length ? "; " : "",
+                   idle.count, total, idle.names.data);
         buf_puts(&wording->advice, "ask for fewer GPUs, or have the program use them all");
     } else if (idle.count && idle.processes_max == 0) {
-        buf_puts(evidence, "; no process was seen on any of its GPUs");
+        buf_join(evidence, "; ", "no process was seen on any of its GPUs");
         buf_puts(&wording->advice, "check that the program can see a GPU, or run without one");
     } else if (idle.count) {
         if (!isnan(idle.mem_used_max))
-            buf_printf(evidence, "; GPU memory in use peaked at %s",
+            buf_printf(evidence, "%sGPU memory in use peaked at %s", evidence->length ? "; " : "",
                        units_label(idle.mem_used_max, "bytes").text);
         buf_puts(&wording->advice, "see in its output what it waits for, or give the GPUs back");
     }
@@ -143,10 +148,9 @@ static void word_verdict(struct wording *wording)
         buf_puts(headline, over ? "The job was too short to judge." : "It is too early to judge.");
     else
         buf_puts(headline, "There are no readings to judge by.");
-    if (isnan(point_mean(util)))
-        return;
-    buf_printf(&wording->evidence, "utilisation averaged %.0f%% and peaked at %.0f%%",
-               point_mean(util), point_max(util));
+    if (!isnan(point_mean(util)))
+        buf_printf(&wording->evidence, "utilisation averaged %.0f%% and peaked at %.0f%%",
+                   point_mean(util), point_max(util));
     explain_idleness(wording);
 }
 
@@ -171,6 +175,8 @@ static void add_notes(json_t *report, const struct digest *digest)
               "no agent has told which device Slurm's index means; see `sweat node`.");
     note_gpus(report, is_by_process, "identified by the job's processes, not by Slurm.");
     note_gpus(report, is_shared, "shared with other jobs; the readings are the whole card's.");
+    note_gpus(report, is_slice_without_counters,
+              "a MIG slice without activity counters, so it can only be seen to be empty or not.");
     if (tally_verdict(tally) != STATE_UNKNOWN && percent_in(tally, STATE_UNKNOWN) >= 10 &&
         tally->state_ms[STATE_UNKNOWN] > gpu_count * ENDS_MS)
         report_note(report,

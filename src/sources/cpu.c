@@ -1,13 +1,11 @@
 /* The node's CPUs, from /proc/stat. */
-#include "base/file.h"
-#include "base/number.h"
-#include "base/text.h"
-#include "sources/source.h"
+#include <stdio.h>
 
-#define STAT_MAX_BYTES ((size_t)4 << 20)
+#include "base/text.h"
+#include "sources/gauge.h"
 
 /* Guest time follows these, and is already within user and nice. */
-enum {
+enum column {
     USER,
     NICE,
     SYSTEM,
@@ -19,82 +17,70 @@ enum {
     COLUMNS
 };
 
-struct ticks {
-    int64_t read_ms; /* 0 if there is no reading */
-    int64_t busy, waiting;
-    int64_t cpu_count;
-};
-
-struct cpu {
-    int root_fd;
-    struct buf text;
-    struct ticks last;
-};
-
-static int read_ticks(struct cpu *cpu, struct ticks *ticks, struct error *err)
+/* name is "cpu" for all of them. False if the line is cut short. */
+static bool add_times(struct gauge *gauge, const char *name, const char *at, struct frame *frame,
+                      int subject)
 {
-    const char *at;
+    uint64_t ticks[COLUMNS];
+    uint64_t kernel, waiting, other;
+    struct rates rates;
+    char iowait[48];
+    double all;
 
-    *ticks = (struct ticks){ 0 };
-    if (file_read(cpu->root_fd, "proc/stat", STAT_MAX_BYTES, &cpu->text, err) < 0)
-        return -1;
-    at = buf_text(&cpu->text);
-    if (!text_skip(&at, "cpu "))
-        return error_set(err, "proc/stat does not start with the CPUs' totals");
-    for (int column = 0; column < COLUMNS; column++) {
-        int64_t value;
-
-        at += strspn(at, " ");
-        if (!number_scan(&at, &value))
-            return error_set(err, "proc/stat has too few CPU totals");
-        *(column == IDLE || column == IOWAIT ? &ticks->waiting : &ticks->busy) += value;
-    }
-    for (at = strchr(at, '\n'); at && text_skip(&at, "\ncpu"); at = strchr(at, '\n'))
-        ticks->cpu_count++;
-    ticks->read_ms = clock_steady_ms();
-    return 0;
-}
-
-static void *cpu_open(const struct source_config *config)
-{
-    struct cpu *cpu = xcalloc(1, sizeof(*cpu));
-    struct error ignored;
-
-    cpu->root_fd = config->root_fd;
-    read_ticks(cpu, &cpu->last, &ignored);
-    return cpu;
+    for (enum column column = 0; column < COLUMNS; column++)
+        ticks[column] = counter_scan(&at);
+    kernel = counter_sum(ticks[SYSTEM], counter_sum(ticks[IRQ], ticks[SOFTIRQ]));
+    other = counter_sum(ticks[USER], counter_sum(ticks[NICE], ticks[STEAL]));
+    waiting = counter_sum(ticks[IDLE], ticks[IOWAIT]);
+    rates = meters_take(&gauge->meters, name, (uint64_t[]){ kernel, other, waiting }, 3);
+    all = rates.of[0] + rates.of[1] + rates.of[2];
+    frame_add_value(frame, subject, METRIC_CPU_UTIL, 100 * ((rates.of[0] + rates.of[1]) / all));
+    frame_add_value(frame, subject, METRIC_CPU_SYSTEM, 100 * (rates.of[0] / all));
+    /* It has a meter of its own, because the kernel may move time from it back to idle. */
+    snprintf(iowait, sizeof(iowait), "%s iowait", name);
+    rates = meters_take(&gauge->meters, iowait, &ticks[IOWAIT], 1);
+    frame_add_value(frame, subject, METRIC_CPU_IOWAIT, 100 * (rates.of[0] / all));
+    return ticks[STEAL] != COUNTER_UNKNOWN;
 }
 
 static enum health_status cpu_sample(void *state, struct frame *frame, struct error *err)
 {
-    struct cpu *cpu = state;
-    const struct ticks before = cpu->last;
-    double busy;
-    double waiting;
+    struct gauge *gauge = state;
+    const char *text = gauge_read(gauge, err, "proc/stat");
+    const char *at = text;
+    struct rates rates;
+    int count = 0;
 
-    if (read_ticks(cpu, &cpu->last, err) < 0)
+    gauge_begin(gauge, frame);
+    if (!text)
         return HEALTH_FAILED;
-    busy = (double)(cpu->last.busy - before.busy);
-    waiting = (double)(cpu->last.waiting - before.waiting);
-    /* After a stall the difference is about some other time than this frame's. */
-    if (before.read_ms && cpu->last.read_ms - before.read_ms <= 2 * frame->length_ms + SECOND_MS &&
-        busy >= 0 && waiting >= 0 && busy + waiting > 0)
-        frame_add_value(frame, SUBJECT_NODE, METRIC_CPU_UTIL, 100 * busy / (busy + waiting));
-    frame_add_value(frame, SUBJECT_NODE, METRIC_CPU_COUNT, (double)cpu->last.cpu_count);
+    if (!text_skip(&at, "cpu ") || !add_times(gauge, "cpu", at, frame, SUBJECT_NODE)) {
+        error_format(err, "proc/stat does not start with the CPUs' totals");
+        return HEALTH_FAILED;
+    }
+    for (at = strchr(at, '\n'); at && text_skip(&at, "\ncpu"); at = strchr(at, '\n'), count++) {
+        const int length = (int)strspn(at, "0123456789");
+        char number[16];
+        int subject;
+
+        snprintf(number, sizeof(number), "%.*s", length, at);
+        subject = source_part(gauge->config, "cpu", frame, PART_CPU, number);
+        if (subject != SUBJECT_NONE)
+            add_times(gauge, number, at + length, frame, subject);
+    }
+    frame_add_value(frame, SUBJECT_NODE, METRIC_CPU_COUNT, count);
+    rates =
+        meters_take(&gauge->meters, "events",
+                    (uint64_t[]){ counter_find(text, "intr "), counter_find(text, "ctxt ") }, 2);
+    frame_add_value(frame, SUBJECT_NODE, METRIC_CPU_INTERRUPTS, rates.of[0]);
+    frame_add_value(frame, SUBJECT_NODE, METRIC_CPU_SWITCHES, rates.of[1]);
     return HEALTH_OK;
-}
-
-static void cpu_close(void *state)
-{
-    struct cpu *cpu = state;
-
-    buf_free(&cpu->text);
-    free(cpu);
 }
 
 const struct source_ops cpu_source = {
     .name = "cpu",
-    .open = cpu_open,
+    .needs_baseline = true,
+    .open = gauge_open,
     .sample = cpu_sample,
-    .close = cpu_close,
+    .close = gauge_close,
 };

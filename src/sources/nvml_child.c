@@ -1,108 +1,128 @@
-#include "sources/nvml_child.h"
-
-#include <poll.h>
-#include <pthread.h>
+/* The process that talks to NVML. Each GPU has a thread for its readings and one for its Xids, so
+ * that a GPU that hangs costs only its own readings, and its last Xid still gets out. */
 #include <stdio.h>
-#include <sys/prctl.h>
-#include <sys/socket.h>
 #include <unistd.h>
 
 #include "base/number.h"
-#include "base/text.h"
 #include "base/thread.h"
 #include "sources/nvml_read.h"
+
+#define XID_MAX_KINDS 16
 
 struct watcher {
     const struct nvml_api *api;
     uint32_t index;
-    int64_t interval_ms;
+    struct beat beat;
 };
 
-static void send_message(const void *message, size_t size)
-{
-    if (send(STDOUT_FILENO, message, size, MSG_NOSIGNAL) < 0)
-        _exit(EXIT_SUCCESS);
-}
-
-/* Reads in the middle of each tick, so that a frame's message is there before the frame ends. A
- * tick that is missed is left uncovered. */
-static void *watch_gpu(void *context)
+/* A tick that is missed is left uncovered. */
+static void *watch_readings(void *context)
 {
     const struct watcher *watcher = context;
-    const int64_t tick_ms = min64(watcher->interval_ms, SECOND_MS);
     struct nvml_reader reader = { .api = watcher->api, .index = watcher->index };
-    struct gpu_message message = { 0 };
-    int64_t first_tick_ms = 0;
+    struct message message = { MESSAGE_READINGS, .number = watcher->index };
+    struct frame frame = { 0 };
+    int64_t covered_ms = 0;
 
+    nvml_read_baseline(&reader, watcher->beat, &frame);
     for (;;) {
-        const int64_t now_ms = clock_now_ms();
-        const int64_t tick_start_ms = round_down(now_ms + tick_ms / 2, tick_ms);
-        const int64_t end_ms =
-            round_down(tick_start_ms, watcher->interval_ms) + watcher->interval_ms;
+        const struct tick tick = beat_await_tick(watcher->beat);
 
-        clock_sleep_ms(tick_start_ms + tick_ms / 2 - now_ms + 1);
-        if (message.frame_end_ms != end_ms) {
-            message = (struct gpu_message){ .frame_end_ms = end_ms };
-            first_tick_ms = tick_start_ms;
+        if (message.frame_end_ms != tick.frame_end_ms) {
+            message.frame_end_ms = tick.frame_end_ms;
+            covered_ms = tick.left_ms;
+            nvml_read_begin(&reader);
         }
-        nvml_read_fast(&reader, tick_ms, &message);
-        if (clock_now_ms() + tick_ms / 2 < end_ms)
+        nvml_read_fast(&reader, tick.length_ms);
+        if (!beat_frame_is_over(tick))
             continue;
-        nvml_read_slow(&reader, end_ms - first_tick_ms, &message);
-        send_message(&message, sizeof(message));
+        driver_child_begin(&frame, watcher->beat, tick.frame_end_ms);
+        nvml_read_slow(&reader, covered_ms, &frame);
+        message.status = reader.status;
+        driver_child_send(&message, &frame);
     }
     return NULL;
 }
 
-static int start_driver(struct nvml_api *api, struct driver_message *message)
+static void add_xid(struct frame *frame, const struct gpu *card, const struct nvml_event *notice)
 {
-    int status = nvml_api_load(api, message->note);
+    struct event event = { EVENT_XID, clock_now_ms(), .notices = 1 };
 
-    if (status == NVML_SUCCESS) {
-        status = api->init();
-        if (status == NVML_SUCCESS)
-            status = api->get_count(&message->gpu_count);
-        if (status == NVML_SUCCESS && !message->gpu_count)
-            status = NVML_GPU_NOT_FOUND;
-        if (status != NVML_SUCCESS)
-            snprintf(message->note, sizeof(message->note), "%s (NVML error %d)",
-                     nvml_status_text(status), status);
+    event.last_ms = event.first_ms;
+    event.code = notice->data == NVML_XID_UNKNOWN ? 0 : (int64_t)(notice->data & INT32_MAX);
+    event.instance =
+        notice->gpu_instance == NVML_NO_INSTANCE ? 0 : (int64_t)notice->gpu_instance + 1;
+    memcpy(event.uuid, card->uuid, sizeof(event.uuid));
+    memcpy(event.bus, card->bus, sizeof(event.bus));
+    events_add(&frame->events, &event);
+    frame->events.count = min64((int64_t)frame->events.count, XID_MAX_KINDS);
+}
+
+/* The first Xid is sent at once. A storm is sent once a frame, so that it cannot fill the socket.
+ */
+static void *watch_xids(void *context)
+{
+    const struct watcher *watcher = context;
+    const struct nvml_api *api = watcher->api;
+    struct nvml_reader reader = { .api = api, .index = watcher->index };
+    struct nvml_event_set *set = NULL;
+    struct frame frame = { 0 };
+    int64_t quiet_until_ms = 0;
+
+    if (!api->wait_for_event || nvml_read_identity(&reader) != NVML_SUCCESS ||
+        nvml_call(api->create_event_set, &set) != NVML_SUCCESS ||
+        nvml_call(api->register_events, reader.device, NVML_EVENT_XID, set) != NVML_SUCCESS)
+        return NULL;
+    driver_child_begin(&frame, watcher->beat, clock_now_ms());
+    for (;;) {
+        const uint32_t timeout_ms = frame.events.count ? 200 : 5000;
+        const int64_t began_ms = clock_steady_ms();
+        struct nvml_event notice = { .gpu_instance = NVML_NO_INSTANCE };
+
+        if (api->wait_for_event(set, &notice, timeout_ms) != NVML_SUCCESS)
+            clock_sleep_ms(began_ms + 200 - clock_steady_ms());
+        else if (notice.type == NVML_EVENT_XID)
+            add_xid(&frame, &reader.gpu, &notice);
+        if (frame.events.count && clock_steady_ms() >= quiet_until_ms) {
+            driver_child_send(&(struct message){ .kind = MESSAGE_EVENTS }, &frame);
+            frame.events.count = 0;
+            quiet_until_ms = clock_steady_ms() + watcher->beat.interval_ms;
+        }
     }
-    message->gpu_count = min64(message->gpu_count, NVML_MAX_GPUS);
+}
+
+static int start_driver(struct nvml_api *api, struct message *greeting)
+{
+    int status = nvml_api_load(api, greeting->note);
+
+    if (status != NVML_SUCCESS)
+        return status;
+    status = api->init();
+    if (status == NVML_SUCCESS)
+        status = api->get_count(&greeting->number);
+    if (status == NVML_SUCCESS && !greeting->number)
+        status = NVML_GPU_NOT_FOUND;
+    if (status != NVML_SUCCESS)
+        snprintf(greeting->note, sizeof(greeting->note), "%s (NVML error %d)",
+                 nvml_status_text(status), status);
+    greeting->number = status == NVML_SUCCESS ? min64(greeting->number, NVML_MAX_GPUS) : 0;
     return status;
 }
 
-/* Ends the process when the agent goes, even while the driver holds the other threads. */
-static void *follow_parent(void *context)
-{
-    struct pollfd parent = { .fd = STDOUT_FILENO };
-
-    while (poll(&parent, 1, -1) <= 0)
-        continue;
-    _exit(EXIT_SUCCESS);
-    return context;
-}
-
-int nvml_child_main(const char *interval_ms)
+void nvml_child_main(struct beat beat, const char *unused)
 {
     static struct watcher watchers[NVML_MAX_GPUS];
     static struct nvml_api api;
-    struct driver_message message = { 0 };
-    pthread_t follower;
-    int64_t interval;
+    struct message greeting = { .kind = MESSAGE_DRIVER };
 
-    prctl(PR_SET_NAME, NVML_CHILD_NAME);
-    if (!number_parse(interval_ms, 1, HOUR_MS, &interval))
-        return EXIT_FAILURE;
-    follower = thread_start(follow_parent, NULL);
-    message.status = start_driver(&api, &message);
-    send_message(&message, sizeof(message));
-    if (message.status != NVML_SUCCESS)
-        _exit(EXIT_FAILURE);
-    for (uint32_t i = 0; i < message.gpu_count; i++) {
-        watchers[i] = (struct watcher){ &api, i, interval };
-        thread_start(watch_gpu, &watchers[i]);
+    (void)unused;
+    greeting.status = start_driver(&api, &greeting);
+    driver_child_send(&greeting, NULL);
+    for (uint32_t i = 0; i < greeting.number; i++) {
+        watchers[i] = (struct watcher){ &api, i, beat };
+        thread_start(watch_readings, &watchers[i]);
+        thread_start(watch_xids, &watchers[i]);
     }
-    pthread_join(follower, NULL);
-    return EXIT_SUCCESS;
+    while (greeting.status == NVML_SUCCESS)
+        pause();
 }

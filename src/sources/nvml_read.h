@@ -1,8 +1,11 @@
-/* The NVML calls for one GPU. A call that fails adds no reading. */
+/* The NVML calls for one card and its MIG slices. A call that fails adds no reading. */
 #pragma once
 
-#include "nvidia/nvml_api.h"
-#include "sources/nvml_child.h"
+#include "nvidia/gpm.h"
+#include "sources/driver_child.h"
+#include "sources/meter.h"
+
+#define NVML_MAX_SLICES 16
 
 struct nvml_reader {
     const struct nvml_api *api;
@@ -11,10 +14,47 @@ struct nvml_reader {
     /* Start these zeroed. */
     struct nvml_device *device;
     struct gpu gpu;
+    int status;           /* the last fault within the frame */
+    struct points points; /* the card's, within the frame */
+    int64_t health_ms;    /* when its error counts were last read */
+    struct meters links;
+    struct gpm gpm;
+    struct {
+        char uuid[UUID_SIZE];
+        struct gpm gpm;
+    } slices[NVML_MAX_SLICES];
 };
 
-/* What changes quickly and is cheap to read. Opens the GPU first, if need be. */
-void nvml_read_fast(struct nvml_reader *reader, int64_t covered_ms, struct gpu_message *message);
+/* Opens the card. Returns an nvml_status. */
+int nvml_read_identity(struct nvml_reader *reader);
 
-/* The rest, once a frame. */
-void nvml_read_slow(struct nvml_reader *reader, int64_t covered_ms, struct gpu_message *message);
+/* Reads the counters that the first frame is measured against. It writes over scratch. */
+void nvml_read_baseline(struct nvml_reader *reader, struct beat beat, struct frame *scratch);
+
+/* Starts a frame. */
+void nvml_read_begin(struct nvml_reader *reader);
+
+/* What changes quickly and is cheap to read. Opens the card first, if need be. */
+void nvml_read_fast(struct nvml_reader *reader, int64_t covered_ms);
+
+/* Reads the rest, and puts the card, its slices and all their readings in an empty frame. */
+void nvml_read_slow(struct nvml_reader *reader, int64_t covered_ms, struct frame *frame);
+
+/* For the reader's own files. */
+
+/* True on success. Remembers a status that means trouble. */
+bool nvml_read_succeeded(struct nvml_reader *reader, int status);
+
+/* Sets the UUID and the model. Returns an nvml_status. */
+int nvml_read_name(const struct nvml_api *api, struct nvml_device *device, struct gpu *gpu);
+
+/* These are of a card or of a slice. */
+void nvml_read_memory(struct nvml_reader *reader, struct nvml_device *device, double covered_ms,
+                      struct points *points);
+void nvml_read_processes(struct nvml_reader *reader, struct nvml_device *device, double covered_ms,
+                         struct points *points, struct frame *frame, int subject);
+void nvml_read_profile(struct nvml_reader *reader, uint32_t instance, struct gpm *gpm,
+                       struct points *points, const struct frame *frame);
+
+/* Adds the slices of a split card to the frame. */
+void nvml_read_slices(struct nvml_reader *reader, double covered_ms, struct frame *frame);

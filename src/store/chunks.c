@@ -1,5 +1,6 @@
-/* Compacted series. A chunk holds one metric of one node or GPU, at one period, for a fixed stretch
- * of time. Its row id leads with the time, so new chunks are appended and old ones go in bulk. */
+/* Compacted series. A chunk holds one metric of one node, GPU or job, at one period, for a fixed
+ * stretch of time. Its row id leads with the time, so new chunks are appended and old ones go in
+ * bulk. */
 #include <math.h>
 
 #include "base/number.h"

@@ -11,20 +11,40 @@ static bool is_in_batch(const struct waiting_frame *waiting, int64_t start_ms)
     return round_down(waiting->span.from_ms, HOUR_MS) == start_ms;
 }
 
-static void want_all(const struct store *store, const struct store_node *node,
-                     const struct frame *frame, struct span hour, struct readings *readings)
+/* NULL for one device of the host's: only the node's totals are kept. */
+static struct subject *add_subject(struct store *store, const struct store_node *node,
+                                   const struct frame *frame, int at, struct span hour,
+                                   struct readings *readings)
 {
-    int current = SUBJECT_NODE;
-    int64_t id = node->id;
+    struct subject subject = { frame_domain(frame, at), .id = node->id };
+
+    if (at >= 0) {
+        subject.id = inventory_gpu_id(store, frame->gpus.items[at].uuid);
+    } else if (at != SUBJECT_NODE) {
+        subject.owner = frame->parts.items[SUBJECT_PART(at)].owner;
+        if (subject.domain != DOMAIN_JOB || !owner_is_a_job(&subject.owner))
+            return NULL;
+        subject.id = tenants_note(store, node, &subject.owner, hour.to_ms);
+    }
+    *vec_push(readings) = subject;
+    return vec_last(readings);
+}
+
+static void want_all(struct store *store, const struct store_node *node, const struct frame *frame,
+                     struct span hour, struct readings *readings)
+{
+    struct subject *subject = NULL;
+    int current = SUBJECT_NONE;
 
     vec_each (sample, &frame->samples) {
         if (sample->subject != current) {
             current = sample->subject;
-            id = current == SUBJECT_NODE ? node->id
-                                         : inventory_gpu_id(store, frame->gpus.items[current].uuid);
+            subject = frames_subject(store, node, frame, current, readings);
+            if (!subject)
+                subject = add_subject(store, node, frame, current, hour, readings);
         }
-        readings_want(readings, metric_info(sample->metric)->domain, id, sample->metric, hour,
-                      WINDOW_MS);
+        if (subject && !subject->of[sample->metric].points)
+            subject->of[sample->metric] = series_create(hour.from_ms, hour.to_ms, WINDOW_MS);
     }
 }
 

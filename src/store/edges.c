@@ -142,13 +142,17 @@ static void seal(struct store *store, const struct run *run, int64_t polled_ms)
             seal_subject(&sealing, run_allocation_span(run, allocation, polled_ms));
     }
     hostlist_expand(run->job.nodes, &nodes, &ignored);
-    sealing.domain = DOMAIN_NODE;
     vec_each (name, &nodes) {
         sealing.node = store_node(store, *name);
         if (!sealing.node)
             continue;
+        sealing.domain = DOMAIN_NODE;
         sealing.subject = sealing.node->id;
         seal_subject(&sealing, run_span(run, polled_ms));
+        sealing.domain = DOMAIN_JOB;
+        sealing.subject = tenants_find(store, sealing.node, &run->job);
+        if (sealing.subject)
+            seal_subject(&sealing, run_span(run, polled_ms));
     }
     strings_free(&nodes);
 }

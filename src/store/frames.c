@@ -3,6 +3,7 @@
 #include "base/number.h"
 #include "base/text.h"
 #include "model/codec.h"
+#include "store/events.h"
 #include "store/internal.h"
 
 /* Sequence numbers are kept as ranges: one for each stream, unless frames were lost or reordered.
@@ -46,6 +47,7 @@ void store_add_frame(struct store *store, const struct frame *frame, const char 
                                            SQL_INT(span.to_ms), SQL_BLOB(bytes, size)));
 
     *vec_push(&node->waiting) = (struct waiting_frame){ id, span };
+    store_add_events(store, node, &frame->events);
 }
 
 const struct frame *frames_get(struct store *store, const struct waiting_frame *waiting)
@@ -64,7 +66,7 @@ const struct frame *frames_get(struct store *store, const struct waiting_frame *
     /* One rotten frame is a gap of seconds. It must not stop compaction for good. */
     if (!good)
         return NULL;
-    store->scratch.start_ms = waiting->span.from_ms;
+    frame_shift(&store->scratch, waiting->span.from_ms - store->scratch.start_ms);
     return &store->scratch;
 }
 
@@ -98,19 +100,30 @@ void frames_load(struct store *store)
     }
 }
 
+struct subject *frames_subject(const struct store *store, const struct store_node *node,
+                               const struct frame *frame, int subject,
+                               const struct readings *readings)
+{
+    if (subject == SUBJECT_NODE)
+        return readings_find(readings, DOMAIN_NODE, node->id);
+    if (subject >= 0)
+        return readings_find(readings, DOMAIN_GPU,
+                             inventory_gpu_id(store, frame->gpus.items[subject].uuid));
+    return frame_domain(frame, subject) == DOMAIN_JOB
+               ? tenants_subject(readings, &frame->parts.items[SUBJECT_PART(subject)].owner)
+               : NULL;
+}
+
 void frames_gather(const struct store *store, const struct store_node *node,
                    const struct frame *frame, struct span span, struct readings *readings)
 {
     struct subject *subject = NULL;
-    int current = SUBJECT_NODE - 1;
+    int current = SUBJECT_NONE;
 
     vec_each (sample, &frame->samples) {
         if (sample->subject != current) {
             current = sample->subject;
-            subject = current == SUBJECT_NODE
-                          ? readings_find(readings, DOMAIN_NODE, node->id)
-                          : readings_find(readings, DOMAIN_GPU,
-                                          inventory_gpu_id(store, frame->gpus.items[current].uuid));
+            subject = frames_subject(store, node, frame, current, readings);
         }
         if (subject && subject->of[sample->metric].points)
             series_add(&subject->of[sample->metric], &sample->point, frame_span(frame), span);

@@ -79,10 +79,25 @@ void inventory_save(struct store *store, const struct store_node *node);
 /* 0 if it has never been seen. */
 int64_t inventory_gpu_id(const struct store *store, const char *uuid);
 
+/* The id of a job's cgroup on a node, which is added if need be, as seen up to a time. */
+int64_t tenants_note(struct store *store, const struct store_node *node, const struct owner *owner,
+                     int64_t until_ms);
+
+/* 0 if none of its frames has been compacted. */
+int64_t tenants_find(struct store *store, const struct store_node *node, const struct job *job);
+
+/* The subject among the readings that is this job; NULL if there is none. */
+struct subject *tenants_subject(const struct readings *readings, const struct owner *owner);
+
 void frames_load(struct store *store);
 
 /* Decodes a frame that is not compacted yet into store->scratch. NULL if it is damaged. */
 const struct frame *frames_get(struct store *store, const struct waiting_frame *waiting);
+
+/* The subject among the readings that one of the frame's is; NULL if there is none. */
+struct subject *frames_subject(const struct store *store, const struct store_node *node,
+                               const struct frame *frame, int subject,
+                               const struct readings *readings);
 
 /* Merges the part of a frame within span into the series that readings has. */
 void frames_gather(const struct store *store, const struct store_node *node,
@@ -108,5 +123,7 @@ void runs_make_final(struct store *store, int64_t id);
 
 /* These do a bounded piece of work, and tell whether there was any. */
 bool chunks_expire(struct store *store, enum period period, int64_t before_ms);
+bool events_expire(struct store *store, int64_t before_ms);
+bool tenants_expire(struct store *store, int64_t before_ms);
 bool compact_one_node(struct store *store, int64_t now_ms);
 bool edges_seal_one_run(struct store *store, int64_t polled_ms);

@@ -6,6 +6,8 @@
 #include "base/text.h"
 #include "store/internal.h"
 
+#define RECORD_GPU 1
+
 static struct store_node *add_node(struct store *store, int64_t id, const char *name)
 {
     struct store_node *node = xcalloc(1, sizeof(*node));
@@ -46,6 +48,9 @@ static void load_placement(struct store *store, sqlite3_stmt *row)
 {
     struct store_node *node = map_get(&store->nodes_by_name, sql_text(row, 0));
     struct placement *placement = vec_push(&node->placements);
+    struct wire details = sql_wire(row, 10);
+    struct wire body;
+    uint64_t type;
 
     placement->id = sqlite3_column_int64(row, 1);
     placement->gpu_id = sqlite3_column_int64(row, 2);
@@ -55,6 +60,11 @@ static void load_placement(struct store *store, sqlite3_stmt *row)
     placement->gpu.slurm_index = sqlite3_column_int64(row, 6);
     text_copy(placement->gpu.model, sizeof(placement->gpu.model), sql_text(row, 7));
     placement->span = (struct span){ sqlite3_column_int64(row, 8), sqlite3_column_int64(row, 9) };
+    /* The whole GPU again, with what has no column. Rows of version 1 lack it. */
+    while (wire_record(&details, &type, &body))
+        fields_decode(&details, body, gpu_fields, &placement->gpu);
+    if (details.failed)
+        store_damaged(store, "placement", placement->id);
 }
 
 void inventory_load(struct store *store)
@@ -73,7 +83,7 @@ void inventory_load(struct store *store)
         add_gpu(store, sqlite3_column_int64(row, 0), sql_text(row, 1));
     row = sql_query(store,
                     "SELECT n.name, p.id, gpu, uuid, nvml_index, minor, slurm_index, model,"
-                    " from_ms, to_ms FROM placements p JOIN nodes n ON n.id = node"
+                    " from_ms, to_ms, details FROM placements p JOIN nodes n ON n.id = node"
                     " JOIN gpus g ON g.id = gpu ORDER BY p.id",
                     NULL);
     while (sql_row(store, row))
@@ -108,7 +118,8 @@ void inventory_save(struct store *store, const struct store_node *node)
 static bool same_place(const struct gpu *a, const struct gpu *b)
 {
     return a->index == b->index && a->minor == b->minor && a->slurm_index == b->slurm_index &&
-           text_equal(a->uuid, b->uuid);
+           a->slice == b->slice && a->is_split == b->is_split && a->instance == b->instance &&
+           text_equal(a->uuid, b->uuid) && text_equal(a->bus, b->bus);
 }
 
 /* Whether another placement lies between this one and span, and contradicts it. */
@@ -123,7 +134,7 @@ static bool is_cut_off(const struct store_node *node, const struct placement *pl
         if (other == placement || !span_length_ms(span_intersect(other->span, gap)) ||
             other->gpu.slurm_index == SLURM_INDEX_UNKNOWN)
             continue;
-        if (other->gpu_id == placement->gpu_id || other->gpu.index == placement->gpu.index ||
+        if (other->gpu_id == placement->gpu_id || gpu_compare(&other->gpu, &placement->gpu) == 0 ||
             (other->gpu.slurm_index >= 0 && other->gpu.slurm_index == placement->gpu.slurm_index))
             return true;
     }
@@ -134,6 +145,7 @@ static void add_placement(struct store *store, struct store_node *node, const st
                           struct span span)
 {
     int64_t gpu_id = inventory_gpu_id(store, gpu->uuid);
+    struct buf details = { 0 };
     int64_t id;
 
     if (!gpu_id) {
@@ -142,10 +154,13 @@ static void add_placement(struct store *store, struct store_node *node, const st
         if (gpu_id)
             add_gpu(store, gpu_id, gpu->uuid);
     }
-    id = sql_insert(store, "INSERT INTO placements VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?)",
+    fields_put_record(&details, RECORD_GPU, gpu_fields, gpu);
+    id = sql_insert(store, "INSERT INTO placements VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
                     SQL_ARGS(SQL_INT(node->id), SQL_INT(gpu_id), SQL_INT(gpu->index),
                              SQL_INT(gpu->minor), SQL_INT(gpu->slurm_index), SQL_TEXT(gpu->model),
-                             SQL_INT(span.from_ms), SQL_INT(span.to_ms)));
+                             SQL_INT(span.from_ms), SQL_INT(span.to_ms),
+                             SQL_BLOB(details.data, details.length)));
+    buf_free(&details);
     *vec_push(&node->placements) = (struct placement){ id, gpu_id, *gpu, span };
 }
 

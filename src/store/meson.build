@@ -3,6 +3,7 @@ sources = files(
   'column.c',
   'compact.c',
   'edges.c',
+  'events.c',
   'frames.c',
   'inventory.c',
   'read.c',
@@ -10,6 +11,7 @@ sources = files(
   'schema.c',
   'sql.c',
   'store.c',
+  'tenants.c',
   'tokens.c',
   'upkeep.c',
 )

@@ -47,7 +47,8 @@ bool store_receive(struct store *store, const struct frame *frame);
 /* Frames that start before this come too late: that history is final. */
 int64_t store_final_ms(const struct store *store);
 
-/* Keeps a node's frame, given both decoded and as bytes. frame->start_ms may have been corrected.
+/* Keeps a node's frame and its events, given both decoded and as bytes. frame->start_ms may have
+ * been corrected.
  */
 void store_add_frame(struct store *store, const struct frame *frame, const char *bytes,
                      size_t size);
@@ -55,10 +56,11 @@ void store_add_frame(struct store *store, const struct frame *frame, const char 
 /* Borrowed until the next call to the store. NULL if all of the node's frames are compacted. */
 const struct frame *store_newest_frame(struct store *store, const struct store_node *node);
 
-/* A node or a GPU, with a series for each metric that is wanted of it. */
+/* A node, a GPU or a job on a node, with a series for each metric that is wanted of it. */
 struct subject {
     enum domain domain;
     int64_t id;
+    struct owner owner; /* of a job */
     struct series of[METRIC_END];
 };
 
@@ -73,6 +75,11 @@ struct subject *readings_find(const struct readings *readings, enum domain domai
  */
 struct series *readings_want(struct readings *readings, enum domain domain, int64_t id,
                              enum metric metric, struct span span, int64_t step_ms);
+
+/* Likewise for a job's own metric on one node. The readings must be for no other job. */
+struct series *readings_want_job(struct readings *readings, struct store *store,
+                                 const struct store_node *node, const struct job *job,
+                                 enum metric metric, struct span span, int64_t step_ms);
 void readings_free(struct readings *readings);
 
 /* A job, or something outside any job, had processes on a GPU. */

@@ -46,6 +46,18 @@ static const char *const steps[STORE_VERSION] = {
     "CREATE TABLE edges (period INTEGER NOT NULL, time_ms INTEGER NOT NULL, run INTEGER NOT NULL,"
     "  domain INTEGER NOT NULL, subject INTEGER NOT NULL, body BLOB NOT NULL,"
     "  UNIQUE (period, time_ms, run, domain, subject));",
+
+    "ALTER TABLE placements ADD COLUMN details BLOB;"
+    "CREATE TABLE tenants (id INTEGER PRIMARY KEY AUTOINCREMENT, node INTEGER NOT NULL,"
+    "  job_id INTEGER NOT NULL, sluid TEXT NOT NULL, until_ms INTEGER NOT NULL,"
+    "  UNIQUE (node, job_id, sluid));"
+    "CREATE INDEX tenants_by_end ON tenants (until_ms);"
+    "CREATE TABLE events (id INTEGER PRIMARY KEY, node INTEGER NOT NULL,"
+    "  first_ms INTEGER NOT NULL, last_ms INTEGER NOT NULL, body BLOB NOT NULL);"
+    "CREATE INDEX events_by_node ON events (node, last_ms);"
+    "CREATE INDEX events_by_end ON events (last_ms);"
+    "CREATE TABLE marks (node INTEGER, origin INTEGER, position INTEGER NOT NULL,"
+    "  last_ms INTEGER NOT NULL, PRIMARY KEY (node, origin)) WITHOUT ROWID;",
 };
 /* clang-format on */
 

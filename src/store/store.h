@@ -10,7 +10,7 @@
 
 #include "base/buf.h"
 
-#define STORE_VERSION 1
+#define STORE_VERSION 2
 
 struct store;
 

@@ -38,6 +38,7 @@ bool store_upkeep(struct store *store, const struct retention *retention, int64_
 {
     const int64_t final_ms =
         round_down(max64(now_ms - retention->series_ms[PERIOD_10S], 0), HOUR_MS);
+    int64_t oldest_ms = final_ms;
 
     if (compact_one_node(store, now_ms))
         return true;
@@ -52,6 +53,9 @@ bool store_upkeep(struct store *store, const struct retention *retention, int64_
 
         if (chunks_expire(store, period, before_ms) || expire_edges(store, period, before_ms))
             return true;
+        oldest_ms = min64(oldest_ms, before_ms - period_ms(period));
     }
-    return expire_one_run(store, now_ms - retention->jobs_ms);
+    return tenants_expire(store, oldest_ms) ||
+           events_expire(store, now_ms - retention->events_ms) ||
+           expire_one_run(store, now_ms - retention->jobs_ms);
 }

@@ -67,7 +67,8 @@ def test_the_manual_has_the_catalogue():
 
 
 def test_the_manual_has_every_setting_with_its_default():
-    source = (ROOT / "src" / "model" / "settings.c").read_text()
+    source = (ROOT / "src" / "model" / "settings.c").read_text().replace(
+        "SETTINGS_DEFAULT_HUB", '"http://127.0.0.1:8370"')
     actual = re.findall(r'\{ "(\w+)\.(\w+)",\s+KIND_\w+,\s+AT\([^)]*\),\s+"([^"]*)"', source)
     assert len(actual) == source.count('", KIND_')
     documented = [

@@ -51,8 +51,9 @@ static struct buf make_frame(void)
     struct points points = { 0 };
     struct buf bytes = { 0 };
 
-    *vec_push(&frame.gpus) = (struct gpu){ "GPU-a", 2, 0, SLURM_INDEX_NONE, "H100" };
-    *vec_push(&frame.processes) = (struct process){ 0, 42, -1, -1, { 0, "sEKNKTV3WPV500" } };
+    *vec_push(&frame.gpus) = (struct gpu){ "GPU-a", 2, 0, SLURM_INDEX_NONE, .model = "H100" };
+    *vec_push(&frame.processes) =
+        (struct process){ 0, 42, -1, -1, .owner = { 0, "sEKNKTV3WPV500" } };
     points_add(&points, METRIC_GPU_UTIL, 10, 1000);
     points_add(&points, METRIC_GPU_UTIL, 101, 1000);
     points_add(&points, METRIC_GPU_UTIL, 100, 2000);

@@ -13,7 +13,7 @@ static void check_devices(const char *output, const char *minors)
 
     assert_int_equal(slurm_devices_parse(output, &devices, &err), minors ? 0 : -1);
     for (size_t i = 0; minors && i < devices.count; i++)
-        buf_printf(&text, "%s%" PRId64, i ? " " : "", devices.minors[i]);
+        buf_printf(&text, "%s%" PRId64, i ? " " : "", devices.of[i].minor);
     assert_string_equal(buf_text(&text), minors ? minors : "");
     buf_free(&text);
 }

@@ -1,0 +1,143 @@
+#include "sources/tasks.h"
+
+#include <errno.h>
+#include <inttypes.h>
+#include <math.h>
+#include <signal.h>
+#include <unistd.h>
+
+#include "base/file.h"
+#include "base/number.h"
+#include "base/text.h"
+
+#define MAX_FOLDERS 4096
+#define MAX_ANCESTORS 64
+
+struct task {
+    int64_t pid, parent;
+    int64_t start_ticks;
+    int64_t cpu_ticks; /* its own, and those of the children that it has waited for */
+    int64_t resident_pages;
+};
+
+static int compare_tasks(const void *a, const void *b)
+{
+    return compare64(((const struct task *)a)->pid, ((const struct task *)b)->pid);
+}
+
+static const struct task *find(const struct tasks *tasks, int64_t pid)
+{
+    return tasks->count ? bsearch(&(struct task){ .pid = pid }, tasks->items, tasks->count,
+                                  sizeof(struct task), compare_tasks)
+                        : NULL;
+}
+
+/* The fields of /proc/PID/stat are numbered from 1. The second is a name, which may hold anything.
+ */
+static bool read_task(struct gauge *gauge, struct task *task)
+{
+    const char *at = gauge_read(gauge, NULL, "proc/%" PRId64 "/stat", task->pid);
+    char word[24];
+
+    at = at ? strrchr(at, ')') : NULL;
+    if (!at || !text_skip(&at, ")"))
+        return false;
+    for (int field = 3; text_word(&at, word, sizeof(word)); field++) {
+        int64_t value = 0;
+
+        number_parse(word, 0, INT64_MAX / 4, &value);
+        if (field == 4)
+            task->parent = value;
+        else if (field >= 14 && field <= 17)
+            task->cpu_ticks += value;
+        else if (field == 22)
+            task->start_ticks = value;
+        if (field == 24) {
+            task->resident_pages = value;
+            return true;
+        }
+    }
+    return false;
+}
+
+static void list_pids(struct gauge *gauge, const char *top, struct tasks *pids)
+{
+    struct strings folders = { 0 };
+
+    strings_add(&folders, top);
+    for (size_t i = 0; i < folders.count && i < MAX_FOLDERS; i++) {
+        const char *at = gauge_read(gauge, NULL, "%s/cgroup.procs", folders.items[i]);
+        int64_t pid;
+
+        pids->is_partial |= !at && (i == 0 || errno != ENOENT);
+        for (; at && number_scan(&at, &pid); at = text_next_line(at))
+            vec_push(pids)->pid = pid;
+        file_list_folders(gauge->config->root_fd, folders.items[i], &folders);
+    }
+    strings_free(&folders);
+}
+
+void tasks_read(struct tasks *tasks, struct gauge *gauge, const char *folder)
+{
+    struct tasks pids = { 0 };
+
+    list_pids(gauge, folder, &pids);
+    vec_sort(&pids, compare_tasks);
+    tasks->is_partial = pids.is_partial;
+    vec_each (task, &pids) {
+        if (tasks->count && vec_last(tasks)->pid == task->pid)
+            continue;
+        if (read_task(gauge, task))
+            *vec_push(tasks) = *task;
+        /* One that has just ended is no loss. One that /proc hides, or that is in another
+         * namespace and so has the pid 0, is. */
+        else if (!task->pid || kill((pid_t)task->pid, 0) == 0 || errno == EPERM)
+            tasks->is_partial = true;
+    }
+    tasks_free(&pids);
+}
+
+void tasks_free(struct tasks *tasks)
+{
+    vec_free(tasks);
+}
+
+double tasks_memory_bytes(const struct tasks *tasks)
+{
+    double pages = 0;
+
+    vec_each (task, tasks)
+        pages += (double)task->resident_pages;
+    return tasks->is_partial ? NAN : pages * (double)sysconf(_SC_PAGESIZE);
+}
+
+static bool lives_on(const struct task *task, const struct tasks *now)
+{
+    const struct task *same = find(now, task->pid);
+
+    return same && same->start_ticks == task->start_ticks;
+}
+
+/* The time of a process that has ended is now within that of the ancestor who waited for it. */
+static bool is_still_counted(const struct task *task, const struct tasks *before,
+                             const struct tasks *now)
+{
+    for (int step = 0; task && step < MAX_ANCESTORS; step++, task = find(before, task->parent)) {
+        if (lives_on(task, now))
+            return true;
+    }
+    return false;
+}
+
+double tasks_cpu_seconds(const struct tasks *before, const struct tasks *now)
+{
+    double ticks = 0;
+
+    vec_each (task, now)
+        ticks += (double)task->cpu_ticks;
+    vec_each (task, before)
+        ticks -= is_still_counted(task, before, now) ? (double)task->cpu_ticks : 0;
+    return before->is_partial || now->is_partial || ticks < 0
+               ? NAN
+               : ticks / (double)sysconf(_SC_CLK_TCK);
+}

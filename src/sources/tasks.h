@@ -1,0 +1,21 @@
+/* A job's CPU time and memory, added up over its processes, for sites whose cgroups do not account
+ * for them. */
+#pragma once
+
+#include "sources/gauge.h"
+
+/* The processes at one moment, by pid. Start it zeroed. */
+struct tasks {
+    VEC_MEMBERS(struct task);
+    bool is_partial; /* some could not be read */
+};
+
+/* Reads every process in the cgroup's folder and below it. */
+void tasks_read(struct tasks *tasks, struct gauge *gauge, const char *folder);
+void tasks_free(struct tasks *tasks);
+
+/* Resident memory. Pages that processes share count once for each. NAN if it is not known. */
+double tasks_memory_bytes(const struct tasks *tasks);
+
+/* CPU time between two readings, with that of the children that ended meanwhile. Likewise. */
+double tasks_cpu_seconds(const struct tasks *before, const struct tasks *now);
