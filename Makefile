@@ -4,7 +4,7 @@ PREFIX ?= /usr/local
 MESON_FLAGS ?=
 PYTHON ?= /usr/bin/python3
 
-.PHONY: build run test lint format install clean
+.PHONY: build run test gpu-bundle gpu-check lint format install clean
 
 build:
 	@scripts/packages build
@@ -20,6 +20,14 @@ test:
 		-Dtests=enabled $(MESON_FLAGS) >/dev/null
 	@ninja -C $(BUILD)
 	SWEAT_BUILD=$(abspath $(BUILD)) $(PYTHON) -m pytest $(PYTEST_FLAGS)
+
+gpu-bundle: build
+	@tests/gpu/bundle $(BUILD) $(BUILD)/gpu-check
+	@echo "Copy $(BUILD)/gpu-check to a machine with an NVIDIA GPU, and run its check."
+
+gpu-check: build
+	@tests/gpu/bundle $(BUILD) $(BUILD)/gpu-check
+	$(BUILD)/gpu-check/check $(CHECK_FLAGS)
 
 lint:
 	@scripts/packages build test lint

@@ -123,7 +123,7 @@ paths:
         - $ref: "#/components/parameters/limit"
         - $ref: "#/components/parameters/cursor"
       responses:
-        "200": {description: "A list of Node, without the GPUs' metrics and processes, and scheduler"}
+        "200": {description: "A list of Node, without events and the GPUs' metrics and processes, and scheduler"}
   /api/v1/nodes/{name}:
     get:
       summary: One node
@@ -138,8 +138,8 @@ paths:
     get:
       summary: A metric over time (see metrics.md)
       description: |
-        A user must give job, or by=cluster with no node or gpu. A series may have 100,000
-        points and be made of 30 million. A page ends after 500,000.
+        A user must give job, or by=cluster with no node or gpu. A job's metric needs job.
+        A series may have 100,000 points and be made of 30 million. A page ends after 500,000.
       x-roles: [user, admin]
       parameters:
         - {name: metric, in: query, required: true, schema: {type: string}}
@@ -150,11 +150,27 @@ paths:
         - {name: until, in: query, schema: {$ref: "#/components/schemas/Time"}}
         - {name: period, in: query, schema: {enum: [10, 60, 300, 3600, 86400]}, description: "By default the finest that is kept and gives at most 1,000 points"}
         - {name: stat, in: query, schema: {enum: [mean, min, max, covered]}}
-        - {name: by, in: query, schema: {enum: [gpu, node, job, cluster]}, description: By default the metric's domain}
+        - {name: by, in: query, schema: {enum: [gpu, node, job, cluster]}, description: "By default gpu for a GPU's metric, and else node"}
         - $ref: "#/components/parameters/limit"
         - $ref: "#/components/parameters/cursor"
       responses:
         "200": {description: "A list of Series, and metric, unit, period, since, until, kept_since, notes and scheduler"}
+        default: {$ref: "#/components/responses/Error"}
+  /api/v1/events:
+    get:
+      summary: Events, in the order in which they began (see sources.md)
+      description: A user must give job. Only admins get those of slurmd.
+      x-roles: [user, admin]
+      parameters:
+        - $ref: "#/components/parameters/node"
+        - {name: job, in: query, schema: {type: string}, description: Only those on its GPUs while it held them}
+        - {name: kind, in: query, schema: {type: string}, description: "Any of xid, driver, slurmd and gpu_missing"}
+        - {name: since, in: query, schema: {$ref: "#/components/schemas/Time"}, description: "By default the job's start, or a day before until"}
+        - {name: until, in: query, schema: {$ref: "#/components/schemas/Time"}}
+        - $ref: "#/components/parameters/limit"
+        - $ref: "#/components/parameters/cursor"
+      responses:
+        "200": {description: A list of Event}
         default: {$ref: "#/components/responses/Error"}
   /api/v1/tokens:
     get:
@@ -244,14 +260,16 @@ components:
         scheduler: {$ref: "#/components/schemas/Scheduler"}
     JobGpu:
       properties:
-        name: {description: "gpu01:0, with ? for what is unknown"}
+        name: {description: "gpu01:0, or gpu01:0/1 for a MIG slice, with ? for what is unknown"}
         node: {}
-        index: {description: As nvidia-smi shows it}
+        index: {description: "The card's, as nvidia-smi shows it"}
+        slice: {description: A MIG slice's number; null for a whole card}
         uuid: {}
         model: {}
         job: {}
         slurm_index: {}
-        share: {description: Of the card}
+        share: {description: "Of the card; under 1 for shards, MPS and MIG slices"}
+        shared: {description: Whether other jobs may have the same device}
         basis: {description: "How it was identified: slurm or process"}
         verdict: {}
         state_now: {}
@@ -286,6 +304,8 @@ components:
         states: {description: "GPUs by state, and as held those of jobs that the caller may not see"}
         util_mean: {description: Over its GPUs now}
         gpus: {type: array, items: {$ref: "#/components/schemas/NodeGpu"}}
+        split_cards: {description: "The cards whose MIG slices are among gpus, each with name, index, uuid, model, minor, bus and metrics"}
+        events: {description: "The latest 5 Event of its GPUs within a week, for those who see all jobs"}
         scheduler: {$ref: "#/components/schemas/Scheduler"}
     NodeGpu:
       properties:
@@ -294,6 +314,10 @@ components:
         uuid: {}
         model: {}
         minor: {}
+        bus: {description: Its PCI address}
+        slice: {}
+        parent: {description: A MIG slice's card's UUID}
+        shared: {description: "Held in shards or MPS shares, or used by MPS clients"}
         slurm_index: {}
         state: {description: Null if the caller may not see its job}
         allocated: {}
@@ -303,6 +327,22 @@ components:
         processes: {description: "Each has pid, uid, mem_used, raw_id, sluid, and owner: holder, other_job or no_job"}
     Series:
       properties:
-        labels: {description: "Strings: node, gpu (the index), uuid, job and run, as far as they apply"}
+        labels: {description: "Strings: node, gpu (the index, or 0/1 for a slice), uuid, job and run, as far as they apply"}
         times: {description: The starts of the windows that have a value}
         values: {}
+    Event:
+      properties:
+        time: {description: When it began}
+        last_time: {}
+        count: {}
+        node: {}
+        kind: {}
+        gpu: {description: The name of the card or slice; null if there is none or it is unknown}
+        uuid: {}
+        bus: {}
+        xid: {}
+        pid: {description: "The process that the driver named, which need not be at fault"}
+        meaning: {description: Null where the text says it all}
+        cause: {description: "The likely one: program, hardware, system or null"}
+        advice: {}
+        text: {description: The log's first line}

@@ -1,5 +1,13 @@
 scdoc = find_program('scdoc', required: false)
-pages = ['sweat.1', 'sweat-signal.1', 'libsweat.3', 'sweat.conf.5', 'sweat-agent.8', 'sweat-hub.8']
+pages = [
+  'sweat.1',
+  'sweat-stat.1',
+  'sweat-signal.1',
+  'libsweat.3',
+  'sweat.conf.5',
+  'sweat-agent.8',
+  'sweat-hub.8',
+]
 foreach page : scdoc.found() ? pages : []
   custom_target(
     page,

@@ -10,19 +10,21 @@ sweat-agent - sample a node and push the readings to the hub
 
 # DESCRIPTION
 
-*sweat-agent* reads the node's NVIDIA GPUs, their processes, and the host's CPUs
-and memory. It keeps each frame in its spool until *sweat-hub*(8) has committed
-it. It opens no port, stays in the foreground, and logs to stderr.
+*sweat-agent* reads the node's NVIDIA GPUs with their processes and Xids; its
+CPUs, memory, disks, networks and shared storage; each job's cgroup; and
+slurmd's log. It keeps each frame in its spool until *sweat-hub*(8) has
+committed it. It opens no port, stays in the foreground, and logs to stderr.
 
-A source that fails is logged and tried again, and the others go on. The driver
-is called from a child process named *sweat-nvml*.
+A source that fails is logged and tried again, and the others go on. NVIDIA's
+libraries are called from child processes named *sweat-nvml* and *sweat-dcgm*.
+*sweat doctor* tells which sources work.
 
 Without a token it logs in through MUNGE, which works for root, for the hub's
 user, and for those that the hub names as *agents*.
 
 # OPTIONS
 
-Each of the first seven overrides a setting of *sweat.conf*(5).
+Each of the first eight overrides a setting of *sweat.conf*(5).
 
 *--hub* _URL_; *--fingerprint* _PIN_
 	The hub, and its key.
@@ -40,7 +42,10 @@ Each of the first seven overrides a setting of *sweat.conf*(5).
 	A frame's length.
 
 *--sysroot* _DIR_
-	Read _DIR_/proc in place of /proc.
+	Read _proc_, _sys_ and _dev/kmsg_ under _DIR_.
+
+*--dcgm*
+	Take profiling counters from DCGM for the cards to which NVML gives none.
 
 *--config* _FILE_
 	Read the settings from _FILE_.

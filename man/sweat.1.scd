@@ -74,7 +74,26 @@ Lists the nodes, with their GPUs' states and their agents' health.
 ## sweat node _NAME_
 
 Shows a node's GPUs, with Slurm's index for each, who holds it, its newest
-readings, and processes that do not belong on it.
+readings, processes that do not belong on it, and the GPUs' latest events.
+
+## sweat events
+
+Lists Xids and other lines of NVIDIA's drivers, GPUs that Slurm expects and the
+driver lacks, and slurmd's warnings and errors. A storm is one event with a
+count. CAUSE is the likely one: the program, the hardware or the system. A user
+must give *--job*, and only admins see slurmd's.
+
+*-w, --node* _NODES_; *-j, --job* _ID_
+	Only on these nodes; only on this job's GPUs, while it held them.
+
+*-k, --kind* _KINDS_
+	Only these: *xid*, *driver*, *gpu_missing* or *slurmd*.
+
+*-S, --since* _TIME_; *-E, --until* _TIME_
+	By default the last day, or the whole job.
+
+*-v, --verbose*
+	Add the log's own line, and what to do.
 
 ## sweat query _METRIC_
 
@@ -86,7 +105,7 @@ and *values*; windows with no value are left out.
 	Only these nodes; only the GPUs with these indices, names or UUIDs.
 
 *-j, --job* _ID_
-	Only what the job held, while it held it.
+	Only what the job held, while it held it. The metrics named *job.* need it.
 
 *-S, --since* _TIME_; *-E, --until* _TIME_
 	By default the last hour, or the whole job.
@@ -105,9 +124,31 @@ and *values*; windows with no value are left out.
 
 Lists the metrics. It needs no hub.
 
+*--traintask*
+	List how those of Tencent's QCE/TI_TRAINTASK follow from them.
+
 ## sweat status
 
 Shows the hub, who it takes you for, the age of Slurm's data, and totals.
+
+## sweat doctor
+
+Samples this machine for two seconds with the caller's rights, and says which
+sources work, why the others do not, and what to try. It shows which GPU each of
+Slurm's indices means. Of the hub it checks the login, the clocks, its data from
+Slurm, and what the agents report of their own sources.
+
+Each check is *ok*, *absent*, *degraded* or *failed*. The exit status is 1 if
+any has failed. The JSON has *checks*, each with *scope*, *name*, *status*,
+*message* and *advice*, and *gpus*.
+
+*--node* _NAME_; *--dcgm*; *--sysroot* _DIR_
+	As for *sweat-agent*(8).
+
+## sweat stat, sweat signal
+
+These read this machine, and need no hub. See *sweat-stat*(1) and
+*sweat-signal*(1).
 
 ## sweat token add _NAME_
 
@@ -165,4 +206,5 @@ A job's power, minute by minute, over all of its GPUs:
 
 # SEE ALSO
 
-*sweat.conf*(5), *sweat-agent*(8), *sweat-hub*(8)
+*sweat-stat*(1), *sweat-signal*(1), *libsweat*(3), *sweat.conf*(5),
+*sweat-agent*(8), *sweat-hub*(8)

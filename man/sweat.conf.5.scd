@@ -56,15 +56,27 @@ For *sweat* and *sweat-agent*.
 	A frame's length: 1s, 2s, 5s or 10s. The hub keeps nothing finer than 10s.
 
 *sysroot* = /
-	The folder that holds _proc_.
+	The folder that holds _proc_, _sys_ and _dev/kmsg_. Mounts are looked for
+	under it too.
 
 *driver_deadline* = 20s
 	How long a GPU may say nothing before the driver counts as hung. The driver
-	has three times as long to start.
+	has three times as long to start. *sweat stat* and *sweat signal* use it too.
 
 *slurm_devices* =
 	The GPUs' device files in Slurm's order, such as _/dev/nvidia[0-3]_, for a
-	node where *slurmd -G* cannot be run.
+	node where *slurmd -G* cannot be run. It cannot name MIG slices.
+
+*slurmd_log* =
+	slurmd's log, or a syslog file that has its lines. By default the
+	*SlurmdLogFile* of _slurm.conf_.
+
+*dcgm* = no
+	Take profiling counters from DCGM for the cards to which NVML gives none,
+	which are those before Hopper. DCGM's profiling has hung A10 and A40 cards.
+
+*dcgm_address* = 127.0.0.1
+	Where *nv-hostengine* listens: _HOST_, _HOST_:_PORT_, or a socket's path.
 
 # HUB
 
@@ -122,7 +134,8 @@ How long each period's series, and ended jobs, are kept. Each may be *forever*.
 *300s* = 90d++
 *1h* = 2y++
 *1d* = 5y++
-*jobs* = forever
+*jobs* = forever++
+*events* = 1y
 
 # DIAGNOSIS
 

@@ -5,6 +5,7 @@ import pytest
 
 from harness.agent import Agent
 from harness.hub import Hub
+from harness.stat import Machine
 
 
 @pytest.fixture
@@ -26,6 +27,14 @@ def agent(tmp_path, hub):
     agent = Agent(tmp_path, hub)
     yield agent
     agent.stop()
+
+
+@pytest.fixture
+def machine(tmp_path):
+    """An empty system root and two stand-in GPUs, for `sweat stat` and `sweat doctor`."""
+    machine = Machine(tmp_path)
+    yield machine
+    machine.stop()
 
 
 @pytest.fixture(scope="session")

@@ -8,12 +8,14 @@ basic_nvml = files('fakes/keys.c', 'fakes/nvml.c', 'fakes/replay.c')
 shared_module('nvml', basic_nvml, 'fakes/nvml_health.c', 'fakes/nvml_profile.c', name_prefix: '')
 shared_module('nvml-old', basic_nvml, c_args: '-DWITHOUT_UTILIZATION', name_prefix: '')
 shared_module('dcgm', 'fakes/dcgm.c', 'fakes/keys.c', name_prefix: '')
+shared_module('dead-mount', 'fakes/dead_mount.c', name_prefix: '', override_options: 'b_sanitize=none')
 
 # test_unit.py runs each of these.
 unit_tests = {
   'base': 'base',
   'column': 'store',
   'diagnose': 'diagnose',
+  'meter': 'sources',
   'model': 'model',
   'owner': 'sources',
   'slurm': 'slurm',

@@ -124,7 +124,7 @@ const struct cli_command doctor_command = {
     .spec = { .name = "sweat doctor",
               .summary = "Check this machine's sources and the hub, and say what to mend.",
               .options = { flags, cli_output_options, cli_hub_options },
-              .examples = "  sudo sweat doctor           with the rights that the agent has\n"
-                          "  sweat doctor --dcgm --json\n" },
+              .examples = "  sweat doctor --dcgm --json\n"
+                          "  sudo sweat doctor           with the rights that the agent has\n" },
     .run = run_doctor,
 };

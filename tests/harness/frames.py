@@ -9,7 +9,8 @@ MIB = 1 << 20
 METRICS = {
     "gpu.util": (1, 0.1), "gpu.mem_used": (3, MIB), "gpu.mem_total": (4, MIB),
     "gpu.temperature": (5, 1), "gpu.power": (7, 1), "gpu.processes": (12, 1), "gpu.lost": (13, 1),
-    "cpu.util": (14, 0.1), "mem.used": (16, MIB),
+    "cpu.util": (14, 0.1), "mem.used": (16, MIB), "gpu.engine_active": (18, 0.1),
+    "gpu.nvlink_rx": (28, 1 << 16), "job.cpu_used": (92, 0.01), "job.mem_used": (94, MIB),
 }
 
 JOB_FIELDS = dict(
@@ -56,7 +57,7 @@ def seal(payload, version=1):
     return head + struct.pack("<I", zlib.crc32(head + payload)) + payload
 
 
-def samples(subject, values):
+def samples(subject, values, kind=3):
     """A value is a number, or (mean, min, max), or (mean, min, max, milliseconds covered)."""
     body = field(subject)
     for name, value in values.items():
@@ -68,22 +69,42 @@ def samples(subject, values):
             body += uint(mean - extremes[0]) + uint(extremes[1] - mean)
         if len(value) > 3:
             body += uint(value[3])
-    return raw_record(3, body)
+    return raw_record(kind, body)
+
+
+def owner_fields(owner):
+    return (0, owner) if isinstance(owner, str) else (owner, "")
+
+
+def jobs(*entries):
+    """Records for a frame's extra. An entry is a job's id or SLUID, and its metrics."""
+    return b"".join(record(7, 1, str(owner), *owner_fields(owner)) + samples(position, values, 8)
+                    for position, (owner, values) in enumerate(entries))
+
+
+def event(time, kind=1, last=None, lines=1, notices=0, origin=0, positions=(0, 0), code=0, pid=0,
+          bus="", uuid="", instance=0, text=""):
+    """Likewise."""
+    return record(9, kind, round(time * 1000), round((last or time) * 1000), lines, notices, origin,
+                  *positions, code, pid, bus, uuid, instance, text)
 
 
 def frame(node, start, gpus=(), host=None, length=10, stream=None, sequence=0, extra=b""):
     """A GPU is a dict of metrics, with optional uuid, slurm_index, and owners of processes: job
-    ids, 0 for none, or SLUIDs."""
+    ids, 0 for none, or SLUIDs. A card under MIG has split=1, and a slice has slice=(its card's
+    position, its number, its fraction)."""
     payload = record(1, stream or next(streams), sequence, round(start * 1000),
                      round(length * 1000), node)
     for index, gpu in enumerate(gpus):
-        payload += record(2, gpu.get("uuid", f"GPU-{node}-{index}"), index, index,
-                          gpu.get("slurm_index", index), "Simulated GPU")
+        card, number, fraction = gpu.get("slice", (index, -1, 0.0))
+        payload += record(2, gpu.get("uuid", f"GPU-{node}-{index}"), card, card,
+                          gpu.get("slurm_index", index), "Simulated GPU", f"0000:{card:02x}:00", 0,
+                          gpu.get("split", 0), number + 1, f"GPU-{node}-{card}" * (number >= 0),
+                          max(number, 0), 0, fraction)
     for index, gpu in enumerate(gpus):
         payload += samples(index, {name: value for name, value in gpu.items() if name in METRICS})
         for owner in gpu.get("owners", ()):
-            payload += record(4, index, 4242, 1001, MIB,
-                              *((0, owner) if isinstance(owner, str) else (owner, "")))
+            payload += record(4, index, 4242, 1001, MIB, *owner_fields(owner))
     return seal(payload + (samples(-1, host) if host else b"") + extra)
 
 

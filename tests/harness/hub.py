@@ -78,10 +78,11 @@ class Hub(Daemon):
         assert status == 200, answer
         return answer
 
-    def feed(self, node, start, end, gpus, host=None):
-        """Simulated frames. gpus and host are functions of the time since start."""
+    def feed(self, node, start, end, gpus, host=None, extra=lambda at: b""):
+        """Simulated frames. gpus, host and extra are functions of the time since start."""
         for first in range(start, end, 20000):
-            self.push(*(frames.frame(node, at, gpus(at - start), host and host(at - start))
+            self.push(*(frames.frame(node, at, gpus(at - start), host and host(at - start),
+                                     extra=extra(at - start))
                         for at in range(first, min(first + 20000, end), 10)))
 
     def poll(self, at, *queue, **rest):

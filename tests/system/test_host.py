@@ -3,14 +3,10 @@ import os
 import time
 
 from harness.process import wait_for
+from harness.stat import write
 
 MEMINFO = "MemTotal:        8388608 kB\nMemFree:  1024 kB\nMemAvailable:    6291456 kB\n"
 
-
-def write(path, text):
-    path.parent.mkdir(parents=True, exist_ok=True)
-    path.with_suffix(".new").write_text(text)
-    path.with_suffix(".new").replace(path)
 
 
 def test_cpu_memory_and_owners_come_from_the_system_root(agent, tmp_path):
@@ -33,8 +29,8 @@ def test_cpu_memory_and_owners_come_from_the_system_root(agent, tmp_path):
         status, node = agent.hub.request("GET", "/api/v1/nodes/gpu01")
         return status == 200 and "cpu.util" in node["metrics"] and node["gpus"] and node
     found = wait_for(node)
-    assert found["metrics"] == {"cpu.util": 30, "cpu.count": 3, "mem.used": 2 << 30,
-                                "mem.total": 8 << 30}
+    assert found["metrics"] == {"cpu.util": 30, "cpu.system": 10, "cpu.iowait": 20, "cpu.count": 3,
+                                "cpu.interrupts": 0, "mem.used": 2 << 30, "mem.total": 8 << 30}
     assert [(process["uid"], process["sluid"], process["owner"])
             for process in found["gpus"][0]["processes"]] == [
         (1234, "sEKNKTV3WPV500", "other_job"), (None, None, None)]

@@ -29,12 +29,13 @@ def cluster(hub):
 
 
 def test_every_gpu_is_in_one_state(cluster):
-    assert gpu_states(cluster, "n1") == ["working", "idle", "free", "down", "free"]
+    # The driver has lost the fourth, and never had the fifth.
+    assert gpu_states(cluster, "n1") == ["working", "idle", "free", "down", "down"]
     assert gpu_states(cluster, "n2") == ["unknown", "down"]
     # Slurm says that one is allocated, and shows no job for it.
     assert gpu_states(cluster, "n10") == ["free", "unknown"]
     assert cluster.get("status")["gpus"] == {
-        "working": 1, "idle": 1, "free": 3, "down": 2, "unknown": 2}
+        "working": 1, "idle": 1, "free": 2, "down": 3, "unknown": 2}
 
 
 def test_a_silent_agents_last_readings_are_not_shown_as_new(cluster):

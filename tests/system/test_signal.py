@@ -337,11 +337,13 @@ def test_a_session_counts_both_ends_and_does_not_drift(machine):
 
 def test_a_session_that_was_stopped_leaves_out_what_it_missed(machine):
     session = machine.start("TIME board 0", "-p 0.1 -t 1.5")
+    # The pace is set once the first row has been read.
+    assert session.stdout.readline() and session.stdout.readline()
     session.send_signal(signal.SIGSTOP)
     with pytest.raises(subprocess.TimeoutExpired):
         session.wait(1.3)
     session.send_signal(signal.SIGCONT)
-    assert len(session.stdout.readlines()) < 16 and "fallen behind" in finish(session)
+    assert len(session.stdout.readlines()) < 14 and "fallen behind" in finish(session)
 
 
 def test_a_session_ends_with_its_process(machine):

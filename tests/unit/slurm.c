@@ -1,5 +1,7 @@
 #include <inttypes.h>
+#include <unistd.h>
 
+#include "base/file.h"
 #include "slurm/decode.h"
 #include "slurm/devices.h"
 #include "slurm/reply.h"
@@ -32,11 +34,37 @@ TEST(an_index_is_a_position_in_slurmds_table)
     check_devices("slurmd: error: cannot open the log\n", "");
 }
 
-TEST(a_mig_slice_takes_an_index_and_is_not_its_card)
+TEST(a_mig_slice_is_found_by_the_file_of_its_compute_instance)
 {
-    check_devices(LINE("gpu", "1", "1", "/none/nvidia1")
-                      LINE("gpu", "1", "22", "/none/nvidia0,/none/nvidia-cap21,/none/nvidia-cap22"),
-                  "1 -1");
+    static const char table[] = "gpu0/gi2/access 21\ngpu0/gi2/ci0/access 22\n"
+                                "gpu0/gi3/access 30\ngpu0/gi3/ci0/access 31\n"
+                                "gpu0/gi4/access 39\ngpu0/gi4/ci0/access 40\n";
+    const struct gpu gpus[] = {
+        { .minor = 0, .is_split = true },          { .minor = 0, .slice = 1, .instance = 2 },
+        { .minor = 0, .slice = 2, .instance = 3 }, { .minor = 0, .slice = 3, .instance = 4 },
+        { .minor = 0, .slice = 4, .instance = 9 }, { .minor = 1 }
+    };
+    const int64_t expected[] = { SLURM_INDEX_NONE, 2, 1, SLURM_INDEX_NONE, SLURM_INDEX_UNKNOWN, 0 };
+    struct slurm_devices devices;
+    struct frame frame = { 0 };
+    struct error err;
+
+    close(file_claim_dir("proc/driver/nvidia-caps", &err));
+    assert_int_equal(
+        file_write_private("proc/driver/nvidia-caps/mig-minors", table, strlen(table), &err), 0);
+    assert_int_equal(
+        slurm_devices_parse(
+            LINE("gpu", "1", "1", "/none/nvidia1")
+                LINE("gpu", "1", "31", "/none/nvidia0,/none/nvidia-cap30,/none/nvidia-cap31")
+                    LINE("gpu", "1", "22", "/none/nvidia0,/none/nvidia-cap21,/none/nvidia-cap22"),
+            &devices, &err),
+        0);
+    for (size_t i = 0; i < COUNT_OF(gpus); i++)
+        *vec_push(&frame.gpus) = gpus[i];
+    slurm_devices_apply(&devices, ".", &frame);
+    for (size_t i = 0; i < COUNT_OF(gpus); i++)
+        assert_int_equal(frame.gpus.items[i].slurm_index, expected[i]);
+    frame_free(&frame);
 }
 
 TEST(a_table_that_makes_no_sense_is_not_used)
@@ -177,7 +205,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(an_index_is_a_position_in_slurmds_table),
-        cmocka_unit_test(a_mig_slice_takes_an_index_and_is_not_its_card),
+        cmocka_unit_test(a_mig_slice_is_found_by_the_file_of_its_compute_instance),
         cmocka_unit_test(a_table_that_makes_no_sense_is_not_used),
         cmocka_unit_test(gres_detail_is_read_in_each_of_its_forms),
         cmocka_unit_test(gpus_that_cannot_be_placed_are_only_counted),
