@@ -57,7 +57,8 @@ def test_slurmds_own_table_ties_mig_slices_to_its_indices(lab):
     for cap in (66, 67, 75, 76):
         (devices / f"nvidia-cap{cap}").touch()
     write(root / "proc/driver/nvidia-caps/mig-minors",
-          "gpu0/gi7/access 66\ngpu0/gi7/ci0/access 67\ngpu0/gi8/access 75\ngpu0/gi8/ci0/access 76\n")
+          "gpu0/gi7/access 66\ngpu0/gi7/ci0/access 67\n"
+          "gpu0/gi8/access 75\ngpu0/gi8/ci0/access 76\n")
     write(etc / "gres.conf", f"Name=gpu Type=a100 File={devices}/nvidia[2-3]\n" + "".join(
         f"Name=gpu Type=a100 MultipleFiles={devices}/nvidia0,{devices}/nvidia-cap{cap},"
         f"{devices}/nvidia-cap{cap + 1}\n" for cap in (75, 66)))

@@ -34,7 +34,7 @@ def test_every_documented_route_admits_its_roles_and_no_others(hub):
         hub.token(role, role)
     hub.tokens["stranger"] = "sweat_" + "0" * 48
     for method, path, roles in routes:
-        path = path.replace("{id}", "1").replace("{name}", "x")
+        path = path.replace("{id}", "1").replace("{name}", "x").replace("events", "events?job=1")
         for who in (None, "stranger", *ROLES):
             status, answer = hub.request(method, path, who=who)
             assert "there is no " + method not in str(answer)

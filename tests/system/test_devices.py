@@ -156,7 +156,8 @@ def mount(machine, *mounts):
     for _, path, *_ in mounts:
         (machine.root / path.lstrip("/").replace("\\040", " ")).mkdir(parents=True, exist_ok=True)
     machine.write("proc/self/mountinfo", "".join(
-        f"1 1 0:{device} / {path} {(*options, 'rw')[0]},relatime shared:1 - {kind} srv:/fs{device} rw\n"
+        f"1 1 0:{device} / {path} {(*options, 'rw')[0]},relatime shared:1 - "
+        f"{kind} srv:/fs{device} rw\n"
         for device, path, kind, *options in mounts))
 
 
@@ -221,12 +222,13 @@ def test_lustre_without_debugfs_says_what_it_needs(machine):
 
 def test_space_is_counted_once_for_each_file_system(machine):
     mount(machine, (1, "/", "ext4"), (1, "/bound", "ext4"), (2, "/image", "ext4", "ro"),
-          (3, "/tmp", "tmpfs"), (4, "/home", "nfs", "ro"), (5, "/data", "nfs4"), (6, "/l", "lustre"))
+          (3, "/tmp", "tmpfs"), (4, "/home", "nfs", "ro"), (5, "/data", "nfs4"),
+          (6, "/l", "lustre"))
     line = machine.start("-sdDfFlL").until(lambda line: "disk.total" in line["node"])
     space = os.statvfs(machine.root)
     used = (space.f_blocks - space.f_bfree) * space.f_frsize
     size = used + space.f_bavail * space.f_frsize
-    assert {name: value for name, value in line["node"].items()} == pytest.approx({
+    assert line["node"] == pytest.approx({
         "disk.used": used, "disk.total": size, "disk.fullness": 100 * used / size,
         "nfs.used": 2 * used, "nfs.total": 2 * size, "lustre.used": used, "lustre.total": size},
         rel=0.05)

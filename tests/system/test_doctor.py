@@ -18,8 +18,9 @@ def doctor(machine, hub):
 
     def examine(*flags, status=0, devices="/nowhere/nvidia1,/nowhere/nvidia0", prefix=(), **env):
         settings = write_settings(machine.folder / "conf", {"agent": {"slurm_devices": devices}})
-        result = run([*prefix, BUILD / "sweat", "doctor", "--sysroot", machine.root, "--node", "desk",
-                      "--config", settings, *flags], status, **machine.driver.env,
+        result = run([*prefix, BUILD / "sweat", "doctor", "--sysroot", machine.root,
+                      "--node", "desk", "--config", settings, *flags], status,
+                     **machine.driver.env,
                      **{"SWEAT_HUB": hub.url, "SWEAT_TOKEN": hub.token("alice"), **env})
         return json.loads(result.stdout) if "--json" in flags else result.stdout
     return examine

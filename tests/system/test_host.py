@@ -8,7 +8,6 @@ from harness.stat import write
 MEMINFO = "MemTotal:        8388608 kB\nMemFree:  1024 kB\nMemAvailable:    6291456 kB\n"
 
 
-
 def test_cpu_memory_and_owners_come_from_the_system_root(agent, tmp_path):
     proc = tmp_path / "root" / "proc"
     write(proc / "meminfo", MEMINFO)

@@ -152,5 +152,6 @@ def test_a_live_agents_jobs_reach_the_hub(agent, machine):
     def values():
         now = int(time.time())
         agent.hub.poll(now, job(7, hours_ago(1), nodes="gpu01"))
-        return [set(points.values()) for points in agent.hub.series("job.mem_used", job=7) if points]
+        return [set(points.values()) for points in agent.hub.series("job.mem_used", job=7)
+                if points]
     assert wait_for(values) == [{MIB}]

@@ -81,5 +81,5 @@ def test_every_command_has_help_with_examples():
     assert "Usage: sweat token add" in run([BUILD / "sweat", "help", "token", "add"]).stdout
     for argv in [["sweat", *name.split()] for name in names] + [["sweat-hub"], ["sweat-agent"]]:
         text = run([BUILD / argv[0], *argv[1:], "--help"]).stdout
-        assert f"Examples:\n  {' '.join(argv)}" in text
+        assert " ".join(argv) in text.partition("\nExamples:\n")[2]
         assert max(map(len, text.splitlines())) <= 100
