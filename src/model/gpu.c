@@ -23,7 +23,8 @@ bool gpu_has_metric(const struct gpu *gpu, enum metric metric)
         return metric_is_per_slice(metric);
     /* The driver has no utilisation under MIG. */
     return !gpu->is_split || !(metric_is_per_slice(metric) || metric == METRIC_GPU_UTIL ||
-                               metric == METRIC_GPU_MEM_ACTIVITY);
+                               metric == METRIC_GPU_MEM_ACTIVITY ||
+                               metric == METRIC_GPU_GAP_SHARE || metric == METRIC_GPU_GAP_RATE);
 }
 
 int gpu_compare(const struct gpu *a, const struct gpu *b)

@@ -11,6 +11,7 @@ sources = files(
   'names.c',
   'options.c',
   'recording.c',
+  'rhythm.c',
   'role.c',
   'run.c',
   'run_update.c',

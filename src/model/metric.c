@@ -225,6 +225,10 @@ static const struct metric_info catalogue[METRIC_END] = {
         "The job's host memory, without the cache that it has not touched lately" },
     [METRIC_JOB_MEM_LIMIT] = { "job.mem_limit", "bytes", MIB, DOMAIN_JOB, AGGREGATE_SUM, MIB, PIB,
         "The most host memory that the job's cgroup allows" },
+    [METRIC_GPU_GAP_SHARE] = { "gpu.gap_share", "%", 1, DOMAIN_GPU, AGGREGATE_MEAN, 0, 100,
+        "Share of the readings of utilisation that are 10% or less" },
+    [METRIC_GPU_GAP_RATE] = { "gpu.gap_rate", "/min", 0.1, DOMAIN_GPU, AGGREGATE_MEAN, 0, 60000,
+        "How often utilisation drops from 25% or more to 10% or less" },
 };
 /* clang-format on */
 

@@ -88,7 +88,7 @@ void nvml_read_fast(struct nvml_reader *reader, int64_t covered_ms)
     if (!reader->device)
         return;
     if (READ(reader, get_utilization, &utilization)) {
-        points_add(points, METRIC_GPU_UTIL, utilization.gpu, covered);
+        rhythm_add(&reader->rhythm, points, utilization.gpu, covered);
         points_add(points, METRIC_GPU_MEM_ACTIVITY, utilization.memory, covered);
     }
     if (READ(reader, get_power, &power_mw))

@@ -1,6 +1,7 @@
 /* The NVML calls for one card and its MIG slices. A call that fails adds no reading. */
 #pragma once
 
+#include "model/rhythm.h"
 #include "nvidia/gpm.h"
 #include "sources/driver_child.h"
 #include "sources/meter.h"
@@ -17,6 +18,7 @@ struct nvml_reader {
     int status;           /* the last fault within the frame */
     struct points points; /* the card's, within the frame */
     int64_t health_ms;    /* when its error counts were last read */
+    struct rhythm rhythm;
     struct meters links;
     struct gpm gpm;
     struct {
