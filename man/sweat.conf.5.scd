@@ -151,6 +151,27 @@ How long each period's series, and ended jobs, are kept. Each may be *forever*.
 *sustained_work* = 30s
 	The stretch of work that ends a start-up.
 
+*interactive_idle_after* = 30m
+	In place of *idle_after* for shells and notebooks, unless it is shorter.
+
+*hung_after* = 5m
+	How long a GPU must spin without traffic to be hung.
+
+*hung_power* = 40
+	A GPU that spins draws at most this percentage of its power limit.
+
+*starved_gaps* = 25
+	A GPU is starved if recurring gaps take up this percentage of its time.
+
+*light_util* = 50
+	Its load is light if its utilisation is below this percentage,
+
+*light_power* = 35
+	or its power is below this percentage of the limit,
+
+*light_sm_active* = 25
+	or its SM activity is below this percentage.
+
 # EXAMPLES
 
 ```

@@ -12,6 +12,7 @@ sources = files(
   'number.c',
   'text.c',
   'thread.c',
+  'units.c',
   'user.c',
   'vec.c',
   'wire.c',

@@ -4,10 +4,10 @@
 
 #include "base/log.h"
 #include "base/text.h"
+#include "base/units.h"
 #include "cli/cli.h"
 #include "report/events.h"
 #include "report/print.h"
-#include "report/units.h"
 
 static void write_states(struct buf *cell, const json_t *node)
 {

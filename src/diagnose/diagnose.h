@@ -2,6 +2,7 @@
  * no I/O. docs/states.md gives the rules. */
 #pragma once
 
+#include "model/interval.h"
 #include "model/settings.h"
 #include "model/summary.h"
 
@@ -55,6 +56,16 @@ void diagnose_glimpse(struct diagnosis *diagnosis, const struct gpu_slice *gpus,
 /* The figures so far. They are provisional: a pause counts as work until it has lasted long enough
  * to be idle. end_ms is the run's end once every whole slice before it has been stepped, else 0. */
 struct summary diagnose_summary(const struct diagnosis *diagnosis, int64_t end_ms);
+
+/* Appends the intervals that nothing can change any more, and forgets them. They stay in the
+ * figures. A checkpoint saved afterwards does not have them. */
+void diagnose_drain(struct diagnosis *diagnosis, struct intervals *intervals);
+
+/* Appends all that have not been drained, as they stand. Together with the drained ones they make
+ * up diagnose_summary's figures for the same end_ms, and cover just the time that each GPU was
+ * held. */
+void diagnose_open_intervals(const struct diagnosis *diagnosis, int64_t end_ms,
+                             struct intervals *intervals);
 
 /* A checkpoint. Restoring needs a new diagnosis, and leaves it new if the bytes are damaged. */
 void diagnose_save(struct buf *out, const struct diagnosis *diagnosis);

@@ -1,4 +1,5 @@
 sources = files(
   'diagnose.c',
+  'finding.c',
   'tally.c',
 )

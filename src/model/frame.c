@@ -15,6 +15,10 @@ void frame_clear(struct frame *frame)
         snapshot_free(frame->snapshot);
     free(frame->snapshot);
     frame->snapshot = NULL;
+    if (frame->job)
+        job_free(frame->job);
+    free(frame->job);
+    frame->job = NULL;
 }
 
 void frame_free(struct frame *frame)

@@ -114,6 +114,10 @@ struct frame {
     struct events events;
     struct display display;
     struct snapshot *snapshot; /* owned; only in the scheduler's frames */
+
+    /* What `sweat run` watched, as it stood at the frame's end; its id is 0 outside Slurm. Owned,
+     * and NULL in other frames. */
+    struct job *job;
 };
 
 /* Empties the frame and keeps its memory for the next one. */

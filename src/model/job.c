@@ -16,12 +16,13 @@ enum {
 
 #define JOB(member) FIELD(struct job, member)
 static const struct field job_fields[] = {
-    JOB(cluster),    JOB(job_id),    JOB(submit_s),   JOB(start_s),       JOB(end_s),
-    JOB(state),      JOB(reason),    JOB(name),       JOB(user),          JOB(uid),
-    JOB(account),    JOB(partition), JOB(qos),        JOB(nodes),         JOB(node_count),
-    JOB(cpu_count),  JOB(gpu_count), JOB(gpu_type),   JOB(time_limit_s),  JOB(exit_code),
-    JOB(restarts),   JOB(array_id),  JOB(array_task), JOB(array_waiting), JOB(het_id),
-    JOB(het_offset), JOB(sluid),     JOB(switched_s), JOB(suspended_s),   FIELDS_END,
+    JOB(cluster),        JOB(job_id),    JOB(submit_s),   JOB(start_s),       JOB(end_s),
+    JOB(state),          JOB(reason),    JOB(name),       JOB(user),          JOB(uid),
+    JOB(account),        JOB(partition), JOB(qos),        JOB(nodes),         JOB(node_count),
+    JOB(cpu_count),      JOB(gpu_count), JOB(gpu_type),   JOB(time_limit_s),  JOB(exit_code),
+    JOB(restarts),       JOB(array_id),  JOB(array_task), JOB(array_waiting), JOB(het_id),
+    JOB(het_offset),     JOB(sluid),     JOB(switched_s), JOB(suspended_s),   JOB(memory_bytes),
+    JOB(is_interactive), JOB(output),    JOB(errors),     FIELDS_END,
 };
 
 static const struct field holding_fields[] = {

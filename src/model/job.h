@@ -52,8 +52,11 @@ struct job {
     int64_t het_id;      /* 0 outside a heterogeneous job */
     int64_t het_offset;
     char *sluid;
-    int64_t switched_s;  /* when it was last suspended or resumed */
-    int64_t suspended_s; /* time spent suspended, without a suspension still going on */
+    int64_t switched_s;     /* when it was last suspended or resumed */
+    int64_t suspended_s;    /* time spent suspended, without a suspension still going on */
+    int64_t memory_bytes;   /* of the hosts, over all of its nodes; 0 if unknown */
+    int64_t is_interactive; /* a shell, or a notebook's server */
+    char *output, *errors;  /* the paths of its stdout and stderr; empty if unknown */
     struct holdings holdings;
 };
 

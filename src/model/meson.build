@@ -5,6 +5,7 @@ sources = files(
   'frame.c',
   'gpu.c',
   'hostlist.c',
+  'interval.c',
   'job.c',
   'meaning.c',
   'metric.c',

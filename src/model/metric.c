@@ -229,6 +229,8 @@ static const struct metric_info catalogue[METRIC_END] = {
         "Share of the readings of utilisation that are 10% or less" },
     [METRIC_GPU_GAP_RATE] = { "gpu.gap_rate", "/min", 0.1, DOMAIN_GPU, AGGREGATE_MEAN, 0, 60000,
         "How often utilisation drops from 25% or more to 10% or less" },
+    [METRIC_GPU_LOCKSTEP] = { "gpu.lockstep", "%", 1, DOMAIN_GPU, AGGREGATE_MEAN, -100, 100,
+        "How the node's other GPUs follow a swing in utilisation: 100 with it, -100 against it" },
 };
 /* clang-format on */
 

@@ -73,6 +73,14 @@ static const struct setting {
     { "diagnosis.idle_after", KIND_DURATION, AT(rules.idle_after_ms), "2m", "10s", "1d" },
     { "diagnosis.startup_max", KIND_DURATION, AT(rules.startup_max_ms), "10m", "0s", "1d" },
     { "diagnosis.sustained_work", KIND_DURATION, AT(rules.sustained_work_ms), "30s", "10s", "1h" },
+    { "diagnosis.interactive_idle_after", KIND_DURATION, AT(rules.interactive_idle_after_ms), "30m",
+      "10s", "1d" },
+    { "diagnosis.hung_after", KIND_DURATION, AT(rules.hung_after_ms), "5m", "30s", "1d" },
+    { "diagnosis.hung_power", KIND_NUMBER, AT(rules.hung_power), "40", "0", "100" },
+    { "diagnosis.starved_gaps", KIND_NUMBER, AT(rules.starved_gaps), "25", "1", "100" },
+    { "diagnosis.light_util", KIND_NUMBER, AT(rules.light_util), "50", "0", "100" },
+    { "diagnosis.light_power", KIND_NUMBER, AT(rules.light_power), "35", "0", "100" },
+    { "diagnosis.light_sm_active", KIND_NUMBER, AT(rules.light_sm_active), "25", "0", "100" },
 };
 
 static void *slot(struct settings *settings, const struct setting *setting)

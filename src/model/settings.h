@@ -22,6 +22,11 @@ struct rules {
     int64_t idle_after_ms;
     int64_t startup_max_ms;
     int64_t sustained_work_ms;
+    int64_t interactive_idle_after_ms;
+    int64_t hung_after_ms;
+    int64_t hung_power;                               /* a percentage of the limit */
+    int64_t starved_gaps;                             /* a percentage of the time */
+    int64_t light_util, light_power, light_sm_active; /* percentages */
 };
 
 struct retention {

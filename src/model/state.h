@@ -10,6 +10,9 @@ enum state {
     STATE_STARTUP = 4,
     STATE_IDLE = 5,
     STATE_WORKING = 6,
+    STATE_HUNG = 7,
+    STATE_STARVED = 8,
+    STATE_LIGHT = 9,
     STATE_COUNT
 };
 

@@ -2,9 +2,9 @@ sources = files(
   'catalogue.c',
   'digest.c',
   'events.c',
+  'findings.c',
   'print.c',
   'report.c',
   'table.c',
-  'units.c',
   'wording.c',
 )

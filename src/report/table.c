@@ -8,9 +8,9 @@
 #include <wchar.h>
 
 #include "base/text.h"
+#include "base/units.h"
 #include "base/vec.h"
 #include "model/state.h"
-#include "report/units.h"
 
 /* Also where there is no terminal to fit: one long name must not pad every line. */
 #define NAME_MAX_WIDTH 60

@@ -3,8 +3,8 @@
 #include <math.h>
 
 #include "base/text.h"
+#include "base/units.h"
 #include "report/report.h"
-#include "report/units.h"
 
 #define NAMES_SHOWN 6
 

@@ -5,7 +5,10 @@
 #define MAX_GPUS 2
 #define START_MS (1000 * HOUR_MS)
 
-static const struct rules rules = { 2, 2 * MINUTE_MS, 10 * MINUTE_MS, 30 * SECOND_MS };
+static const struct rules rules = {
+    2, 2 * MINUTE_MS, 10 * MINUTE_MS, 30 * SECOND_MS, 30 * MINUTE_MS, 5 * MINUTE_MS, 40, 25, 50, 35,
+    25
+};
 
 /* One window, written as a letter: # busy, . quiet, , at the threshold, ' one busy second,
  * ? no reading, ~ a reading of too little of the window, s suspended. */

@@ -1,4 +1,4 @@
-#include "report/units.h"
+#include "base/units.h"
 
 #include <math.h>
 #include <stdio.h>
