@@ -1,42 +1,18 @@
 /* Judges one run, as a fold over consecutive slices of its time. The state is bounded, and there is
- * no I/O. docs/states.md gives the rules. */
+ * no I/O. docs/diagnosis.md gives the rules. */
 #pragma once
 
+#include "diagnose/slice.h"
 #include "model/interval.h"
 #include "model/settings.h"
-#include "model/summary.h"
-
-/* One of the run's GPUs during a slice. A zeroed one is held, and nothing is known of it. */
-struct gpu_slice {
-    bool released; /* the run does not hold it at this time */
-    bool is_mig;   /* a MIG slice; its utilisation is its engine's activity, where that is known */
-    struct point figures[FIGURE_COUNT];
-
-    /* Whose processes were on it. */
-    bool own, other_job, no_job;
-
-    /* The run had processes on a GPU of the same node that it does not hold. */
-    bool own_elsewhere;
-};
-
-enum slice_kind {
-    SLICE_RUNNING,
-    SLICE_SUSPENDED,
-    SLICE_MAYBE_SUSPENDED,
-};
-
-/* From where the last one ended. */
-struct slice {
-    int64_t end_ms;
-    enum slice_kind kind;
-    const struct gpu_slice *gpus;     /* one for each of the run's */
-    const struct unheld_list *unheld; /* in use during the slice; may be NULL */
-};
 
 struct diagnosis;
 
 /* Borrows rules. */
 struct diagnosis *diagnose_create(const struct rules *rules, int64_t start_ms, size_t gpu_count);
+
+/* One more GPU, which the run did not hold until now. */
+void diagnose_add_gpu(struct diagnosis *diagnosis);
 
 /* Accepts NULL. */
 void diagnose_destroy(struct diagnosis *diagnosis);

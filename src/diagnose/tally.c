@@ -1,14 +1,16 @@
 #include "diagnose/tally.h"
 
 /* From the kindest. */
-static const enum state verdicts[] = { STATE_WORKING, STATE_DOWN, STATE_IDLE };
+static const enum state verdicts[] = { STATE_WORKING, STATE_LIGHT, STATE_STARVED,
+                                       STATE_DOWN,    STATE_HUNG,  STATE_IDLE };
 static const enum state others[] = { STATE_SUSPENDED, STATE_STARTUP, STATE_UNKNOWN };
 
 void tally_add(struct tally *tally, const struct usage *usage, double share)
 {
     for (int state = 0; state < STATE_COUNT; state++)
         tally->state_ms[state] += (double)usage->state_ms[state] * share;
-    for (int figure = 0; figure < FIGURE_COUNT; figure++)
+    tally->unused_ms += usage->unused_ms * share;
+    for (int figure = 0; figure < FIGURE_KEPT; figure++)
         point_merge(&tally->figures[figure], &usage->figures[figure]);
 }
 
@@ -53,5 +55,9 @@ double tally_held_ms(const struct tally *tally)
 
 double tally_lost_ms(const struct tally *tally)
 {
-    return tally->state_ms[STATE_STARTUP] + tally->state_ms[STATE_IDLE];
+    double total = tally->unused_ms;
+
+    for (int state = 0; state < STATE_COUNT; state++)
+        total += state_is_lost(state) ? tally->state_ms[state] : 0;
+    return total;
 }

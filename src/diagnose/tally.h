@@ -6,7 +6,8 @@
 struct tally {
     double state_ms[STATE_COUNT]; /* each GPU's, weighted by the share held */
     double now[STATE_COUNT];      /* the GPUs in each state now, weighted likewise */
-    struct point figures[FIGURE_COUNT];
+    struct point figures[FIGURE_KEPT];
+    double unused_ms; /* the lost share of starved and light time */
 };
 
 /* Leaves "now" to the caller, who knows whether the usage reaches the present. */

@@ -143,17 +143,19 @@ static enum state state_of_unheld(const struct census *census, const struct node
     return node->frame && seat->subject < 0 ? STATE_UNKNOWN : STATE_FREE;
 }
 
-/* Of the jobs that share a card, one at work makes it a working card. */
+/* Of the jobs that share a card, those at work give it its state. */
 static enum state state_of_held(const struct seat *seat)
 {
-    struct tally tally = { 0 };
+    struct tally rest = { 0 };
+    struct tally at_work = { 0 };
+    bool is_at_work = false;
 
     vec_each (holder, &seat->holders) {
-        if (holder->state == STATE_WORKING)
-            return STATE_WORKING;
-        tally.now[holder->state] += holder->allocation->share;
+        is_at_work |= state_is_work(holder->state);
+        (state_is_work(holder->state) ? &at_work : &rest)->now[holder->state] +=
+            holder->allocation->share;
     }
-    return tally_state_now(&tally);
+    return tally_state_now(is_at_work ? &at_work : &rest);
 }
 
 void census_node(const struct census *census, const char *name, struct node_census *node)

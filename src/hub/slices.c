@@ -11,6 +11,8 @@ struct sheet {
     size_t window_count;
     struct gpu_slice *gpus;     /* for each window, one for each allocation */
     struct unheld_list *unheld; /* for each window */
+    struct host_slice *hosts;   /* for each window, one for each node */
+    size_t host_count;
 };
 
 static struct gpu_slice *cell(const struct sheet *sheet, size_t window, size_t allocation)
@@ -75,13 +77,56 @@ static void mark_use(struct sheet *sheet, const struct store_node *node, const s
     }
 }
 
-static enum metric metric_for(const struct allocation *allocation, enum figure figure)
+static struct host_slice *host_cell(const struct sheet *sheet, size_t window, size_t host)
 {
-    return allocation->slice && figure == FIGURE_UTIL ? METRIC_GPU_ENGINE_ACTIVE
-                                                      : figure_metric(figure);
+    return &sheet->hosts[window * sheet->host_count + host];
 }
 
-static void read_node(struct sheet *sheet, struct store *store, const struct store_node *node)
+static void want_host(const struct sheet *sheet, struct store *store, const struct store_node *node,
+                      struct readings *readings)
+{
+    for (enum host_figure figure = 0; figure < HOST_COUNT; figure++) {
+        const enum metric metric = host_figure_metric(figure);
+
+        if (metric_info(metric)->domain == DOMAIN_JOB)
+            readings_want_job(readings, store, node, &sheet->run->job, metric, sheet->span,
+                              WINDOW_MS);
+        else
+            readings_want(readings, DOMAIN_NODE, node->id, metric, sheet->span, WINDOW_MS);
+    }
+}
+
+static void fill_host(struct sheet *sheet, size_t host, const struct readings *readings)
+{
+    vec_each (subject, readings) {
+        for (enum host_figure figure = 0; subject->domain != DOMAIN_GPU && figure < HOST_COUNT;
+             figure++) {
+            const struct point *points = subject->of[host_figure_metric(figure)].points;
+
+            for (size_t window = 0; points && window < sheet->window_count; window++)
+                host_cell(sheet, window, host)->figures[figure] = points[window];
+        }
+    }
+}
+
+static void fill_gpu(struct sheet *sheet, size_t host, size_t at, const struct readings *readings)
+{
+    const struct allocation *allocation = &sheet->run->allocations.items[at];
+    const struct subject *subject = readings_find(readings, DOMAIN_GPU, allocation->gpu_id);
+
+    for (size_t window = 0; window < sheet->window_count; window++) {
+        struct gpu_slice *gpu = cell(sheet, window, at);
+
+        gpu->is_mig = allocation->slice;
+        gpu->is_shared = allocation->share < 1;
+        gpu->host = host_cell(sheet, window, host);
+        for (enum figure figure = 0; figure < FIGURE_COUNT; figure++)
+            gpu->figures[figure] = subject->of[figure_metric(figure, gpu->is_mig)].points[window];
+    }
+}
+
+static void read_node(struct sheet *sheet, struct store *store, const struct store_node *node,
+                      size_t host)
 {
     const struct allocation *allocations = sheet->run->allocations.items;
     struct readings readings = { 0 };
@@ -96,19 +141,13 @@ static void read_node(struct sheet *sheet, struct store *store, const struct sto
         *vec_push(&here) = i;
         for (enum figure figure = 0; figure < FIGURE_COUNT; figure++)
             readings_want(&readings, DOMAIN_GPU, allocations[i].gpu_id,
-                          metric_for(&allocations[i], figure), sheet->span, WINDOW_MS);
+                          figure_metric(figure, allocations[i].slice), sheet->span, WINDOW_MS);
     }
+    want_host(sheet, store, node, &readings);
     store_read(store, node, PERIOD_10S, sheet->span, &readings, &uses);
-    vec_each (i, &here) {
-        const struct subject *gpu = readings_find(&readings, DOMAIN_GPU, allocations[*i].gpu_id);
-
-        for (size_t window = 0; window < sheet->window_count; window++) {
-            cell(sheet, window, *i)->is_mig = allocations[*i].slice;
-            for (enum figure figure = 0; figure < FIGURE_COUNT; figure++)
-                cell(sheet, window, *i)->figures[figure] =
-                    gpu->of[metric_for(&allocations[*i], figure)].points[window];
-        }
-    }
+    fill_host(sheet, host, &readings);
+    vec_each (i, &here)
+        fill_gpu(sheet, host, *i, &readings);
     vec_each (use, &uses)
         mark_use(sheet, node, here.items, here.count, use);
     readings_free(&readings);
@@ -134,12 +173,12 @@ static void step_partly_suspended(struct entry *entry, struct gpu_slice *gpus, s
         ends_suspended ? span.to_ms - suspended_ms : span.from_ms + suspended_ms;
 
     forget_readings(gpus, run->allocations.count);
-    diagnose_step(
-        entry->diagnosis,
-        &(struct slice){ middle_ms, ends_suspended ? SLICE_RUNNING : SLICE_SUSPENDED, gpus, NULL });
+    diagnose_step(entry->diagnosis,
+                  &(struct slice){ middle_ms, ends_suspended ? SLICE_RUNNING : SLICE_SUSPENDED,
+                                   .gpus = gpus });
     diagnose_step(entry->diagnosis,
                   &(struct slice){ span.to_ms, ends_suspended ? SLICE_SUSPENDED : SLICE_RUNNING,
-                                   gpus, NULL });
+                                   .gpus = gpus });
 }
 
 static void step_window(struct entry *entry, const struct sheet *sheet, size_t window,
@@ -151,8 +190,13 @@ static void step_window(struct entry *entry, const struct sheet *sheet, size_t w
     struct gpu_slice *gpus = cell(sheet, window, 0);
     bool maybe;
     const int64_t suspended_ms = run_suspended_ms(run, span, &maybe);
-    struct slice slice = { span.to_ms, maybe ? SLICE_MAYBE_SUSPENDED : SLICE_RUNNING, gpus,
-                           &sheet->unheld[window] };
+    struct slice slice = { span.to_ms,
+                           maybe ? SLICE_MAYBE_SUSPENDED : SLICE_RUNNING,
+                           gpus,
+                           &sheet->unheld[window],
+                           host_cell(sheet, window, 0),
+                           sheet->host_count,
+                           run->job.is_interactive };
 
     for (size_t i = 0; i < run->allocations.count; i++) {
         const struct span held = run_allocation_span(run, &run->allocations.items[i], polled_ms);
@@ -163,6 +207,7 @@ static void step_window(struct entry *entry, const struct sheet *sheet, size_t w
     if (span.from_ms > whole.from_ms) {
         diagnose_glimpse(entry->diagnosis, gpus, false);
         forget_readings(gpus, run->allocations.count);
+        slice.host_count = 0;
     }
     if (suspended_ms == span_length_ms(span))
         slice.kind = SLICE_SUSPENDED;
@@ -175,15 +220,17 @@ static void step_window(struct entry *entry, const struct sheet *sheet, size_t w
 void slices_feed(struct entry *entry, struct store *store, struct span span, int64_t polled_ms)
 {
     const int64_t end_ms = entry->stored.run.job.end_s * SECOND_MS;
-    struct sheet sheet = { &entry->stored.run, span, span_length_ms(span) / WINDOW_MS, NULL, NULL };
+    struct sheet sheet = { &entry->stored.run, span, span_length_ms(span) / WINDOW_MS,
+                           .host_count = entry->nodes.count };
 
     sheet.gpus = xcalloc(sheet.window_count * sheet.run->allocations.count, sizeof(*sheet.gpus));
     sheet.unheld = xcalloc(sheet.window_count, sizeof(*sheet.unheld));
-    vec_each (name, &entry->nodes) {
-        const struct store_node *node = store_node(store, *name);
+    sheet.hosts = xcalloc(sheet.window_count * sheet.host_count, sizeof(*sheet.hosts));
+    for (size_t host = 0; host < sheet.host_count; host++) {
+        const struct store_node *node = store_node(store, entry->nodes.items[host]);
 
         if (node)
-            read_node(&sheet, store, node);
+            read_node(&sheet, store, node, host);
     }
     for (size_t window = 0; window < sheet.window_count; window++) {
         if (end_ms && window_span(&sheet, window).to_ms > end_ms)
@@ -194,4 +241,5 @@ void slices_feed(struct entry *entry, struct store *store, struct span span, int
     }
     free(sheet.gpus);
     free(sheet.unheld);
+    free(sheet.hosts);
 }

@@ -1,7 +1,9 @@
 sources = files(
+  'clue.c',
   'codec.c',
   'event.c',
   'fields.c',
+  'figure.c',
   'frame.c',
   'gpu.c',
   'hostlist.c',
@@ -21,5 +23,6 @@ sources = files(
   'snapshot.c',
   'state.c',
   'summary.c',
+  'timeline.c',
   'traintask.c',
 )

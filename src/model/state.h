@@ -1,6 +1,8 @@
 /* The states of a GPU. It is in exactly one at every moment. */
 #pragma once
 
+#include <stdbool.h>
+
 /* These numbers are stored. Append only. */
 enum state {
     STATE_UNKNOWN = 0,
@@ -15,6 +17,18 @@ enum state {
     STATE_LIGHT = 9,
     STATE_COUNT
 };
+
+/* Whether all of its time is lost. Starved and light time is lost in part. */
+static inline bool state_is_lost(enum state state)
+{
+    return state == STATE_STARTUP || state == STATE_IDLE || state == STATE_HUNG;
+}
+
+/* Whether the GPU gets anything done in it. */
+static inline bool state_is_work(enum state state)
+{
+    return state == STATE_WORKING || state == STATE_LIGHT || state == STATE_STARVED;
+}
 
 const char *state_name(enum state state);
 

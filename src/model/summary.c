@@ -2,20 +2,32 @@
 
 #include "model/fields.h"
 
-/* The records after RECORD_GPU, up to the next one, are about that GPU. */
+/* States, figures, clues and a trace are those of the last RECORD_GPU. */
 enum {
     RECORD_FIELDS = 1,
     RECORD_GPU = 2,
     RECORD_STATES = 3,
     RECORD_FIGURES = 4,
     RECORD_UNHELD = 5,
+    RECORD_CLUE = 6,
+    RECORD_TRACE = 7,
+    RECORD_TIMELINE = 8,
+    RECORD_HOSTS = 9,
+    RECORD_STARVED_HOSTS = 10,
 };
 
-static const struct field summary_fields[] = { FIELD(struct summary, until_ms), FIELDS_END };
+static const struct field summary_fields[] = {
+    FIELD(struct summary, until_ms),
+    FIELD(struct summary, began_ms),
+    FIELD(struct summary, waited_ms),
+    FIELDS_END,
+};
 
 static const struct field usage_fields[] = {
-    FIELD(struct usage, state_now),    FIELD(struct usage, quiet_ms),  FIELD(struct usage, own_ms),
-    FIELD(struct usage, other_job_ms), FIELD(struct usage, no_job_ms), FIELDS_END,
+    FIELD(struct usage, state_now),  FIELD(struct usage, quiet_ms),
+    FIELD(struct usage, own_ms),     FIELD(struct usage, other_job_ms),
+    FIELD(struct usage, no_job_ms),  FIELD(struct usage, unused_ms),
+    FIELD(struct usage, peak_power), FIELDS_END,
 };
 
 static const struct field unheld_fields[] = {
@@ -23,21 +35,30 @@ static const struct field unheld_fields[] = {
     FIELD(struct unheld, used_ms), FIELD(struct unheld, slice),  FIELDS_END,
 };
 
-enum metric figure_metric(enum figure figure)
+static void put_points(struct buf *out, unsigned type, const struct points *points)
 {
-    static const enum metric metrics[FIGURE_COUNT] = {
-        [FIGURE_UTIL] = METRIC_GPU_UTIL,
-        [FIGURE_MEM_ACTIVITY] = METRIC_GPU_MEM_ACTIVITY,
-        [FIGURE_MEM_USED] = METRIC_GPU_MEM_USED,
-        [FIGURE_MEM_TOTAL] = METRIC_GPU_MEM_TOTAL,
-        [FIGURE_POWER] = METRIC_GPU_POWER,
-        [FIGURE_POWER_LIMIT] = METRIC_GPU_POWER_LIMIT,
-        [FIGURE_TEMPERATURE] = METRIC_GPU_TEMPERATURE,
-        [FIGURE_PROCESSES] = METRIC_GPU_PROCESSES,
-        [FIGURE_LOST] = METRIC_GPU_LOST,
-    };
+    const size_t mark = wire_begin_record(out, type);
 
-    return metrics[figure];
+    points_encode(out, points);
+    wire_end_record(out, mark);
+}
+
+static void encode_hosts(struct buf *out, unsigned type, const struct point *hosts)
+{
+    struct points points = { 0 };
+
+    for (enum host_figure figure = 0; figure < HOST_KEPT; figure++)
+        points.of[host_figure_metric(figure)] = hosts[figure];
+    put_points(out, type, &points);
+}
+
+static void decode_hosts(struct wire *in, struct point *hosts)
+{
+    struct points points = { 0 };
+
+    points_decode(in, &points);
+    for (enum host_figure figure = 0; figure < HOST_KEPT; figure++)
+        hosts[figure] = points.of[host_figure_metric(figure)];
 }
 
 static void encode_usage(struct buf *out, const struct usage *usage)
@@ -50,16 +71,27 @@ static void encode_usage(struct buf *out, const struct usage *usage)
     for (int state = 0; state < STATE_COUNT; state++)
         wire_put_int(out, usage->state_ms[state]);
     wire_end_record(out, mark);
-    for (enum figure figure = 0; figure < FIGURE_COUNT; figure++)
-        points.of[figure_metric(figure)] = usage->figures[figure];
-    mark = wire_begin_record(out, RECORD_FIGURES);
-    points_encode(out, &points);
+    for (enum figure figure = 0; figure < FIGURE_KEPT; figure++)
+        points.of[figure_metric(figure, false)] = usage->figures[figure];
+    put_points(out, RECORD_FIGURES, &points);
+    clues_encode(out, RECORD_CLUE, usage->clues, CLUE_KIND_COUNT);
+    mark = wire_begin_record(out, RECORD_TRACE);
+    trace_encode(out, &usage->trace);
     wire_end_record(out, mark);
 }
 
 void summary_encode(struct buf *out, const struct summary *summary)
 {
+    size_t mark;
+
     fields_put_record(out, RECORD_FIELDS, summary_fields, summary);
+    if (summary->timeline.step_ms) {
+        mark = wire_begin_record(out, RECORD_TIMELINE);
+        timeline_encode(out, &summary->timeline);
+        wire_end_record(out, mark);
+        encode_hosts(out, RECORD_HOSTS, summary->hosts);
+        encode_hosts(out, RECORD_STARVED_HOSTS, summary->starved_hosts);
+    }
     vec_each (usage, &summary->gpus)
         encode_usage(out, usage);
     vec_each (unheld, &summary->unheld)
@@ -71,8 +103,8 @@ static void decode_figures(struct wire *in, struct usage *usage)
     struct points points = { 0 };
 
     points_decode(in, &points);
-    for (enum figure figure = 0; figure < FIGURE_COUNT; figure++)
-        usage->figures[figure] = points.of[figure_metric(figure)];
+    for (enum figure figure = 0; figure < FIGURE_KEPT; figure++)
+        usage->figures[figure] = points.of[figure_metric(figure, false)];
 }
 
 void summary_decode(struct wire *in, struct summary *summary)
@@ -93,6 +125,14 @@ void summary_decode(struct wire *in, struct summary *summary)
                 usage->state_ms[state] = wire_int(&body);
         } else if (type == RECORD_FIGURES && usage) {
             decode_figures(&body, usage);
+        } else if (type == RECORD_CLUE && usage) {
+            clues_decode(&body, usage->clues, CLUE_KIND_COUNT);
+        } else if (type == RECORD_TRACE && usage) {
+            trace_decode(&body, &usage->trace);
+        } else if (type == RECORD_TIMELINE) {
+            timeline_decode(&body, &summary->timeline);
+        } else if (type == RECORD_HOSTS || type == RECORD_STARVED_HOSTS) {
+            decode_hosts(&body, type == RECORD_HOSTS ? summary->hosts : summary->starved_hosts);
         } else if (type == RECORD_UNHELD) {
             fields_decode(in, body, unheld_fields, vec_push(&summary->unheld));
         }
@@ -104,5 +144,5 @@ void summary_free(struct summary *summary)
 {
     vec_free(&summary->gpus);
     vec_free(&summary->unheld);
-    summary->until_ms = 0;
+    *summary = (struct summary){ 0 };
 }

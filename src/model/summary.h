@@ -2,35 +2,59 @@
 #pragma once
 
 #include "base/vec.h"
+#include "model/clue.h"
+#include "model/figure.h"
 #include "model/names.h"
-#include "model/series.h"
-#include "model/state.h"
+#include "model/timeline.h"
 
-/* The metrics that a run is judged and summarised by. */
-enum figure {
-    FIGURE_UTIL,
-    FIGURE_MEM_ACTIVITY,
-    FIGURE_MEM_USED,
-    FIGURE_MEM_TOTAL,
-    FIGURE_POWER,
-    FIGURE_POWER_LIMIT,
-    FIGURE_TEMPERATURE,
-    FIGURE_PROCESSES,
-    FIGURE_LOST,
-    FIGURE_COUNT
+/* What may be noted of a GPU, and which values each clue has. Stored; append only. */
+enum clue_kind {
+    CLUE_IDLE,         /* holding */
+    CLUE_LIGHT,        /* load */
+    CLUE_STARVED,      /* swing */
+    CLUE_HUNG,         /* spin */
+    CLUE_MAYBE_HUNG,   /* spin */
+    CLUE_ODD,          /* load, while most of its peers were hung */
+    CLUE_BEHIND_UTIL,  /* versus */
+    CLUE_BEHIND_POWER, /* versus */
+    CLUE_BEHIND_CLOCK, /* versus */
+    CLUE_TURNS,        /* turns */
+    CLUE_TCP,          /* traffic of its node */
+    CLUE_THROTTLED,    /* throttle */
+    CLUE_WARMING,      /* warmth */
+    CLUE_LOST,
+    CLUE_OTHER_JOB,
+    CLUE_NO_JOB,
+    CLUE_FLOPS, /* the estimate, as a percentage */
+    CLUE_KIND_COUNT
 };
 
-enum metric figure_metric(enum figure figure);
+/* clang-format off */
+enum { HOLDING_PROCESSES, HOLDING_MEMORY };
+enum { LOAD_UTIL, LOAD_POWER, LOAD_POWER_LIMIT, LOAD_SM_ACTIVE };
+enum { SWING_UTIL, SWING_GAP_SHARE, SWING_GAP_RATE, SWING_PEAK };
+enum { SPIN_POWER, SPIN_PEAK_POWER, SPIN_MEM_ACTIVITY, SPIN_LINKS };
+enum { VERSUS_OWN, VERSUS_PEERS, VERSUS_UTIL };
+enum { TURNS_UTIL_SUM, TURNS_LOCKSTEP };
+enum { TRAFFIC_TCP, TRAFFIC_RDMA };
+enum { THROTTLE_THERMAL, THROTTLE_HARDWARE, THROTTLE_BRAKE, THROTTLE_CLOCK };
+enum { WARMTH_UTIL, WARMTH_POWER, WARMTH_TEMPERATURE, WARMTH_BEFORE };
+/* clang-format on */
 
 /* One GPU's time, not yet weighted by the run's share of it. */
 struct usage {
     int64_t state_ms[STATE_COUNT];
-    struct point figures[FIGURE_COUNT]; /* without time that may be another job's */
-    int64_t state_now;                  /* at the summary's end */
-    int64_t quiet_ms;                   /* how long it had been near zero by then */
+    struct point figures[FIGURE_KEPT]; /* without time that may be another job's */
+    int64_t state_now;                 /* at the summary's end */
+    int64_t quiet_ms;                  /* how long it had been near zero by then */
 
     /* Time with processes on it that were the run's, another job's, or no job's. */
     int64_t own_ms, other_job_ms, no_job_ms;
+
+    double unused_ms;  /* the lost share of its starved and light time */
+    double peak_power; /* the most that it kept up for two windows; 0 if unknown */
+    struct clue clues[CLUE_KIND_COUNT];
+    struct trace trace;
 };
 
 /* A GPU that the run's processes were on, though Slurm did not give it to the run. */
@@ -52,6 +76,13 @@ struct summary {
         VEC_MEMBERS(struct usage);
     } gpus; /* one for each of the run's allocations, in their order */
     struct unheld_list unheld;
+
+    int64_t began_ms;  /* when its first sustained work did; 0 if none has */
+    int64_t waited_ms; /* how long before that its GPUs were seen to be quiet */
+    struct timeline timeline;
+
+    /* Over all of its nodes: all the time, and while a GPU of the node was starved. */
+    struct point hosts[HOST_KEPT], starved_hosts[HOST_KEPT];
 };
 
 /* Decoding needs a zeroed summary, and sets failed on damage. */

@@ -54,6 +54,10 @@ const char *table_state_colour(const char *state)
         return "\033[36m";
     case STATE_IDLE:
         return "\033[1;33m";
+    case STATE_STARVED:
+    case STATE_LIGHT:
+        return "\033[33m";
+    case STATE_HUNG:
     case STATE_DOWN:
         return "\033[1;31m";
     default:

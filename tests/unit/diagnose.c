@@ -27,9 +27,9 @@ static void step(struct diagnosis *diagnosis, const char *letters)
         if (letters[i] == '\'')
             util->max = 3;
     }
-    diagnose_step(diagnosis,
-                  &(struct slice){ diagnose_until_ms(diagnosis) + WINDOW_MS,
-                                   *letters == 's' ? SLICE_SUSPENDED : SLICE_RUNNING, gpus, NULL });
+    diagnose_step(diagnosis, &(struct slice){ diagnose_until_ms(diagnosis) + WINDOW_MS,
+                                              *letters == 's' ? SLICE_SUSPENDED : SLICE_RUNNING,
+                                              .gpus = gpus });
 }
 
 /* The story is runs of windows, such as "3#. 12..": a count, and a letter for each GPU. */
@@ -125,7 +125,7 @@ TEST(a_pause_is_work_until_it_has_lasted_two_minutes)
 TEST(near_zero_is_judged_by_the_peak)
 {
     check("3# 12,", false, "idle/idle idle=120 working=30");
-    check("3# 10. 1' 10.", false, "working/working working=240");
+    check("3# 10. 1' 10.", false, "light/light working=30 light=210");
 }
 
 TEST(a_gap_in_the_readings_is_never_idle)

@@ -1,0 +1,152 @@
+/* A diagnosis as bytes, and back. */
+#include <math.h>
+
+#include "diagnose/internal.h"
+
+/* The records from RECORD_DRAFT on are about the GPU of the last RECORD_WATCH. */
+enum {
+    RECORD_RUN = 1,
+    RECORD_SETTLED = 2,
+    RECORD_WATCH = 3,
+    RECORD_DRAFT = 4,
+    RECORD_MISSES = 5,
+    RECORD_OPEN = 6,
+    RECORD_UNDRAINED = 7,
+};
+
+static const struct field run_fields[] = {
+    FIELD(struct diagnosis, active_ms),
+    FIELD(struct diagnosis, started),
+    FIELDS_END,
+};
+
+#define WATCH(member) FIELD(struct watch, member)
+static const struct field watch_fields[] = {
+    WATCH(retired),
+    WATCH(retired),
+    WATCH(pending_ms),
+    WATCH(after_work),
+    WATCH(was_busy),
+    WATCH(was_doubted),
+    WATCH(has_worked),
+    WATCH(retired),
+    WATCH(retired),
+    WATCH(sight),
+    WATCH(last_power),
+    WATCH(level),
+    WATCH(unused),
+    WATCH(last_gap_share),
+    WATCH(starved_cycle_ms),
+    WATCH(is_hung),
+    WATCH(baseline_temperature),
+    FIELDS_END,
+};
+
+static void save_ward(struct buf *out, const struct ward *ward)
+{
+    size_t mark;
+
+    fields_put_record(out, RECORD_WATCH, watch_fields, &ward->watch);
+    clues_encode(out, RECORD_DRAFT, ward->watch.drafts, DRAFT_COUNT);
+    mark = wire_begin_record(out, RECORD_MISSES);
+    for (int kind = 0; kind < CLUE_KIND_COUNT; kind++)
+        wire_put_int(out, ward->watch.missed_ms[kind]);
+    wire_end_record(out, mark);
+    vec_each (interval, &ward->watch.track)
+        fields_put_record(out, RECORD_OPEN, interval_fields, interval);
+    vec_each (interval, &ward->undrained)
+        fields_put_record(out, RECORD_UNDRAINED, interval_fields, interval);
+}
+
+void diagnose_save(struct buf *out, const struct diagnosis *diagnosis)
+{
+    const size_t mark = wire_begin_record(out, RECORD_SETTLED);
+
+    summary_encode(out, &diagnosis->settled);
+    wire_end_record(out, mark);
+    fields_put_record(out, RECORD_RUN, run_fields, diagnosis);
+    vec_each (ward, &diagnosis->wards)
+        save_ward(out, ward);
+}
+
+static void restore_ward(struct wire *in, uint64_t type, struct wire *body, struct ward *ward)
+{
+    if (type == RECORD_DRAFT) {
+        clues_decode(body, ward->watch.drafts, DRAFT_COUNT);
+    } else if (type == RECORD_MISSES) {
+        for (int kind = 0; kind < CLUE_KIND_COUNT && body->left; kind++)
+            ward->watch.missed_ms[kind] = wire_int(body);
+    } else if (type == RECORD_OPEN || type == RECORD_UNDRAINED) {
+        struct intervals *list = type == RECORD_OPEN ? &ward->watch.track : &ward->undrained;
+        struct interval *interval = vec_push(list);
+
+        fields_decode(in, *body, interval_fields, interval);
+        in->failed |= (uint64_t)interval->state >= STATE_COUNT;
+    }
+}
+
+static bool decode(const struct buf *checkpoint, struct diagnosis *saved)
+{
+    struct wire in = wire_over(checkpoint->data, checkpoint->length);
+    struct wire body;
+    uint64_t type;
+
+    for (; wire_record(&in, &type, &body); in.failed |= body.failed) {
+        if (type == RECORD_SETTLED) {
+            summary_decode(&body, &saved->settled);
+        } else if (type == RECORD_RUN) {
+            fields_decode(&in, body, run_fields, saved);
+        } else if (type == RECORD_WATCH) {
+            struct watch *watch = &vec_push(&saved->wards)->watch;
+
+            fields_decode(&in, body, watch_fields, watch);
+            in.failed |= (uint64_t)watch->level >= STATE_COUNT;
+        } else if (saved->wards.count) {
+            restore_ward(&in, type, &body, vec_last(&saved->wards));
+        }
+    }
+    return !in.failed && saved->wards.count == saved->settled.gpus.count;
+}
+
+/* A checkpoint from store version 1 or 2 has no timeline and no tracks. Its pending time is counted
+ * nowhere yet. */
+static void upgrade(struct diagnosis *saved, const struct diagnosis *fresh)
+{
+    const int64_t until_ms = saved->settled.until_ms;
+
+    saved->settled.timeline = fresh->settled.timeline;
+    for (size_t i = 0; i < saved->wards.count; i++) {
+        struct watch *watch = &saved->wards.items[i].watch;
+        const int64_t state = saved->settled.gpus.items[i].state_now;
+
+        watch->retired = 0;
+        watch->sight = state == STATE_FREE        ? SIGHT_RELEASED
+                       : state == STATE_SUSPENDED ? SIGHT_SUSPENDED
+                                                  : SIGHT_NOTHING;
+        track_append(&watch->track, (struct span){ until_ms - watch->pending_ms, until_ms },
+                     STATE_WORKING, NAN);
+    }
+}
+
+bool diagnose_restore(struct diagnosis *diagnosis, const struct buf *checkpoint)
+{
+    struct diagnosis *saved = xcalloc(1, sizeof(*saved));
+    const bool good = decode(checkpoint, saved) &&
+                      saved->settled.until_ms >= diagnosis->settled.until_ms &&
+                      saved->wards.count <= diagnosis->wards.count;
+
+    if (good) {
+        const struct diagnosis fresh = *diagnosis;
+
+        saved->rules = fresh.rules;
+        if (!saved->settled.timeline.step_ms)
+            upgrade(saved, &fresh);
+        /* GPUs that the run was given later. */
+        while (saved->wards.count < fresh.wards.count)
+            diagnose_add_gpu(saved);
+        *diagnosis = *saved;
+        *saved = fresh;
+    }
+    diagnose_destroy(saved);
+    return good;
+}

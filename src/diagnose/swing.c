@@ -1,0 +1,156 @@
+/* Finds starvation: gaps that keep coming, and take much of the time. It judges whole cycles, from
+ * the start of one gap to the start of the next, so that their length does not sway the share. */
+#include <math.h>
+
+#include "base/number.h"
+#include "diagnose/watch.h"
+#include "model/rhythm.h"
+
+/* Cycles are judged once there are this many, over this long. */
+#define CYCLES_JUDGED 3
+#define CYCLES_MS (2 * MINUTE_MS)
+
+/* The gaps have stopped coming after this long, or after some cycles' length but a minute at least.
+ */
+#define LONGEST_CYCLE_MS (5 * MINUTE_MS)
+#define CYCLES_MISSED 4
+
+/* A sender that counts no gaps still tells the lowest and highest reading of each window. */
+static void estimate_gaps(const struct watch *watch, const struct point *util, double *share,
+                          double *count)
+{
+    const double mean = point_mean(util);
+
+    *share = util->max <= RHYTHM_GAP_UTIL  ? 100
+             : util->min > RHYTHM_GAP_UTIL ? 0
+                                           : 100 * (util->max - mean) / (util->max - util->min);
+    *count = *share == 100
+                 ? watch->last_gap_share == 0
+                 : *share > 0 && watch->last_gap_share < 100 && util->max >= RHYTHM_WORK_UTIL;
+}
+
+struct stint swing_measure(struct watch *watch, const struct gpu_slice *gpu, struct span span)
+{
+    const struct point util = slice_util(gpu);
+    /* A vacant slice has no utilisation, and does nothing. */
+    const double mean = fmax(point_mean(&util), 0);
+    double share = slice_mean(gpu, FIGURE_GAP_SHARE);
+    double rate = slice_mean(gpu, FIGURE_GAP_RATE);
+
+    if (isnan(share) || isnan(rate) || mean > slice_mean(gpu, FIGURE_UTIL)) {
+        estimate_gaps(watch, &util, &share, &rate);
+        rate *= MINUTE_MS / (double)span_length_ms(span);
+    }
+    watch->last_gap_share = share;
+    return (struct stint){
+        clue_of(span, (struct clue_values){ { mean, slice_mean(gpu, FIGURE_POWER),
+                                              slice_mean(gpu, FIGURE_POWER_LIMIT),
+                                              slice_counter(gpu, FIGURE_SM_ACTIVE) } }),
+        clue_of(span, (struct clue_values){ { mean, share, rate,
+                                              util.max >= RHYTHM_WORK_UTIL ? util.max : NAN } })
+    };
+}
+
+/* Rates are rounded on their way here. */
+double swing_gap_count(const struct clue *swing)
+{
+    return round(swing->sums[SWING_GAP_RATE] / MINUTE_MS * 5) / 5;
+}
+
+static bool is_gappy(const struct patient *patient, const struct clue *swing)
+{
+    return clue_mean(swing, SWING_GAP_SHARE) >= (double)patient->rules->starved_gaps;
+}
+
+static int64_t cycle_ms(const struct clue *swing)
+{
+    return llround((double)swing->length_ms / fmax(swing_gap_count(swing), 1));
+}
+
+static void paint(const struct patient *patient, const struct clue *swing)
+{
+    track_paint(&patient->watch->track, swing->span, STATE_STARVED,
+                1 - clue_mean(swing, SWING_UTIL) / 100);
+    clue_merge(&patient->usage->clues[CLUE_STARVED], swing);
+}
+
+static void judge_cycles(const struct patient *patient)
+{
+    struct watch *watch = patient->watch;
+    struct clue *cycles = &watch->drafts[DRAFT_CYCLES];
+    const bool is_starved = is_gappy(patient, cycles) &&
+                            (watch->starved_cycle_ms || swing_gap_count(cycles) >= CYCLES_JUDGED);
+
+    if (!cycles->length_ms)
+        return;
+    if (is_starved)
+        paint(patient, cycles);
+    watch->starved_cycle_ms = is_starved ? max64(cycle_ms(cycles), 1) : 0;
+    *cycles = (struct clue){ 0 };
+}
+
+/* 0 while there is no rhythm to go by. */
+static int64_t usual_cycle_ms(const struct watch *watch)
+{
+    const struct clue *cycles = &watch->drafts[DRAFT_CYCLES];
+
+    return max64(watch->starved_cycle_ms,
+                 swing_gap_count(cycles) >= CYCLES_JUDGED - 1 ? cycle_ms(cycles) : 0);
+}
+
+void swing_end(const struct patient *patient)
+{
+    struct watch *watch = patient->watch;
+    struct clue *cycle = &watch->drafts[DRAFT_CYCLE];
+
+    /* The unfinished cycle is one more of the same, unless it is overdue. */
+    if (cycle->length_ms <= 2 * usual_cycle_ms(watch) + 2 * WINDOW_MS) {
+        struct clue *cycles = &watch->drafts[DRAFT_CYCLES];
+
+        /* Where the last ones were starved, part of a cycle is too little to say otherwise. */
+        if (watch->starved_cycle_ms && cycle->length_ms && !cycles->length_ms)
+            paint(patient, cycle);
+        else
+            clue_merge(cycles, cycle);
+    }
+    judge_cycles(patient);
+    *cycle = (struct clue){ 0 };
+    watch->starved_cycle_ms = 0;
+}
+
+static bool gaps_have_stopped(const struct watch *watch)
+{
+    const int64_t usual_ms = usual_cycle_ms(watch);
+
+    return watch->drafts[DRAFT_CYCLE].length_ms >=
+           (usual_ms ? min64(max64(CYCLES_MISSED * usual_ms, 2 * MINUTE_MS), LONGEST_CYCLE_MS)
+                     : LONGEST_CYCLE_MS);
+}
+
+void swing_step(const struct patient *patient, const struct stint *stint)
+{
+    struct watch *watch = patient->watch;
+    struct clue *cycles = &watch->drafts[DRAFT_CYCLES];
+    struct clue *cycle = &watch->drafts[DRAFT_CYCLE];
+
+    if (stint->swing.sums[SWING_GAP_RATE] > 0) {
+        /* Long work before the first gap is no part of a cycle. */
+        if (cycle->sums[SWING_GAP_RATE] > 0 || cycle->length_ms < MINUTE_MS)
+            clue_merge(cycles, cycle);
+        *cycle = (struct clue){ 0 };
+        if (swing_gap_count(cycles) >= CYCLES_JUDGED && cycles->length_ms >= CYCLES_MS)
+            judge_cycles(patient);
+    }
+    clue_merge(cycle, &stint->swing);
+    if (gaps_have_stopped(watch))
+        swing_end(patient);
+}
+
+bool swing_seems_starved(const struct patient *patient)
+{
+    const struct watch *watch = patient->watch;
+    struct clue so_far = watch->drafts[DRAFT_CYCLES];
+
+    clue_merge(&so_far, &watch->drafts[DRAFT_CYCLE]);
+    return watch->starved_cycle_ms || (swing_gap_count(&so_far) >= 2 && is_gappy(patient, &so_far));
+}

@@ -1,0 +1,116 @@
+/* All that is remembered of one GPU from slice to slice, and the rules that give it its states.
+ * watch.c has start-up and idleness. What is left is work, which level.c tells from light work,
+ * swing.c from starvation and spin.c from a hang. */
+#pragma once
+
+#include "diagnose/slice.h"
+#include "diagnose/track.h"
+#include "model/settings.h"
+
+/* What one slice shows of one GPU, taken alone. */
+enum sight {
+    SIGHT_RELEASED,
+    SIGHT_LOST,
+    SIGHT_SUSPENDED,
+    SIGHT_NOTHING,
+    SIGHT_QUIET,
+    SIGHT_BUSY,
+};
+
+/* Clues that are still being gathered. Stored in checkpoints; append only. */
+enum draft {
+    DRAFT_STRETCH_LOAD, /* the current run of busy windows */
+    DRAFT_STRETCH_SWING,
+    DRAFT_BURSTS_LOAD, /* all since it was first busy, or last idle */
+    DRAFT_BURSTS_SWING,
+    DRAFT_HOLDING, /* the current quiet spell */
+    DRAFT_LEVEL,   /* up to a minute of work */
+    DRAFT_LULL,    /* the current run of windows that are mostly gap */
+    DRAFT_CYCLES,  /* whole cycles, from one gap's start to the next */
+    DRAFT_CYCLE,   /* since the last gap began */
+    DRAFT_SPIN,
+    DRAFT_MINUTE,   /* of warmth */
+    DRAFT_BASELINE, /* the first minutes at this load */
+    DRAFT_STREAKS,  /* and one for each kind of clue */
+    DRAFT_COUNT = DRAFT_STREAKS + CLUE_KIND_COUNT
+};
+
+/* Start it zeroed. */
+struct watch {
+    int64_t sight;       /* in the last slice */
+    int64_t pending_ms;  /* quiet time that may still turn out to be idle */
+    int64_t after_work;  /* the current quiet spell came straight after work */
+    int64_t was_busy;    /* at any time, or may have been in a window shared with a neighbour */
+    int64_t was_doubted; /* the run may have been at work on some other GPU */
+    int64_t has_worked;  /* for long enough */
+    double last_power;   /* in the last window if that was busy, else 0 */
+
+    int64_t level; /* working or light, as last judged; unknown at first */
+    double unused; /* its lost share */
+
+    double last_gap_share;    /* in the last window */
+    int64_t starved_cycle_ms; /* the length of the last cycles judged, if they were starved */
+
+    int64_t is_hung;
+    double baseline_temperature;
+
+    struct clue drafts[DRAFT_COUNT];
+    int64_t missed_ms[CLUE_KIND_COUNT]; /* within each streak */
+    struct intervals track;
+
+    /* Retired from checkpoints, whose fields keep their places. */
+    int64_t retired;
+};
+
+/* What the rules work on. */
+struct patient {
+    const struct rules *rules;
+    struct watch *watch;
+    struct usage *usage;
+};
+
+/* What holds for all of a run's GPUs during a slice. */
+struct moment {
+    const struct slice *slice;
+    struct span span;
+    bool is_starting;
+    int64_t idle_after_ms;
+};
+
+/* Some time at work or in a pause: one window, or several together. */
+struct stint {
+    struct clue load, swing;
+};
+
+/* Where Slurm and the processes disagree, the readings may not be about this run's work. */
+bool watch_is_in_doubt(const struct rules *rules, const struct gpu_slice *gpu);
+
+void watch_step(const struct patient *patient, const struct moment *moment,
+                const struct gpu_slice *gpu);
+
+/* The run has done sustained work. What this GPU was doing meanwhile is not start-up. Returns when
+ * that began, or INT64_MAX. */
+int64_t watch_end_startup(const struct patient *patient);
+
+/* No rule will change what lies before this time, other than start-up. */
+int64_t watch_settled_ms(const struct patient *patient, int64_t until_ms);
+
+/* Judges all that is open as if there were no more to come. The watch is of no use afterwards. */
+void watch_conclude(const struct patient *patient, const struct moment *last, bool finished);
+
+/* For watch.c. Each rule is stepped while the GPU works, and ended when anything else happens. */
+
+void level_step(const struct patient *patient, const struct stint *stint);
+void level_end(const struct patient *patient);
+
+struct stint swing_measure(struct watch *watch, const struct gpu_slice *gpu, struct span span);
+double swing_gap_count(const struct clue *swing);
+void swing_step(const struct patient *patient, const struct stint *stint);
+void swing_end(const struct patient *patient);
+
+/* Whether the gaps so far look like starvation, before that is certain. */
+bool swing_seems_starved(const struct patient *patient);
+
+void spin_step(const struct patient *patient, const struct moment *moment,
+               const struct gpu_slice *gpu);
+void spin_end(const struct patient *patient);
