@@ -23,6 +23,7 @@ uses = {
   'lib': ['nvidia'],
   'model': ['base', 'zlib', 'inih'],
   'sources': ['model', 'nvidia'],
+  'logs': ['model'],
   'slurm': ['model'],
   'diagnose': ['model'],
   'report': ['diagnose', 'smartcols'],
@@ -30,7 +31,7 @@ uses = {
   'client': ['model', 'curl', 'munge'],
   'agent': ['sources', 'slurm', 'client'],
   'hub': ['slurm', 'report', 'store', 'client', 'microhttpd', 'gnutls'],
-  'cli': ['sources', 'slurm', 'report', 'client', 'lib'],
+  'cli': ['sources', 'logs', 'slurm', 'report', 'client', 'lib'],
 }
 program_names = {'agent': 'sweat-agent', 'hub': 'sweat-hub', 'cli': 'sweat'}
 

@@ -24,3 +24,6 @@ unit_tests = {
 foreach name, layer : unit_tests
   executable('unit-' + name, 'unit' / name + '.c', dependencies: [cmocka, layers[layer]])
 endforeach
+
+# test_logs.py reads logs through this.
+executable('dump-input', 'tools/dump_input.c', dependencies: layers['logs'])

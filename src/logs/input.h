@@ -23,7 +23,8 @@ void input_close(struct input *input);
  * A log's frames never go back in time and never overlap. Each lies within one window of WINDOW_MS,
  * or is whole windows where samples are further apart than that. A sample covers the time up to the
  * next one, unless that is a gap in the log. A GPU that the log gives no UUID has a made-up one
- * that starts with INPUT_UNNAMED, and the node is INPUT_UNNAMED unless the log names it. */
+ * that starts with INPUT_UNNAMED, and the node is INPUT_UNNAMED unless the log names it. Where it
+ * names several, all this holds for each node's frames apart. */
 int input_next(struct input *input, struct frame *frame, struct error *err);
 
 #define INPUT_UNNAMED "unnamed"

@@ -1,2 +1,15 @@
 sources = files(
+  'cell.c',
+  'column.c',
+  'framer.c',
+  'input.c',
+  'layout.c',
+  'lines.c',
+  'rounds.c',
+  'row.c',
+  'sheet.c',
+  'sniff.c',
+  'stamp.c',
+  'table.c',
+  'timeline.c',
 )

@@ -22,6 +22,7 @@ sources = files(
   'settings.c',
   'snapshot.c',
   'state.c',
+  'stream.c',
   'summary.c',
   'timeline.c',
   'traintask.c',

@@ -5,19 +5,12 @@
 #include <sys/file.h>
 #include <sys/stat.h>
 #include <unistd.h>
-#include <zlib.h>
 
 #include "base/text.h"
 #include "model/codec.h"
 
-#define BLOCK_BYTES 65536
-
 struct recording {
-    char *path;
-    gzFile file;
-    bool at_end;
-    struct buf bytes;
-    size_t offset;        /* of the first byte not yet used */
+    struct stream *stream;
     int64_t frame_count;  /* found so far */
     int64_t loose_bytes;  /* passed over since the last frame */
     struct error trouble; /* why the first of those was no frame */
@@ -48,19 +41,16 @@ int recording_open_to_write(const char *path, struct error *err)
 
 struct recording *recording_open(const char *path, struct error *err)
 {
-    const int fd = text_equal(path, "-") ? dup(STDIN_FILENO) : open(path, O_RDONLY | O_CLOEXEC);
-    gzFile file = fd < 0 ? NULL : gzdopen(fd, "rb");
-    struct recording *recording;
+    struct stream *stream = stream_open(path, err);
 
-    if (!file) {
-        error_format(err, "cannot read %s: %s", path, strerror(errno));
-        if (fd >= 0)
-            close(fd);
-        return NULL;
-    }
-    recording = xcalloc(1, sizeof(*recording));
-    recording->path = xstrdup(path);
-    recording->file = file;
+    return stream ? recording_over(stream) : NULL;
+}
+
+struct recording *recording_over(struct stream *stream)
+{
+    struct recording *recording = xcalloc(1, sizeof(*recording));
+
+    recording->stream = stream;
     return recording;
 }
 
@@ -68,50 +58,22 @@ void recording_close(struct recording *recording)
 {
     if (!recording)
         return;
-    gzclose(recording->file);
-    buf_free(&recording->bytes);
-    free(recording->path);
+    stream_close(recording->stream);
     free(recording);
-}
-
-/* Has room for the largest frame in view, unless the file ends first. */
-static int fill(struct recording *recording, struct error *err)
-{
-    struct buf *bytes = &recording->bytes;
-
-    if (recording->at_end || bytes->length - recording->offset >= CODEC_NODE_FRAME_MAX_BYTES)
-        return 0;
-    if (recording->offset)
-        memmove(bytes->data, bytes->data + recording->offset, bytes->length - recording->offset);
-    buf_truncate(bytes, bytes->length - recording->offset);
-    recording->offset = 0;
-    while (!recording->at_end && bytes->length < 2 * CODEC_NODE_FRAME_MAX_BYTES) {
-        const size_t length = bytes->length;
-        const int got = gzread(recording->file, buf_extend(bytes, BLOCK_BYTES), BLOCK_BYTES);
-        int status;
-
-        buf_truncate(bytes, length + (got > 0 ? got : 0));
-        gzerror(recording->file, &status);
-        if (status == Z_ERRNO)
-            return error_set(err, "cannot read %s: %s", recording->path, strerror(errno));
-        recording->at_end = got <= 0;
-        recording->losses.is_cut |= status != Z_OK;
-    }
-    return 0;
 }
 
 /* Moves on to where a frame could start. */
 static void pass_over(struct recording *recording, const struct error *why)
 {
-    const char *at = recording->bytes.data + recording->offset;
-    const size_t left = recording->bytes.length - recording->offset;
+    const char *at = recording->stream->data;
+    const size_t left = recording->stream->length;
     const char *next = memchr(at + 1, *CODEC_MAGIC, left - 1);
     const size_t count = next ? (size_t)(next - at) : left;
 
     if (!recording->loose_bytes)
         recording->trouble = *why;
     recording->loose_bytes += (int64_t)count;
-    recording->offset += count;
+    stream_take(recording->stream, count);
 }
 
 static int finish(struct recording *recording, struct error *err)
@@ -121,8 +83,8 @@ static int finish(struct recording *recording, struct error *err)
 
     if (recording->loose_bytes && !torn && !recording->frame_count)
         return error_set(err, "%s is not a recording that this release can play: %s",
-                         recording->path, trouble);
-    recording->losses.is_cut |= torn;
+                         recording->stream->path, trouble);
+    recording->losses.is_cut |= torn || recording->stream->is_cut;
     recording->losses.damaged_bytes += torn ? 0 : recording->loose_bytes;
     recording->loose_bytes = 0;
     return 0;
@@ -130,9 +92,9 @@ static int finish(struct recording *recording, struct error *err)
 
 int recording_next(struct recording *recording, struct frame *frame, struct error *err)
 {
-    while (fill(recording, err) == 0) {
-        const char *at = buf_text(&recording->bytes) + recording->offset;
-        const size_t left = recording->bytes.length - recording->offset;
+    while (stream_fill(recording->stream, CODEC_NODE_FRAME_MAX_BYTES, err) == 0) {
+        const char *at = recording->stream->data;
+        const size_t left = recording->stream->length;
         struct error why;
         size_t size;
 
@@ -143,7 +105,7 @@ int recording_next(struct recording *recording, struct frame *frame, struct erro
             pass_over(recording, &why);
             continue;
         }
-        recording->offset += size;
+        stream_take(recording->stream, size);
         recording->losses.damaged_bytes += recording->loose_bytes;
         recording->loose_bytes = 0;
         recording->frame_count++;

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "model/frame.h"
+#include "model/stream.h"
 
 /* Opens a new file, or an earlier recording to add to. Any other file is refused. Returns a
  * descriptor for file_write_all, or -1. */
@@ -12,6 +13,9 @@ struct recording;
 
 /* The file may be compressed with gzip. "-" is stdin. */
 struct recording *recording_open(const char *path, struct error *err);
+
+/* Reads on from a stream, which it then owns. */
+struct recording *recording_over(struct stream *stream);
 
 /* Accepts NULL. */
 void recording_close(struct recording *recording);
