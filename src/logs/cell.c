@@ -3,8 +3,6 @@
 #include <math.h>
 #include <strings.h>
 
-#include "base/text.h"
-
 #define MIB 1048576.0
 
 static bool separates(const char *at, char separator)
@@ -100,13 +98,13 @@ static size_t count_digits(const char *at)
 }
 
 /* The length of a mark between groups of thousands, or 0. */
-static size_t group_mark(const char *at, bool is_whole, char earlier)
+static size_t group_mark(const char *at, char group, char earlier)
 {
     const char *digits = at;
 
     if (*at == ',' || *at == '.' || *at == ' ' || *at == '\'')
         digits++;
-    else if (!*at || (!text_skip(&digits, "\u00a0") && !text_skip(&digits, "\u202f")))
+    else
         return 0;
     if (count_digits(digits) != 3)
         return 0;
@@ -114,11 +112,10 @@ static size_t group_mark(const char *at, bool is_whole, char earlier)
         return digits - at;
     if (earlier)
         return *at == earlier;
-    return ((digits[3] == ',' || digits[3] == '.') && is_digit(digits[4])) ||
-           (is_whole && *at == ',');
+    return ((digits[3] == ',' || digits[3] == '.') && is_digit(digits[4])) || *at == group;
 }
 
-bool cell_quantity(const char *cell, bool is_whole, struct quantity *quantity)
+bool cell_quantity(const char *cell, char group, struct quantity *quantity)
 {
     const char *at = cell + (*cell == '-' || *cell == '+');
     const bool may_group = count_digits(at) <= 3 && *at != '0';
@@ -130,11 +127,12 @@ bool cell_quantity(const char *cell, bool is_whole, struct quantity *quantity)
     for (size_t mark = 1; mark; at += mark) {
         for (; is_digit(*at); at++)
             value = value * 10 + (*at - '0');
-        mark = may_group && value > 0 ? group_mark(at, is_whole, earlier) : 0;
+        mark = may_group && value > 0 ? group_mark(at, group, earlier) : 0;
         earlier = *at;
     }
-    quantity->has_fraction = (*at == '.' || *at == ',') && is_digit(at[1]);
-    if (quantity->has_fraction) {
+    quantity->decimal_mark = 0;
+    if ((*at == '.' || *at == ',') && is_digit(at[1])) {
+        quantity->decimal_mark = *at;
         for (at++; is_digit(*at); at++) {
             value = value * 10 + (*at - '0');
             divisor *= 10;
@@ -148,8 +146,7 @@ bool cell_quantity(const char *cell, bool is_whole, struct quantity *quantity)
     }
     while (*at == ' ')
         at++;
-    if (*at & 0x80 && !text_skip(&at, "\u00a0"))
-        text_skip(&at, "\u202f");
+
     quantity->value = (*cell == '-' ? -value : value) / divisor;
     quantity->unit = *at ? unit_named(at) : NULL;
     return (!*at || quantity->unit) && isfinite(quantity->value);
@@ -170,6 +167,8 @@ bool cell_is_unknown(const char *cell)
         "Not Supported",
         "Unknown Error",
         "ERR!",
+        "#VALUE!",
+        "#DIV/0!",
     };
 
     if (*cell == '[')

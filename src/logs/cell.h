@@ -35,12 +35,12 @@ const struct unit *unit_named(const char *name);
 struct quantity {
     double value;
     const struct unit *unit; /* NULL if there is none */
-    bool has_fraction;
+    char decimal_mark;       /* 0 if there is no fraction */
 };
 
-/* Reads a number and its unit, if any. A lone comma is a decimal one, except that it sets off
- * three digits as thousands where the quantity is whole. */
-bool cell_quantity(const char *cell, bool is_whole, struct quantity *quantity);
+/* Reads a number and its unit, if any. A lone comma or point is the decimal mark, unless it is
+ * group, which may be 0, and three digits follow. */
+bool cell_quantity(const char *cell, char group, struct quantity *quantity);
 
 /* Whether it is empty, or stands for a reading that failed: [N/A], -, ERR!... */
 bool cell_is_unknown(const char *cell);

@@ -286,6 +286,14 @@ static bool interpret(struct words *words, enum dialect dialect, bool is_dotted,
 {
     if (look_up(words, dialect, is_dotted, column))
         return true;
+    /* A tool that tidies names makes MiB into "Mi B", and MHz into "M Hz". */
+    if (words->count > 2 && text_list_has("b hz", words->of[words->count - 1]) &&
+        text_list_has("ki mi gi m", words->of[words->count - 2])) {
+        char *prefix = words->of[words->count - 2];
+
+        words->count--;
+        memcpy(prefix + strlen(prefix), words->of[words->count], sizeof("hz"));
+    }
     take_unit(words);
     drop_words(words, "system nvidia nvml utc local avg mean");
     if (look_up(words, dialect, is_dotted, column))

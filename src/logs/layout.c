@@ -1,5 +1,6 @@
 #include "logs/layout.h"
 
+#include <ctype.h>
 #include <math.h>
 #include <strings.h>
 
@@ -87,13 +88,13 @@ bool layout_set(struct layout *layout, const char *header, char separator)
     vec_each (name, names) {
         struct quantity number;
 
-        if (cell_quantity(*name, false, &number) || stamp_parse(&stamps, *name, 1, &time_ms))
+        if (cell_quantity(*name, 0, &number) || stamp_parse(&stamps, *name, 1, &time_ms))
             return false;
     }
     vec_each (name, names) {
         *vec_push(layout) = column_named(*name, layout->dialect);
         layout->fewest = **name ? layout->count : layout->fewest;
-        layout->is_query |= strncmp(*name, "utilization.gpu", strlen("utilization.gpu")) == 0;
+        layout->is_query |= strncasecmp(*name, "utilization.gpu", strlen("utilization.gpu")) == 0;
         layout->is_per_process |= layout->dialect == DIALECT_DMON && text_equal(*name, "pid");
     }
     choose_columns(layout);
@@ -163,7 +164,7 @@ static bool read_index(const char *cell, struct row *row)
             at++;
         at += *at && strchr(" :_-#", *at);
     }
-    if (!cell_quantity(at, false, &number) || number.unit || number.value < 0 ||
+    if (!cell_quantity(at, 0, &number) || number.unit || number.value < 0 ||
         number.value > INT32_MAX || number.value != floor(number.value))
         return false;
     row->index = (int)number.value;
@@ -190,9 +191,8 @@ static bool read_identity(const char *cell, struct row *row)
 {
     if (read_index(cell, row) || row_set_bus(row, cell))
         return true;
-    if (strncmp(cell, "GPU-", 4) == 0 || strncmp(cell, "MIG-", 4) == 0)
-        return read_uuid(cell, row);
-    return false;
+    return (strncmp(cell, "GPU-", 4) == 0 || strncmp(cell, "MIG-", 4) == 0) &&
+           isxdigit(cell[4] & 0xff) && isxdigit(cell[5] & 0xff) && read_uuid(cell, row);
 }
 
 static void raise_flag(struct row *row, enum metric metric, double value)
@@ -236,8 +236,8 @@ static bool read_reasons(const char *cell, struct row *row)
     return !*end;
 }
 
-static bool read_value(struct column *column, const char *cell, struct row *row,
-                       struct outcome *outcome)
+static bool read_value(struct layout *layout, struct column *column, const char *cell,
+                       struct row *row, struct outcome *outcome)
 {
     const struct metric_info *info = metric_info(column->metric);
     const bool is_util = column->metric == METRIC_GPU_UTIL, had_unit = column->had_unit;
@@ -245,10 +245,11 @@ static bool read_value(struct column *column, const char *cell, struct row *row,
     double scale = column->scale;
     struct quantity number;
 
-    if (!cell_quantity(cell, is_whole, &number))
+    if (!cell_quantity(cell, !is_whole ? 0 : layout->has_decimal_comma ? '.' : ',', &number))
         return false;
+    layout->has_decimal_comma |= number.decimal_mark == ',';
     column->had_unit = number.unit;
-    column->had_fraction |= number.has_fraction;
+    column->had_fraction |= number.decimal_mark != 0;
     /* "95 %" may have been cut to "9". */
     if (number.unit ? !text_equal(number.unit->base, info->unit) : had_unit)
         return false;
@@ -272,8 +273,8 @@ static void read_host(const char *cell, struct row *row)
     }
 }
 
-static bool read_cell(struct column *column, const char *cell, struct row *row,
-                      struct outcome *outcome)
+static bool read_cell(struct layout *layout, struct column *column, const char *cell,
+                      struct row *row, struct outcome *outcome)
 {
     switch (column->role) {
     case COLUMN_HOST:
@@ -290,7 +291,7 @@ static bool read_cell(struct column *column, const char *cell, struct row *row,
         text_copy(row->model, sizeof(row->model), cell);
         return true;
     case COLUMN_VALUE:
-        return read_value(column, cell, row, outcome);
+        return read_value(layout, column, cell, row, outcome);
     case COLUMN_FLAG:
         return read_flag(column, cell, row);
     case COLUMN_REASONS:
@@ -355,7 +356,7 @@ static bool read_cells(struct layout *layout, const struct line *line, struct ro
                 return false;
         } else if (cell_is_unknown(cell)) {
             continue;
-        } else if (read_cell(column, cell, row_for(column, rows, first), outcome)) {
+        } else if (read_cell(layout, column, cell, row_for(column, rows, first), outcome)) {
             column->good_count++;
         } else if (column->good_count > column->bad_count++ || is_essential(column)) {
             /* Otherwise the column is not what its name suggests, and the line is sound. */

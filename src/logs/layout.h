@@ -20,8 +20,10 @@ struct layout {
     enum stamp_kind kind; /* of its times; any if STAMP_NONE */
 
     /* Private. */
-    size_t fewest; /* cells in a whole row */
-    int time, date, loose;
+    size_t fewest;  /* cells in a whole row */
+    int time, date; /* positions, or -1 */
+    int loose;      /* of the column that may have blanks in it, or -1 */
+    bool has_decimal_comma;
     struct cells cells;
     struct buf stamp;
 };

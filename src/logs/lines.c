@@ -8,7 +8,7 @@
 #define HEAD_BYTES ((size_t)1 << 20)
 #define BLOCK_BYTES ((size_t)1 << 16)
 
-/* A longer line comes in pieces. */
+/* A longer line is of no format that is read here. */
 #define LINE_MAX_BYTES ((size_t)1 << 16)
 #define BYTE_ORDER_MARK "\xef\xbb\xbf"
 
@@ -127,16 +127,39 @@ void lines_close(struct lines *lines)
     free(lines);
 }
 
+/* Takes out what a terminal or a web page adds: escape sequences, and spaces that do not break.
+ * Returns the new length. */
+static size_t tidy(char *text)
+{
+    char *to = text + strcspn(text, "\x1b\xc2\xe2\xef");
+    const char *from = to;
+
+    while (*from) {
+        if (text_skip(&from, "\x1b[")) {
+            from += strspn(from, "0123456789;?");
+            from += *from != '\0';
+        } else if (text_skip(&from, "\u00a0") || text_skip(&from, "\u202f")) {
+            *to++ = ' ';
+        } else if (!text_skip(&from, BYTE_ORDER_MARK)) {
+            *to++ = *from++;
+        }
+    }
+    *to = '\0';
+    return to - text;
+}
+
 void lines_head(const struct lines *lines, struct strings *head)
 {
     for (size_t offset = 0; offset < lines->text.length; offset++) {
         const char *at = lines->text.data + offset;
-        size_t length = strcspn(at, "\r\n");
+        const size_t length = strcspn(at, "\r\n");
+        char *copy = xstrndup(at, length);
 
         offset += length;
-        length -= text_skip(&at, BYTE_ORDER_MARK) ? strlen(BYTE_ORDER_MARK) : 0;
-        if (length > strspn(at, " \t") && length < LINE_MAX_BYTES)
-            *vec_push(head) = xstrndup(at, length);
+        if (length < LINE_MAX_BYTES && tidy(copy) > strspn(copy, " \t"))
+            *vec_push(head) = copy;
+        else
+            free(copy);
     }
 }
 
@@ -155,19 +178,12 @@ int lines_next(struct lines *lines, struct line *line, struct error *err)
         at[length] = '\0';
         *line = (struct line){ at, length, lines->passed + 1, lines->is_within, !end };
         lines->offset += length + (lines->offset + length < lines->text.length);
-        lines->passed += end == '\r' ? length || lines->last_end != '\r'
-                                     : end && (length || lines->last_end != '\r');
+        lines->passed += end && (length || lines->last_end != '\r');
         lines->last_end = end;
         lines->is_within = !end;
-        if (!length)
-            continue;
-        /* Files that were joined have a mark at the start of each. */
-        if (text_skip(&line->text, BYTE_ORDER_MARK))
-            line->length -= strlen(BYTE_ORDER_MARK);
-        if (line->length >= LINE_MAX_BYTES) {
-            line->text = "?";
-            line->length = 1;
-        }
+        if (length >= LINE_MAX_BYTES)
+            text_copy(at, length, "?");
+        line->length = tidy(at);
         if (line->length > strspn(line->text, " \t"))
             return 1;
     }

@@ -12,6 +12,7 @@
 struct sheet {
     struct layout layout;
     struct layout next; /* a new header, until a row shows that it was not a torn line */
+    int64_t next_line;
     struct stamps stamps;
     const char *format;
     enum stamp_kind date_kind; /* of the lines with only a time, if they time the rows */
@@ -92,8 +93,18 @@ static bool read_rows(struct sheet *sheet, struct layout *layout, const struct l
     return outcome.reading == READ_ROWS || outcome.reading == READ_NOTHING;
 }
 
+/* What seemed a new header had no rows, so it was a title, or torn. */
+static void drop_next(struct sheet *sheet, struct rows *rows)
+{
+    if (!sheet->next.header)
+        return;
+    if (sheet->next.header[0] != '#')
+        line_count_add(&rows->skipped, sheet->next_line);
+    layout_free(&sheet->next);
+}
+
 /* Another run may have added to the file, with other columns. */
-static bool read_header(struct sheet *sheet, const struct line *line)
+static bool read_header(struct sheet *sheet, const struct line *line, struct rows *rows)
 {
     const struct layout *layout = &sheet->layout;
     struct layout next = { 0 };
@@ -104,7 +115,8 @@ static bool read_header(struct sheet *sheet, const struct line *line)
         layout_free(&next);
         return false;
     }
-    layout_free(&sheet->next);
+    drop_next(sheet, rows);
+    sheet->next_line = line->number;
     sheet->next = next;
     sheet->next.kind = layout->kind;
     return true;
@@ -130,7 +142,7 @@ void sheet_read(struct sheet *sheet, const struct line *line, struct rows *rows)
     int64_t time_ms;
 
     if (text_equal(line->text, sheet->layout.header)) {
-        layout_free(&sheet->next);
+        drop_next(sheet, rows);
         rows->saw_header = true;
     } else if (sheet->date_kind && read_date(sheet, line->text, &time_ms) == sheet->date_kind) {
         sheet->date_ms = time_ms;
@@ -140,9 +152,8 @@ void sheet_read(struct sheet *sheet, const struct line *line, struct rows *rows)
         sheet->layout = sheet->next;
         sheet->next = (struct layout){ 0 };
     } else if (read_rows(sheet, &sheet->layout, line, rows)) {
-        if (sheet->next.header)
-            layout_free(&sheet->next);
-    } else if (read_header(sheet, line)) {
+        drop_next(sheet, rows);
+    } else if (read_header(sheet, line, rows)) {
         rows->saw_header = true;
     } else if (sheet->layout.dialect == DIALECT_DCGMI && is_other_entity(line->text)) {
         line_count_add(&sheet->others, line->number);

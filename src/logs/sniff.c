@@ -19,6 +19,7 @@ struct trial {
     size_t known_count;
     enum stamp_kind kind;
     const char *sample; /* a line that fits */
+    struct span times;  /* of the first and the last of them */
     struct error trouble;
 };
 
@@ -81,9 +82,11 @@ static void run_trial(struct trial *trial, const struct strings *head, size_t li
         const struct line line = { .text = head->items[i], .length = strlen(head->items[i]) };
         const struct outcome outcome = layout_read(layout, &line, stamps, &rows);
 
-        rows.count = 0;
         if (outcome.reading == READ_ROWS) {
-            trial->fit_count++;
+            trial->times.to_ms = rows.items[0].time_ms;
+            if (!trial->fit_count++)
+                trial->times.from_ms = trial->times.to_ms;
+            rows.count = 0;
             trial->sample = line.text;
             kinds[outcome.kind]++;
         } else if (i < trial->from + 3 && strpbrk(line.text, "0123456789")) {
@@ -201,6 +204,16 @@ static int explain_no_util(const struct strings *head, struct error *err)
                      quote(head->items[0]).message);
 }
 
+/* A spreadsheet may save times as days since 1900, which as seconds would hardly move. */
+static bool has_serial_dates(const struct trial *trial)
+{
+    const struct span times = trial->times;
+
+    return trial->kind == STAMP_ELAPSED && times.from_ms > 36000 * SECOND_MS &&
+           times.from_ms < 73000 * SECOND_MS && times.to_ms >= times.from_ms &&
+           times.to_ms < times.from_ms + INT64_C(4) * (trial->fit_count - 1);
+}
+
 int sniff_layout(const struct strings *head, const char *columns, struct layout *layout,
                  struct stamps *stamps, struct error *err)
 {
@@ -225,6 +238,9 @@ int sniff_layout(const struct strings *head, const char *columns, struct layout 
     best.fit_count = 0;
     best.from = 0;
     run_trial(&best, head, head->count, layout, stamps);
+    if (has_serial_dates(&best))
+        return error_set(err, "its times look like a spreadsheet's count of days; format them as "
+                              "dates with seconds, and save it again");
     stamps_rewind(stamps);
     layout->kind = best.kind;
     vec_each (column, layout)

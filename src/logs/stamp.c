@@ -297,7 +297,7 @@ enum stamp_kind stamp_parse(struct stamps *stamps, const char *text, double unit
     struct quantity number;
     double ms;
 
-    if (kind || !cell_quantity(text, false, &number) || number.value < 0 ||
+    if (kind || !cell_quantity(text, 0, &number) || number.value < 0 ||
         (number.unit && !text_equal(number.unit->base, "ms")))
         return kind;
     unit_ms = number.unit ? number.unit->scale : unit_ms;

@@ -58,7 +58,7 @@ static bool read_word(const char *word, enum metric metric, struct row *row)
 {
     struct quantity number;
 
-    if (!cell_quantity(word, false, &number) || !number.unit ||
+    if (!cell_quantity(word, 0, &number) || !number.unit ||
         !text_equal(number.unit->base, metric_info(metric)->unit))
         return cell_is_unknown(word);
     row_set(row, metric, number.value * number.unit->scale);

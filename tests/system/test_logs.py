@@ -139,6 +139,8 @@ def test_a_query_gives_every_metric_in_the_catalogues_units(read):
     lambda text: gzip.compress(text.encode()),
     lambda text: text.replace("\n", "\r"),
     lambda text: text.rstrip(),
+    lambda text: text.replace(" ", "\xa0").replace("90", "\x1b[32m90\x1b[0m"),
+    lambda text: text.replace(", ", ";").replace("300.50", "300,5").replace("2048", "2.048"),
     lambda text: re.sub(r" (%|MiB|W)", "", text),
     lambda text: re.sub(r"(\d)\.(\d)", r"\1,\2", text.replace(", ", ";")),
     lambda text: text.replace("300.50", "300,50"),
@@ -391,8 +393,9 @@ def test_columns_name_a_log_with_no_header(read, refusal):
     ("index, utilization.gpu [%]\n0, [N/A]\n", "unknown.*MIG"), (table(0, ["N/A"]), "MIG"),
     ("time,util\nat 5 past,50\n", 'cannot read "at 5 past" as a time'),
     ("# gpu pid type sm mem command\n0 42 C 90 10 python\n", "pmon"),
-    ("NVIDIA-SMI has failed\x1b[0m\n", r"starts with .NVIDIA-SMI has failed\\u001b"),
-    ("PK\3\4....", "zip"), ("SWF", "no whole frame")], ids=range(11))
+    ("NVIDIA-SMI has failed\a\n", r"starts with .NVIDIA-SMI has failed\\u0007"),
+    ("time,util\n46082.5,1\n46082.50001,1\n", "count of days"),
+    ("PK\3\4....", "zip"), ("SWF", "no whole frame")], ids=range(12))
 def test_a_refusal_names_the_cause(refusal, text, cause):
     assert re.search(cause, refusal(text))
 
