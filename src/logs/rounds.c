@@ -1,5 +1,6 @@
 #include "logs/rounds.h"
 
+#include <assert.h>
 #include <inttypes.h>
 #include <math.h>
 
@@ -92,12 +93,14 @@ static bool learn_from_times(struct rounds *rounds, const struct rows *rows, con
     for (rounds->size = 2; rounds->size <= ROUNDS_MAX_GPUS && rounds->size <= count;
          rounds->size++) {
         const size_t between = count / rounds->size;
+        /* A pause or two prove little, unless the rows between them are very close. */
+        const int64_t slowest_ms = between < 3 ? QUICK_ROW_MS : SLOWEST_ROW_MS;
         const int64_t long_ms = pauses[between * 7 / 10];
         const int64_t short_ms = pauses[min64((int64_t)(between * 13 / 10), (int64_t)count - 1)];
 
         rounds->pause_ms = (short_ms + min64(long_ms, 4 * SLOWEST_ROW_MS)) / 2;
         /* One GPU whose times are cut to the second, sampled faster, has runs of uneven size. */
-        if (long_ms > 2 * short_ms + 1 && short_ms <= SLOWEST_ROW_MS &&
+        if (long_ms > 2 * short_ms + 1 && short_ms <= slowest_ms &&
             regularity(rounds, rows) >= (long_ms == SECOND_MS && !short_ms ? 0.9 : 0.6))
             return true;
     }
@@ -147,6 +150,7 @@ int rounds_learn(struct rounds *rounds, const struct rows *rows, bool has_times,
     size_t tied_count = 0, unlike_count = 0;
     bool found, is_quick;
 
+    assert(rows->items && rows->count);
     if (are_named(rounds, rows))
         return 0;
     pauses = xcalloc(count + 1, sizeof(*pauses));

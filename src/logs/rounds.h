@@ -24,7 +24,8 @@ struct rounds {
     struct line_count dropped;
 };
 
-/* Learns from the first rows of a log. Fails if there are several GPUs, but no telling how many. */
+/* Learns from the first rows of a log, of which there is at least one. Fails if there are several
+ * GPUs, but no telling how many. */
 int rounds_learn(struct rounds *rounds, const struct rows *rows, bool has_times, struct error *err);
 
 /* Sets the index of the rows in the rounds that start from first up to limit, and drops those of a

@@ -171,6 +171,10 @@ static bool scan_numeric(struct stamps *stamps, const char **at, struct parts *p
         skip_spaces(at);
     if (!scan_time(at, true, parts))
         return false;
+    /* Among dates such as 2026/03/01, 26/03/01 has lost its start. */
+    if (!year_is_first && stamps->year_first_lead > 1)
+        return false;
+    stamps->year_first_lead += year_is_first ? 1 : -1;
     if (!year_is_first)
         settle_order(stamps, mark, parts);
     return true;
@@ -316,5 +320,5 @@ enum stamp_kind stamp_parse(struct stamps *stamps, const char *text, double unit
 
 void stamps_rewind(struct stamps *stamps)
 {
-    *stamps = (struct stamps){ .order = stamps->order };
+    *stamps = (struct stamps){ .order = stamps->order, .year_first_lead = stamps->year_first_lead };
 }

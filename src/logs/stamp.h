@@ -23,6 +23,7 @@ struct stamps {
     } order;
     bool order_was_assumed;
     int first, second;
+    int64_t year_first_lead; /* how many more dates have had the year first than last */
 
     int64_t last_ms, days;
     int64_t hour;       /* a number for the last one read */

@@ -62,9 +62,9 @@ def query(seconds=range(30), utils=(90, 10)):
         for at in seconds for index, util in enumerate(utils))
 
 
-def unindexed(rounds=40, utils=(90, 50, 10)):
+def unindexed():
     return [f"{stamp(at + index * 0.003)}, {util} %, 100 MiB\n"
-            for at in range(rounds) for index, util in enumerate(utils)]
+            for at in range(40) for index, util in enumerate((90, 50, 10))]
 
 
 def table(second, utils, processes=(), memory=1024):
@@ -200,6 +200,12 @@ def test_the_timeline_goes_on_where_time_jumps_back(read):
     assert each(result, "seconds") == [60, 60] and warns(result, "jumps back 1 time, .* line 62")
 
 
+def test_a_date_that_has_lost_its_start_is_not_another_date(read):
+    result = read(HEADER + query()[len(HEADER) + 2:])
+    assert each(result, "start") == [NOON, NOON] and each(result, "seconds") == [29, 30]
+    assert len(result["warnings"]) == 1 and warns(result, "Skipped 1 line ")
+
+
 def test_one_wild_time_is_a_torn_line(read):
     result = read(query().replace("2026/03/01 12:00:07.000, 1", "2062/03/01 12:00:07.000, 1"))
     assert each(result, "end") == [NOON + 30] * 2 and warns(result, "Skipped 1 line ")
@@ -287,8 +293,15 @@ def test_rows_with_no_sign_of_several_gpus_are_one(read):
     assert each(result) == [50] and warns(result, "one GPU")
 
 
+def test_one_pause_does_not_make_rounds(read):
+    times = (0, 0.1, 0.2, 0.3, 10.3, 10.4)
+    assert each(read(UNINDEXED + "".join(f"{stamp(at)}, 5 %, 1 MiB\n" for at in times))) == [5]
+
+
 def test_a_long_log_keeps_its_gpus_apart_to_the_end(read):
-    result = read(UNINDEXED + "".join(unindexed(25000)))
+    result = read("time,util\n" + "".join(
+        f"{NOON + at}.00{index},{util}\n" for at in range(25000)
+        for index, util in enumerate((90, 50, 10))))
     assert each(result) == [90, 50, 10] and each(result, "seconds") == [25000] * 3
 
 
