@@ -4,7 +4,7 @@ PREFIX ?= /usr/local
 MESON_FLAGS ?=
 PYTHON ?= /usr/bin/python3
 
-.PHONY: build run test lint format install clean
+.PHONY: build run test test-vm lint format install clean
 
 build:
 	@scripts/packages build
@@ -20,6 +20,13 @@ test:
 		-Dtests=enabled $(MESON_FLAGS) >/dev/null
 	@ninja -C $(BUILD)
 	SWEAT_BUILD=$(abspath $(BUILD)) $(PYTHON) -m pytest $(PYTEST_FLAGS)
+
+test-vm:
+	@scripts/packages build test lab vm
+	@meson setup $(if $(wildcard $(BUILD)/build.ninja),--reconfigure) $(BUILD) \
+		-Dtests=enabled $(MESON_FLAGS) >/dev/null
+	@ninja -C $(BUILD)
+	tests/vm/boot $(BUILD) $(PYTEST_FLAGS)
 
 lint:
 	@scripts/packages build test lint
