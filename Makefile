@@ -4,7 +4,7 @@ PREFIX ?= /usr/local
 MESON_FLAGS ?=
 PYTHON ?= /usr/bin/python3
 
-.PHONY: build run test gpu-bundle gpu-check lint format install clean
+.PHONY: build run test test-vm gpu-bundle gpu-check lint format install clean
 
 build:
 	@scripts/packages build
@@ -28,6 +28,13 @@ gpu-bundle: build
 gpu-check: build
 	@tests/gpu/bundle $(BUILD) $(BUILD)/gpu-check
 	$(BUILD)/gpu-check/check $(CHECK_FLAGS)
+
+test-vm:
+	@scripts/packages build test lab vm
+	@meson setup $(if $(wildcard $(BUILD)/build.ninja),--reconfigure) $(BUILD) \
+		-Dtests=enabled $(MESON_FLAGS) >/dev/null
+	@ninja -C $(BUILD)
+	tests/vm/boot $(BUILD) $(PYTEST_FLAGS)
 
 lint:
 	@scripts/packages build test lint
