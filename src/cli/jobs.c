@@ -3,6 +3,7 @@
 #include "base/number.h"
 #include "cli/cli.h"
 #include "model/names.h"
+#include "report/compare.h"
 #include "report/print.h"
 
 static const struct option_spec flags[] = {
@@ -66,31 +67,65 @@ const struct cli_command jobs_command = {
     .run = run_jobs,
 };
 
-static int run_job(struct options *options, const struct command_spec *spec)
+static const struct option_spec job_flags[] = {
+    { "compare", 0, "OTHER", NULL, "set it beside another job" },
+    { "all", 0, NULL, NULL, "a row for every GPU or task, however many there are" },
+    { 0 },
+};
+
+/* NULL on failure, which has been reported, with the exit status in *status. */
+static json_t *fetch_report(struct options *options, const struct command_spec *spec,
+                            const char *id, int *status)
 {
-    struct call call = cli_path(options, spec, "jobs/", options->operands.items[0]);
+    struct call call = cli_path(options, spec, "jobs/", id);
     struct job_ref ref;
     struct error err;
     json_t *report;
 
-    if (job_ref_parse(options->operands.items[0], &ref, &err) < 0)
+    if (job_ref_parse(id, &ref, &err) < 0)
         call.status = options_misuse(spec, "%s", err.message);
     report = cli_send(&call, "GET", NULL);
+    *status = call.status;
+    return report;
+}
+
+static int compare_with(struct options *options, const struct command_spec *spec, json_t *report)
+{
+    int status;
+    json_t *other = fetch_report(options, spec, options_get(options, "compare"), &status);
+    json_t *comparison = other ? compare_json(report, other) : NULL;
+
+    if (other &&
+        !cli_print_data(options, comparison, print_job_columns, json_at(comparison, "runs")))
+        compare_print(comparison);
+    json_decref(comparison);
+    json_decref(other);
+    return status;
+}
+
+static int run_job(struct options *options, const struct command_spec *spec)
+{
+    int status;
+    json_t *report = fetch_report(options, spec, options->operands.items[0], &status);
+
     if (!report)
-        return call.status;
-    if (!cli_print_data(options, report, print_gpu_columns, json_at(report, "gpus")))
-        print_report(report);
+        return status;
+    if (options_get(options, "compare"))
+        status = compare_with(options, spec, report);
+    else if (!cli_print_data(options, report, print_gpu_columns, json_at(report, "gpus")))
+        print_report_in_full(report, options_get(options, "all"));
     cli_warn_if_stale(report);
     json_decref(report);
-    return EXIT_SUCCESS;
+    return status;
 }
 
 const struct cli_command job_command = {
     .spec = { .name = "sweat job",
               .operands = "ID",
               .summary = "Report on one job and each of its GPUs.",
-              .options = { cli_output_options, cli_hub_options },
+              .options = { job_flags, cli_output_options, cli_hub_options },
               .examples = "  sweat job 4821\n"
+                          "  sweat job 4821 --compare 4830\n"
                           "  sweat job 4821_7      one task of an array\n"
                           "  sweat job 4821+0      one component of a heterogeneous job\n" },
     .operand_count = 1,

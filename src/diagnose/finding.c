@@ -1,8 +1,12 @@
 #include "diagnose/finding.h"
 
 #include <math.h>
+#include <stdarg.h>
+#include <stdio.h>
 
 #include "base/text.h"
+
+#define NAMES_SHOWN 4
 
 static const char *const names[FINDING_KIND_COUNT] = {
     [FINDING_UNUSED_GPUS] = "unused_gpus",
@@ -57,6 +61,45 @@ void finding_add_gpu(struct finding *finding, const char *node, int64_t index, i
     strings_add(&finding->gpus, name_of_gpu(node, index, slice).text);
     if (*node)
         add_once(&finding->nodes, node);
+}
+
+void finding_say(struct buf *clauses, const char *format, ...)
+{
+    char clause[1024];
+    va_list args;
+
+    va_start(args, format);
+    vsnprintf(clause, sizeof(clause), format, args);
+    va_end(args);
+    buf_join(clauses, "; ", clause);
+}
+
+static void name_some(struct buf *out, const struct strings *list)
+{
+    for (size_t i = 0; i < list->count && i < NAMES_SHOWN; i++)
+        buf_printf(out, "%s%s", !i ? "" : i + 1 == list->count ? " and " : ", ", list->items[i]);
+    if (list->count > NAMES_SHOWN)
+        buf_printf(out, " and %zu more", list->count - NAMES_SHOWN);
+}
+
+void finding_name_gpus(struct buf *out, const struct strings *gpus)
+{
+    struct strings nodes = { 0 };
+
+    if (gpus->count <= NAMES_SHOWN) {
+        name_some(out, gpus);
+        return;
+    }
+    vec_each (gpu, gpus) {
+        char node[NAME_SIZE];
+
+        snprintf(node, sizeof(node), "%.*s", (int)strcspn(*gpu, ":"), *gpu);
+        add_once(&nodes, node);
+    }
+    strings_sort(&nodes);
+    buf_printf(out, "%zu GPUs of ", gpus->count);
+    name_some(out, &nodes);
+    strings_free(&nodes);
 }
 
 const char *finding_kind_name(enum finding_kind kind)

@@ -48,6 +48,12 @@ void findings_free(struct findings *findings);
 /* Adds a GPU, and its node unless that is there already. slice is as in struct gpu. */
 void finding_add_gpu(struct finding *finding, const char *node, int64_t index, int64_t slice);
 
+/* Appends a clause to evidence or advice. */
+void finding_say(struct buf *clauses, const char *format, ...) PRINTF_LIKE(2, 3);
+
+/* Appends a few GPUs' names, or how many there are and on which nodes. */
+void finding_name_gpus(struct buf *out, const struct strings *gpus);
+
 const char *finding_kind_name(enum finding_kind kind);
 
 /* -1 for a name that is no kind's. */

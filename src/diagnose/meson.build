@@ -1,7 +1,13 @@
 sources = files(
+  'bottleneck.c',
   'checkpoint.c',
   'diagnose.c',
+  'dossier.c',
   'finding.c',
+  'inquest.c',
+  'inquest_hardware.c',
+  'inquest_request.c',
+  'inquest_work.c',
   'level.c',
   'peers.c',
   'sleuth.c',

@@ -1,5 +1,6 @@
 /* The report on one job. */
 #include "hub/api.h"
+#include "hub/incidents.h"
 #include "hub/lookup.h"
 #include "hub/poller.h"
 #include "hub/tracker.h"
@@ -29,15 +30,21 @@ static json_t *make_report(struct hub *hub, const struct lookup *lookup, int64_t
     const size_t count = lookup->runs.count;
     struct standing *standings = xcalloc(count, sizeof(*standings));
     struct run_view *views = xcalloc(count, sizeof(*views));
+    struct incidents *incidents = xcalloc(count, sizeof(*incidents));
     json_t *report;
 
     for (size_t i = 0; i < count; i++) {
         tracker_standing(hub, &lookup->runs.items[i], now_ms, &standings[i]);
         views[i] = standings[i].view;
+        incidents_load(hub, views[i].run, &incidents[i]);
+        views[i].incidents = &incidents[i];
     }
     report = report_json(views, count, lookup->folded, &hub->settings->rules);
-    for (size_t i = 0; i < count; i++)
+    for (size_t i = 0; i < count; i++) {
         summary_free(&standings[i].summary);
+        vec_free(&incidents[i]);
+    }
+    free(incidents);
     free(standings);
     free(views);
     return report;

@@ -10,6 +10,7 @@ sources = files(
   'auth.c',
   'census.c',
   'hub.c',
+  'incidents.c',
   'ingest.c',
   'lookup.c',
   'loop.c',

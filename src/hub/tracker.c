@@ -192,7 +192,7 @@ void tracker_standing(const struct hub *hub, const struct stored_run *stored, in
     const int64_t polled_ms = hub->schedule.polled_ms;
     struct run_view *view = &standing->view;
 
-    *standing = (struct standing){ .view = { run, &stored->summary, polled_ms, false } };
+    *standing = (struct standing){ .view = { run, &stored->summary, .polled_ms = polled_ms } };
     if (stored->judged)
         return;
     if (entry && entry->diagnosis)

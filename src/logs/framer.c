@@ -92,10 +92,39 @@ bool framer_next(struct host *host, int64_t time_ms, struct frame *frame)
     return false;
 }
 
+static bool is_fresh(const struct track *track)
+{
+    return track->fresh_ms > 0 && track->known >> METRIC_GPU_UTIL & 1;
+}
+
+/* A round is over when one of its GPUs has its next sample. */
+static void compare_round(struct host *host)
+{
+    double sum = 0;
+    size_t count = 0;
+
+    vec_each (track, &host->tracks) {
+        sum += is_fresh(*track) ? (*track)->values[METRIC_GPU_UTIL] : 0;
+        count += is_fresh(*track);
+    }
+    vec_each (item, &host->tracks) {
+        struct track *track = *item;
+        const double util = track->values[METRIC_GPU_UTIL];
+
+        if (count > 1 && is_fresh(track))
+            rhythm_compare(&track->rhythm, &track->points, util, sum - util,
+                           (double)track->fresh_ms);
+        track->fresh_ms = 0;
+    }
+}
+
 void framer_add(const struct row *row, struct span span)
 {
     struct track *track = row->track;
 
+    if (track->fresh_ms)
+        compare_round(track->host);
+    track->fresh_ms = span_length_ms(span);
     settle(track, span.from_ms);
     /* A row may be a little behind another GPU's, which has closed the window. */
     track->rest = (struct span){ max64(span.from_ms, track->host->framed_ms), span.to_ms };

@@ -11,7 +11,7 @@ struct track {
     int index;                /* as the rows have it; -1 if they do not */
     char uuid[ROW_NAME_SIZE]; /* likewise; empty if they do not */
 
-    /* These are the timeline's. */
+    /* These are the placer's. */
     int64_t row_count;
     int64_t last_ms;
     int64_t round;
@@ -20,6 +20,7 @@ struct track {
 
     /* These are the framer's. */
     bool is_seen;
+    int64_t fresh_ms; /* the length of a sample that has not been compared with its round yet */
     struct span rest; /* of its last sample, not yet in points */
     uint64_t known;
     double values[ROW_METRIC_END];
@@ -33,7 +34,7 @@ struct host {
         VEC_MEMBERS(struct track *);
     } tracks;
 
-    /* These are the timeline's. */
+    /* These are the placer's. */
     size_t last_track;
     int64_t round;
     int64_t shift_ms;

@@ -1,12 +1,12 @@
-/* A log goes from lines, through its format's reader, to rows; the timeline makes those frames. */
+/* A log goes from lines, through its format's reader, to rows; the placer makes those frames. */
 #include "logs/input.h"
 
 #include <inttypes.h>
 
 #include "base/text.h"
+#include "logs/placer.h"
 #include "logs/sheet.h"
 #include "logs/table.h"
-#include "logs/timeline.h"
 #include "model/codec.h"
 #include "model/recording.h"
 
@@ -18,11 +18,11 @@ struct input {
     bool has_ended;
     struct recording *recording;
 
-    struct lines *lines;
+    struct splitter *lines;
     struct sheet *sheet; /* or else a table */
     struct table *table;
     struct rows rows;
-    struct timeline *timeline;
+    struct placer *placer;
     bool is_read; /* to the last line */
     bool has_util, used_engine;
 };
@@ -81,11 +81,11 @@ static int open_log(struct input *input, struct error *err)
 
     if (refuse_archive(input->stream, err) < 0)
         return error_wrap(err, "%s", name_of(input));
-    input->lines = lines_open(input->stream, err);
+    input->lines = splitter_open(input->stream, err);
     if (!input->lines)
         return -1;
-    input->timeline = timeline_create(&input->rows, input->options->interval_ms);
-    lines_head(input->lines, &head);
+    input->placer = placer_create(&input->rows, input->options->interval_ms);
+    splitter_head(input->lines, &head);
     result = choose_format(input, &head, err);
     strings_free(&head);
     return result < 0 ? error_wrap(err, "%s", name_of(input)) : 0;
@@ -114,11 +114,11 @@ void input_close(struct input *input)
 {
     if (!input)
         return;
-    timeline_destroy(input->timeline);
+    placer_destroy(input->placer);
     vec_free(&input->rows);
     table_close(input->table);
     sheet_close(input->sheet);
-    lines_close(input->lines);
+    splitter_close(input->lines);
     if (input->recording)
         recording_close(input->recording);
     else
@@ -147,7 +147,7 @@ static int end_log(struct input *input)
     struct strings *warnings = &input->facts.warnings;
     const struct line_count *skipped = &input->rows.skipped;
 
-    timeline_warn(input->timeline, warnings);
+    placer_warn(input->placer, warnings);
     if (input->sheet)
         sheet_warn(input->sheet, warnings);
     if (input->used_engine)
@@ -178,7 +178,7 @@ static int read_window(struct input *input, struct error *err)
 
     while (rows->count < TIMELINE_WINDOW_ROWS || (input->table && table_is_open(input->table))) {
         struct line line;
-        const int got = lines_next(input->lines, &line, err);
+        const int got = splitter_next(input->lines, &line, err);
 
         if (got < 0)
             return -1;
@@ -200,15 +200,15 @@ static int read_window(struct input *input, struct error *err)
                              ? "every reading of GPU utilisation is unknown, as it is under "
                                "MIG; there, log GRACT with `dcgmi dmon -e 1001`"
                              : "it has no whole sample of GPU utilisation");
-    if (timeline_update(input->timeline, input->is_read, err) < 0)
+    if (placer_update(input->placer, input->is_read, err) < 0)
         return error_wrap(err, "%s", name_of(input));
-    input->facts.interval_ms = timeline_interval_ms(input->timeline);
+    input->facts.interval_ms = placer_interval_ms(input->placer);
     return 0;
 }
 
 static int next_of_log(struct input *input, struct frame *frame, struct error *err)
 {
-    while (!timeline_next(input->timeline, frame)) {
+    while (!placer_next(input->placer, frame)) {
         if (input->is_read)
             return 0;
         if (read_window(input, err) < 0)

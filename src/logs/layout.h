@@ -2,8 +2,8 @@
 #pragma once
 
 #include "logs/column.h"
-#include "logs/lines.h"
 #include "logs/row.h"
+#include "logs/splitter.h"
 #include "logs/stamp.h"
 
 /* Start it zeroed. */

@@ -16,7 +16,7 @@ struct row {
     bool is_dropped;
     uint64_t known; /* a bit for each metric in values */
 
-    /* These are the timeline's. */
+    /* These are the placer's. */
     struct track *track;
     int64_t step_ms; /* up to the GPU's next row; 0 if there is none */
     int64_t pace_ms; /* the shorter of the two steps after that */

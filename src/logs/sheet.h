@@ -1,8 +1,8 @@
 /* A log with a row on each line: a CSV, or the output of nvidia-smi dmon or dcgmi dmon. */
 #pragma once
 
-#include "logs/lines.h"
 #include "logs/row.h"
+#include "logs/splitter.h"
 
 struct sheet;
 

@@ -1,8 +1,8 @@
 /* nvidia-smi's default table, printed again and again. */
 #pragma once
 
-#include "logs/lines.h"
 #include "logs/row.h"
+#include "logs/splitter.h"
 
 struct table;
 

@@ -10,6 +10,7 @@ enum basis {
     BASIS_NONE = 0,
     BASIS_SLURM = 1,   /* Slurm's index, through the node's table of devices */
     BASIS_PROCESS = 2, /* the job's processes were seen on it */
+    BASIS_FILE = 3,    /* a recording or a log has it */
 };
 
 /* One GPU held by a run. Strings are owned, and empty where unknown. */

@@ -34,6 +34,14 @@ void view_tally_gpu(const struct run_view *view, size_t allocation, struct tally
             run_allocation_weight(held);
 }
 
+void view_findings(const struct run_view *view, const struct rules *rules,
+                   struct findings *findings)
+{
+    if (view->summary)
+        inquest_find(&(struct inquest){ rules, view->run, view->summary, view->incidents },
+                     findings);
+}
+
 /* Of several tasks' states, the one that ranks highest stands for all. */
 static int rank_of(const char *state)
 {
@@ -91,7 +99,7 @@ void digest_add(struct digest *digest, const struct run_view *view)
     const struct job *all = &digest->job;
     bool maybe;
 
-    if (all->job_id)
+    if (all->state)
         fold(&digest->job, &run->job);
     else
         job_copy(&digest->job, &run->job);
@@ -153,6 +161,7 @@ static void put_identity(json_t *item, const struct digest *digest)
     json_put_text(item, "account", job->account);
     json_put_text(item, "partition", job->partition);
     json_put_text(item, "qos", job->qos);
+    json_put_bool(item, "interactive", job->is_interactive);
 }
 
 json_t *digest_json(const struct digest *digest)

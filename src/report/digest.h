@@ -2,20 +2,25 @@
 #pragma once
 
 #include "base/json.h"
+#include "diagnose/inquest.h"
 #include "diagnose/tally.h"
-#include "model/run.h"
 
 /* A run with what is known of it at this moment. Borrowed. */
 struct run_view {
     const struct run *run;
-    const struct summary *summary; /* NULL while its diagnosis is catching up */
-    int64_t polled_ms;             /* when the scheduler was last heard */
-    bool is_current;               /* it is running, and the summary reaches the present */
+    const struct summary *summary;     /* NULL while its diagnosis is catching up */
+    int64_t polled_ms;                 /* when the scheduler was last heard */
+    bool is_current;                   /* it is running, and the summary reaches the present */
+    const struct incidents *incidents; /* NULL unless they were looked up */
 };
 
 /* What one of the run's GPUs did. All of its time is unknown while there is no summary. */
 struct usage view_usage(const struct run_view *view, size_t allocation);
 void view_tally_gpu(const struct run_view *view, size_t allocation, struct tally *tally);
+
+/* Appends the run's. Without incidents, they lack its Xids. */
+void view_findings(const struct run_view *view, const struct rules *rules,
+                   struct findings *findings);
 
 struct task_count {
     char *state;

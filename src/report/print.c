@@ -6,8 +6,15 @@
 #include <stdio.h>
 
 #include "base/clock.h"
+#include "base/number.h"
 #include "base/text.h"
+#include "base/units.h"
+#include "diagnose/finding.h"
 #include "model/state.h"
+#include "report/timeline.h"
+
+/* Of an array's outliers, and of disagreements. */
+#define REMARKS_SHOWN 8
 
 static int64_t sum_of(const json_t *counts)
 {
@@ -58,26 +65,6 @@ const struct column print_job_columns[] = {
     { 0 },
 };
 
-const struct column print_gpu_columns[] = {
-    { "name", "GPU", .kind = COLUMN_TEXT },
-    { .key = "job" },
-    { .key = "node" },
-    { .key = "index" },
-    { .key = "uuid" },
-    { .key = "share" },
-    { "verdict", "VERDICT", .kind = COLUMN_STATE },
-    { "state_now", "NOW", .kind = COLUMN_STATE },
-    { "util_mean", "UTIL", COLUMN_NUMBER, .unit = "%" },
-    { "mem_used_max", "PEAK MEMORY", COLUMN_NUMBER, "bytes", .whole_key = "mem_total" },
-    { .key = "mem_total" },
-    { "power_mean", "POWER", COLUMN_NUMBER, "W", .whole_key = "power_limit" },
-    { .key = "power_limit" },
-    { "temperature_max", "PEAK TEMP", COLUMN_NUMBER, .unit = "°C", .spare = 1 },
-    { .key = "gpu_seconds" },
-    { .key = "lost_seconds" },
-    { 0 },
-};
-
 void print_line(const char *format, ...)
 {
     struct buf safe = { 0 };
@@ -122,15 +109,34 @@ static void write_progress(struct buf *line, const json_t *report)
     put_in_case(line, json_text_at(report, "state"), tolower);
     if (json_int_at(report, "exit_code"))
         buf_printf(line, " (exit %" PRId64 ")", json_int_at(report, "exit_code"));
-    if (!json_int_at(report, "start")) {
+    if (!json_is_integer(json_at(report, "start"))) {
         if (*json_text_at(report, "reason"))
             buf_printf(line, " (%s)", json_text_at(report, "reason"));
         return;
     }
-    buf_printf(line, "%s %s", json_int_at(report, "end") ? " after" : "",
-               clock_duration_label(json_int_at(report, "elapsed")).text);
+    if (*json_text_at(report, "state"))
+        buf_puts(line, json_int_at(report, "end") ? " after " : " ");
+    buf_puts(line, clock_duration_label(json_int_at(report, "elapsed")).text);
     if (json_int_at(report, "time_limit"))
         buf_printf(line, " of %s", clock_duration_label(json_int_at(report, "time_limit")).text);
+}
+
+static void write_subject(struct buf *line, const json_t *report)
+{
+    const json_t *files = json_at(report, "files");
+    const json_t *first = json_array_get(files, 0);
+
+    if (*json_text_at(report, "id"))
+        buf_printf(line, "Job %s %s", json_text_at(report, "id"), json_text_at(report, "name"));
+    else if (*json_text_at(report, "name"))
+        buf_puts(line, json_text_at(report, "name"));
+    else if (json_array_size(files) > 1)
+        buf_printf(line, "%s and %zu more", json_text_at(first, "path"),
+                   json_array_size(files) - 1);
+    else
+        buf_printf(line, "%s (%s)", json_text_at(first, "path"), json_text_at(first, "format"));
+    if (*json_text_at(report, "user"))
+        buf_printf(line, "   %s", json_text_at(report, "user"));
 }
 
 static void print_heading(const json_t *report)
@@ -138,8 +144,7 @@ static void print_heading(const json_t *report)
     const char *type = json_text_at(report, "gpu_type");
     struct buf line = { 0 };
 
-    buf_printf(&line, "Job %s %s   %s", json_text_at(report, "id"), json_text_at(report, "name"),
-               json_text_at(report, "user"));
+    write_subject(&line, report);
     if (*json_text_at(report, "account"))
         buf_printf(&line, "/%s", json_text_at(report, "account"));
     if (*json_text_at(report, "nodes"))
@@ -149,29 +154,31 @@ static void print_heading(const json_t *report)
                    *type ? type : "GPU");
     buf_puts(&line, "   ");
     write_progress(&line, report);
+    if (json_is_true(json_at(report, "interactive")))
+        buf_puts(&line, "   interactive");
     print_line("%s", line.data);
     if (json_int_at(report, "start"))
         print_line("Started %s", clock_time_label(json_int_at(report, "start"), "%F %T %Z").text);
     buf_free(&line);
 }
 
-static void print_verdict(const json_t *report)
+/* A state or a finding's kind, in capitals, and a sentence. */
+static void print_title(const char *name, const char *sentence)
 {
-    const char *verdict = json_text_at(report, "verdict");
-    const char *colour = table_wants_colour() ? table_state_colour(verdict) : NULL;
+    const char *colour = table_state_colour(name) ? table_state_colour(name) : "\033[1m";
     struct buf word = { 0 };
 
     putchar('\n');
-    if (state_named(verdict) >= 0) {
-        put_in_case(&word, verdict, toupper);
-        printf("%s%s%s  ", colour ? colour : "", buf_text(&word), colour ? "\033[0m" : "");
+    if (state_named(name) >= 0 || finding_kind_named(name) >= 0) {
+        put_in_case(&word, name, toupper);
+        printf("%s%s%s  ", table_wants_colour() ? colour : "", buf_text(&word),
+               table_wants_colour() ? "\033[0m" : "");
     }
-    print_line("%s", json_text_at(report, "headline"));
+    print_line("%s", sentence);
     buf_free(&word);
 }
 
-/* In a terminal, long text is broken between words. */
-static void print_detail(const char *label, const char *text)
+void print_detail(const char *label, const char *text)
 {
     const size_t room = table_terminal_width() - strlen("  Label  ");
 
@@ -206,13 +213,117 @@ static void print_time_spent(const json_t *report)
     buf_free(&shares);
 }
 
-static void print_remarks(const json_t *report)
+static void print_course(const json_t *report)
+{
+    const double flops = json_number_at(report, "flop_util_estimate");
+    struct buf line = { 0 };
+
+    timeline_draw_states(&line, json_at(report, "timeline"));
+    if (!text_equal(json_text_at(report, "verdict"), "unknown"))
+        print_detail("States", buf_text(&line));
+    buf_truncate(&line, 0);
+    if (flops >= 0)
+        buf_printf(&line,
+                   "%s of the tensor cores' peak, as an estimate from their activity and clock",
+                   units_label(flops, "%").text);
+    print_detail("FLOPs", buf_text(&line));
+    buf_free(&line);
+}
+
+static void print_explanations(const json_t *report)
 {
     const json_t *item;
     size_t i;
 
-    json_array_foreach (json_at(report, "disagreements"), i, item)
-        print_detail("Check", json_text_at(item, "message"));
+    json_array_foreach (json_at(report, "explanations"), i, item) {
+        const char *state = json_text_at(item, "state");
+        const double share = json_number_at(json_at(report, "states"), state) /
+                             json_number_at(report, "gpu_seconds");
+        char *sentence =
+            xasprintf("%s of the time%s.", units_label(100 * share, "%").text,
+                      text_equal(state, json_text_at(report, "state_now")) ? ", and now" : "");
+
+        print_title(state, sentence);
+        print_detail("Seen", json_text_at(item, "evidence"));
+        print_detail("Try", json_text_at(item, "advice"));
+        free(sentence);
+    }
+}
+
+static struct label offset_label(const json_t *report, const json_t *finding, const char *key)
+{
+    return clock_duration_label(max64(json_int_at(finding, key) - json_int_at(report, "start"), 0));
+}
+
+static size_t count_of_kind(const json_t *findings, const char *kind)
+{
+    size_t count = 0;
+
+    for (size_t i = 0; i < json_array_size(findings); i++)
+        count += text_equal(json_text_at(json_array_get(findings, i), "kind"), kind);
+    return count;
+}
+
+/* An array's tasks tend to have the same findings, so the first of each kind stands for the rest.
+ */
+static void print_findings(const json_t *report, bool all)
+{
+    const json_t *findings = json_at(report, "findings");
+    const bool has_parts = json_array_size(json_at(report, "parts"));
+    const bool folds = has_parts && !all;
+    struct buf shown = { 0 };
+    const json_t *item;
+    size_t i;
+
+    json_array_foreach (findings, i, item) {
+        const char *kind = json_text_at(item, "kind");
+        struct buf sentence = { 0 };
+
+        if (folds && text_list_has(buf_text(&shown), kind))
+            continue;
+        buf_join(&shown, ",", kind);
+        if (has_parts)
+            buf_printf(&sentence, "In %s", json_text_at(item, "job"));
+        else if (json_int_at(item, "start") == json_int_at(item, "end"))
+            buf_printf(&sentence, "At %s into the run", offset_label(report, item, "start").text);
+        else
+            buf_printf(&sentence, "From %s to %s into the run",
+                       offset_label(report, item, "start").text,
+                       offset_label(report, item, "end").text);
+        if (folds && count_of_kind(findings, kind) > 1)
+            buf_printf(&sentence, ", and %zu more like it", count_of_kind(findings, kind) - 1);
+        buf_putc(&sentence, '.');
+        print_title(kind, sentence.data);
+        print_detail("Seen", json_text_at(item, "evidence"));
+        print_detail("Try", json_text_at(item, "advice"));
+        buf_free(&sentence);
+    }
+    buf_free(&shown);
+}
+
+static void print_some(const char *label, const json_t *items, const char *key, bool all)
+{
+    const size_t count = json_array_size(items);
+
+    for (size_t i = 0; i < count && (all || i < REMARKS_SHOWN); i++) {
+        const json_t *item = json_array_get(items, i);
+        char *text = xasprintf("%s%s%s", json_text_at(item, "job"),
+                               *json_text_at(item, "job") ? ": " : "", json_text_at(item, key));
+
+        print_detail(label, text);
+        free(text);
+    }
+    if (!all && count > REMARKS_SHOWN)
+        print_line("  %-6s and %zu more", "", count - REMARKS_SHOWN);
+}
+
+static void print_remarks(const json_t *report, bool all)
+{
+    const json_t *item;
+    size_t i;
+
+    print_some("Odd", json_at(report, "outliers"), "reason", all);
+    print_some("Check", json_at(report, "disagreements"), "message", all);
     json_array_foreach (json_at(report, "notes"), i, item)
         print_detail("Note", json_is_string(item) ? json_string_value(item) : "");
     json_array_foreach (json_at(report, "other_runs"), i, item) {
@@ -225,21 +336,23 @@ static void print_remarks(const json_t *report)
     }
 }
 
-void print_report(const json_t *report)
+void print_report_in_full(const json_t *report, bool all)
 {
-    const bool has_parts = json_array_size(json_at(report, "parts"));
-
     print_heading(report);
-    print_verdict(report);
+    print_title(json_text_at(report, "verdict"), json_text_at(report, "headline"));
     print_detail("Seen", json_text_at(report, "evidence"));
     print_detail("Try", json_text_at(report, "advice"));
     if (!text_equal(json_text_at(report, "state_now"), json_text_at(report, "verdict")))
         print_detail("Now", json_text_at(report, "state_now"));
     print_time_spent(report);
-    print_remarks(report);
-    if (has_parts || json_array_size(json_at(report, "gpus"))) {
-        putchar('\n');
-        table_print(has_parts ? print_job_columns : print_gpu_columns,
-                    json_at(report, has_parts ? "parts" : "gpus"));
-    }
+    print_course(report);
+    print_remarks(report, all);
+    print_explanations(report);
+    print_findings(report, all);
+    print_report_table(report, all);
+}
+
+void print_report(const json_t *report)
+{
+    print_report_in_full(report, false);
 }

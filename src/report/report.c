@@ -1,13 +1,17 @@
 #include "report/report.h"
 
+#include <math.h>
 #include <stdarg.h>
 #include <stdio.h>
 
 #include "base/number.h"
 #include "base/text.h"
+#include "report/findings.h"
+#include "report/outliers.h"
+#include "report/timeline.h"
 #include "report/wording.h"
 
-static const char *const basis_names[] = { NULL, "slurm", "process" };
+static const char *const basis_names[] = { NULL, "slurm", "process", "file" };
 
 void report_note(json_t *report, const char *format, ...)
 {
@@ -31,6 +35,9 @@ static void put_figures(json_t *gpu, const struct point *figures)
     json_put_measure(gpu, "power_limit", point_max(&figures[FIGURE_POWER_LIMIT]));
     json_put_measure(gpu, "temperature_max", point_max(&figures[FIGURE_TEMPERATURE]));
     json_put_measure(gpu, "processes_max", point_max(&figures[FIGURE_PROCESSES]));
+    json_put_measure(gpu, "sm_clock_mean", point_mean(&figures[FIGURE_SM_CLOCK]));
+    json_put_measure(gpu, "sm_active_mean", point_mean(&figures[FIGURE_SM_ACTIVE]));
+    json_put_measure(gpu, "tensor_active_mean", point_mean(&figures[FIGURE_TENSOR_ACTIVE]));
 }
 
 static void add_disagreement(json_t *report, const char *kind, const char *gpu, int64_t length_ms,
@@ -72,6 +79,8 @@ static void add_gpu(json_t *report, const struct run_view *view, size_t at)
     json_put_text(gpu, "state_now", has_now ? state_name(tally_state_now(&tally)) : NULL);
     digest_put_states(gpu, &tally);
     put_figures(gpu, usage.figures);
+    json_put_measure(gpu, "flop_util_estimate", clue_mean(&usage.clues[CLUE_FLOPS], 0));
+    timeline_put_trace(gpu, view->summary, &usage.trace);
     json_put_measure(gpu, "in_use_seconds", (double)usage.own_ms / SECOND_MS);
     /* Other jobs belong on a card that is shared. */
     if (usage.other_job_ms && allocation->share >= 1)
@@ -130,13 +139,52 @@ static void add_run(json_t *report, const struct run_view *view, bool folded)
     }
 }
 
+/* A card that is shared counts with the run's share. joules is NAN until some power is known. */
+static void add_energy(const struct run_view *view, double *joules)
+{
+    for (size_t i = 0; i < view->run->allocations.count; i++) {
+        const struct point power = view_usage(view, i).figures[FIGURE_POWER];
+
+        if (power.covered_ms > 0)
+            *joules =
+                fmax(*joules, 0) + power.sum / SECOND_MS * view->run->allocations.items[i].share;
+    }
+}
+
+static void add_findings(json_t *report, const struct run_view *view, const struct rules *rules,
+                         struct dossier *dossier)
+{
+    struct findings findings = { 0 };
+
+    view_findings(view, rules, &findings);
+    vec_each (finding, &findings) {
+        json_array_append_new(json_object_get(report, "findings"), findings_item_json(finding));
+        dossier->takes_turns |= finding->kind == FINDING_TAKING_TURNS;
+        dossier->falls_back_to_tcp |= finding->kind == FINDING_TCP_FALLBACK;
+    }
+    findings_free(&findings);
+}
+
+static void put_totals(json_t *report, const struct digest *digest, const struct dossier *dossier)
+{
+    const struct job *job = &digest->job;
+
+    put_figures(report, digest->tally.figures);
+    json_put_measure(report, "flop_util_estimate", clue_mean(&dossier->clues[CLUE_FLOPS], 0));
+    json_put_text(report, "output", digest->folded ? NULL : job->output);
+    json_put_text(report, "errors", digest->folded ? NULL : job->errors);
+}
+
 json_t *report_json(const struct run_view *views, size_t count, bool folded,
                     const struct rules *rules)
 {
-    static const char *const lists[] = { "findings", "disagreements", "notes", "gpus", "parts" };
+    static const char *const lists[] = { "explanations", "findings", "disagreements", "notes",
+                                         "gpus",         "parts",    "outliers" };
     struct digest digest = { .folded = folded };
+    struct dossier dossier = { 0 };
     bool catching_up = false;
     bool end_guessed = false;
+    double joules = NAN;
     json_t *report;
 
     for (size_t i = 0; i < count; i++)
@@ -144,12 +192,22 @@ json_t *report_json(const struct run_view *views, size_t count, bool folded,
     report = digest_json(&digest);
     for (size_t i = 0; i < COUNT_OF(lists); i++)
         json_put_array(report, lists[i]);
-    for (size_t i = 0; i < count; i++) {
-        add_run(report, &views[i], folded);
-        catching_up |= !views[i].summary && views[i].run->allocations.count;
-        end_guessed |= views[i].run->end_guessed && views[i].run->job.start_s;
+    for (const struct run_view *view = views; view < views + count; view++) {
+        add_run(report, view, folded);
+        add_findings(report, view, rules, &dossier);
+        add_energy(view, &joules);
+        if (view->summary)
+            dossier_add(&dossier, view->run, view->summary);
+        catching_up |= !view->summary && view->run->allocations.count;
+        end_guessed |= view->run->end_guessed && view->run->job.start_s;
     }
-    wording_add(report, &digest, rules);
+    put_totals(report, &digest, &dossier);
+    json_put_measure(report, "energy_joules", round(joules));
+    timeline_put(report, folded ? NULL : views[0].summary);
+    if (digest.job.array_id)
+        outliers_put(report);
+    wording_add(report, &digest, &dossier, rules);
+    dossier_free(&dossier);
     if (catching_up)
         report_note(report, "The hub is still going through this job's readings.");
     if (end_guessed && !folded)

@@ -144,6 +144,7 @@ static void fill_strip(struct strip *strip, const struct column *column, const j
 {
     struct buf text = { 0 };
     const json_t *item;
+    bool has_value = false;
     size_t i;
 
     strip->column = column;
@@ -153,10 +154,13 @@ static void fill_strip(struct strip *strip, const struct column *column, const j
     add_text(strip, &text);
     json_array_foreach (items, i, item) {
         write_cell(&text, column, item);
+        has_value |= text.length && !text_equal(text.data, "-");
         add_text(strip, &text);
     }
     if (column->kind == COLUMN_NAME && strip->width > NAME_MAX_WIDTH)
         strip->width = NAME_MAX_WIDTH;
+    if (column->is_optional && !has_value)
+        strip->width = 0;
     buf_free(&text);
 }
 
@@ -251,14 +255,18 @@ void table_print_csv(const struct column *columns, const json_t *items)
     const json_t *item;
     size_t i;
 
-    for (const struct column *column = columns; column->key; column++)
-        buf_join(&line, ",", column->key);
+    for (const struct column *column = columns; column->key; column++) {
+        if (*column->key)
+            buf_join(&line, ",", column->key);
+    }
     puts(buf_text(&line));
     json_array_foreach (items, i, item) {
         buf_truncate(&line, 0);
         for (const struct column *column = columns; column->key; column++) {
             const json_t *value = json_at(item, column->key);
 
+            if (!*column->key)
+                continue;
             if (column > columns)
                 buf_putc(&line, ',');
             buf_truncate(&cell, 0);

@@ -13,7 +13,7 @@ enum column_kind {
 };
 
 struct column {
-    const char *key;     /* a path in the item, and the name in CSV; NULL ends a list */
+    const char *key;     /* a path in the item, and its name in CSV unless ""; NULL ends a list */
     const char *heading; /* NULL for a column that only CSV has */
     enum column_kind kind;
     const char *unit;
@@ -22,6 +22,8 @@ struct column {
 
     /* Writes the terminal's cell, in place of what the kind would. */
     void (*write)(struct buf *cell, const json_t *item);
+
+    bool is_optional; /* the terminal leaves it out if no item has a value */
 };
 
 /* These print on stdout. Control characters in the items are spelled out. */

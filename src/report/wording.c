@@ -2,11 +2,12 @@
 
 #include <math.h>
 
+#include "base/number.h"
 #include "base/text.h"
-#include "base/units.h"
 #include "report/report.h"
 
 #define NAMES_SHOWN 6
+#define NOTABLE_PERCENT 20
 
 /* Windows at a run's two ends are shared with its neighbours, and are always unknown. */
 #define ENDS_MS (2 * WINDOW_MS)
@@ -14,6 +15,7 @@
 struct wording {
     const json_t *gpus;
     const struct digest *digest;
+    const struct dossier *dossier;
     const struct rules *rules;
     struct buf headline, evidence, advice;
 };
@@ -22,12 +24,11 @@ struct wording {
 struct selection {
     size_t count;
     struct buf names;
-    double processes_max, mem_used_max; /* NAN if unknown */
 };
 
 static struct selection select_gpus(const json_t *gpus, bool (*wanted)(const json_t *gpu))
 {
-    struct selection selection = { .processes_max = NAN, .mem_used_max = NAN };
+    struct selection selection = { 0 };
     const json_t *gpu;
     size_t unnamed = 0;
     size_t named = 0;
@@ -37,9 +38,6 @@ static struct selection select_gpus(const json_t *gpus, bool (*wanted)(const jso
         if (!wanted(gpu))
             continue;
         selection.count++;
-        selection.processes_max =
-            fmax(selection.processes_max, json_number_at(gpu, "processes_max"));
-        selection.mem_used_max = fmax(selection.mem_used_max, json_number_at(gpu, "mem_used_max"));
         if (text_list_has(buf_text(&selection.names), json_text_at(gpu, "name")))
             continue;
         if (named++ < NAMES_SHOWN)
@@ -50,16 +48,6 @@ static struct selection select_gpus(const json_t *gpus, bool (*wanted)(const jso
     if (unnamed)
         buf_printf(&selection.names, " and %zu more", unnamed);
     return selection;
-}
-
-static bool is_idle(const json_t *gpu)
-{
-    return text_equal(json_text_at(gpu, "verdict"), "idle");
-}
-
-static bool was_lost(const json_t *gpu)
-{
-    return json_number_at(gpu, "states.down") > 0;
 }
 
 static bool was_never_named(const json_t *gpu)
@@ -94,26 +82,11 @@ static double percent_in(const struct tally *tally, enum state state)
     return held_ms > 0 ? 100 * tally->state_ms[state] / held_ms : 0;
 }
 
-static void explain_idleness(struct wording *wording)
+/* Its gaps, within its starved time. */
+static double percent_waiting(const struct wording *wording)
 {
-    struct selection idle = select_gpus(wording->gpus, is_idle);
-    const size_t total = json_array_size(wording->gpus);
-    struct buf *evidence = &wording->evidence;
-
-    if (idle.count && idle.count < total) {
-        buf_printf(evidence, "%s%zu of %zu GPUs mostly idle (%s)", evidence->length ? "; " : "",
-                   idle.count, total, idle.names.data);
-        buf_puts(&wording->advice, "ask for fewer GPUs, or have the program use them all");
-    } else if (idle.count && idle.processes_max == 0) {
-        buf_join(evidence, "; ", "no process was seen on any of its GPUs");
-        buf_puts(&wording->advice, "check that the program can see a GPU, or run without one");
-    } else if (idle.count) {
-        if (!isnan(idle.mem_used_max))
-            buf_printf(evidence, "%sGPU memory in use peaked at %s", evidence->length ? "; " : "",
-                       units_label(idle.mem_used_max, "bytes").text);
-        buf_puts(&wording->advice, "see in its output what it waits for, or give the GPUs back");
-    }
-    buf_free(&idle.names);
+    return percent_in(&wording->digest->tally, STATE_STARVED) *
+           fmin(clue_mean(&wording->dossier->clues[CLUE_STARVED], SWING_GAP_SHARE), 100) / 100;
 }
 
 static void word_verdict(struct wording *wording)
@@ -127,6 +100,15 @@ static void word_verdict(struct wording *wording)
 
     if (verdict == STATE_WORKING)
         buf_printf(headline, "%s had work %.0f%% of the time.", subject,
+                   percent_in(tally, verdict));
+    else if (verdict == STATE_STARVED)
+        buf_printf(headline, "%s waited for input %.0f%% of the time.", subject,
+                   percent_waiting(wording));
+    else if (verdict == STATE_LIGHT)
+        buf_printf(headline, "%s had only a light load %.0f%% of the time.", subject,
+                   percent_in(tally, verdict));
+    else if (verdict == STATE_HUNG)
+        buf_printf(headline, "%s looked busy but made no progress %.0f%% of the time.", subject,
                    percent_in(tally, verdict));
     else if (verdict == STATE_IDLE)
         buf_printf(headline, "%s sat unused %.0f%% of the time.", subject,
@@ -148,10 +130,76 @@ static void word_verdict(struct wording *wording)
         buf_puts(headline, over ? "The job was too short to judge." : "It is too early to judge.");
     else
         buf_puts(headline, "There are no readings to judge by.");
-    if (!isnan(point_mean(util)))
+    dossier_explain(wording->dossier, wording->rules, verdict, &wording->evidence,
+                    &wording->advice);
+    if (!wording->evidence.length && !isnan(point_mean(util)))
         buf_printf(&wording->evidence, "utilisation averaged %.0f%% and peaked at %.0f%%",
                    point_mean(util), point_max(util));
-    explain_idleness(wording);
+}
+
+static bool has_finding(const json_t *report, enum finding_kind kind)
+{
+    const json_t *finding;
+    size_t i;
+
+    json_array_foreach (json_at(report, "findings"), i, finding) {
+        if (text_equal(json_text_at(finding, "kind"), finding_kind_name(kind)))
+            return true;
+    }
+    return false;
+}
+
+/* Besides the verdict: any hang, the state now, and whatever took much of the time, unless a
+ * finding tells of it. */
+static bool needs_explaining(const json_t *report, const struct tally *tally, enum state state)
+{
+    if (state == tally_verdict(tally) || !(tally->state_ms[state] > 0))
+        return false;
+    if (state == STATE_IDLE && has_finding(report, FINDING_UNUSED_GPUS))
+        return false;
+    return state == STATE_HUNG || percent_in(tally, state) >= NOTABLE_PERCENT ||
+           text_equal(json_text_at(report, "state_now"), state_name(state));
+}
+
+static void add_explanations(json_t *report, const struct wording *wording)
+{
+    static const enum state states[] = { STATE_HUNG, STATE_IDLE, STATE_STARVED, STATE_LIGHT };
+
+    for (size_t i = 0; i < COUNT_OF(states); i++) {
+        struct buf evidence = { 0 };
+        struct buf advice = { 0 };
+
+        if (needs_explaining(report, &wording->digest->tally, states[i]))
+            dossier_explain(wording->dossier, wording->rules, states[i], &evidence, &advice);
+        if (evidence.length) {
+            json_t *item = json_append_object(json_object_get(report, "explanations"));
+
+            json_put_text(item, "state", state_name(states[i]));
+            json_put_text(item, "evidence", evidence.data);
+            json_put_text(item, "advice", buf_text(&advice));
+        }
+        buf_free(&evidence);
+        buf_free(&advice);
+    }
+}
+
+static void note_doubt(json_t *report, const struct dossier *dossier)
+{
+    const struct clue *spin = &dossier->clues[CLUE_MAYBE_HUNG];
+    const struct strings *gpus = &dossier->gpus[CLUE_MAYBE_HUNG];
+    struct buf names = { 0 };
+
+    if (!gpus->count)
+        return;
+    finding_name_gpus(&names, gpus);
+    report_note(report, "%s: flat at full utilisation for %s, which may be a hang; %s.", names.data,
+                clock_duration_label(spin->length_ms / SECOND_MS / (int64_t)gpus->count).text,
+                isnan(clue_mean(spin, SPIN_MEM_ACTIVITY))
+                    ? "without memory activity (utilization.memory), that cannot be told"
+                : isnan(clue_mean(&dossier->clues[CLUE_LIGHT], LOAD_POWER_LIMIT))
+                    ? "without its power and power limit, that cannot be told"
+                    : "but its node is exchanging data, so it may only be waiting for the network");
+    buf_free(&names);
 }
 
 static void note_gpus(json_t *report, bool (*wanted)(const json_t *gpu), const char *note)
@@ -168,7 +216,6 @@ static void add_notes(json_t *report, const struct digest *digest)
     const struct tally *tally = &digest->tally;
     const double gpu_count = (double)json_array_size(json_object_get(report, "gpus"));
 
-    note_gpus(report, was_lost, "the driver lost it; tell the cluster's administrators.");
     note_gpus(report, was_never_named,
               "Slurm was not asked while the job ran, and no process shows which GPU it held.");
     note_gpus(report, has_no_device,
@@ -184,9 +231,10 @@ static void add_notes(json_t *report, const struct digest *digest)
                     percent_in(tally, STATE_UNKNOWN));
 }
 
-void wording_add(json_t *report, const struct digest *digest, const struct rules *rules)
+void wording_add(json_t *report, const struct digest *digest, const struct dossier *dossier,
+                 const struct rules *rules)
 {
-    struct wording wording = { json_object_get(report, "gpus"), digest, .rules = rules };
+    struct wording wording = { json_object_get(report, "gpus"), digest, dossier, .rules = rules };
     const struct job *job = &digest->job;
 
     if (digest->has_verdict)
@@ -200,6 +248,14 @@ void wording_add(json_t *report, const struct digest *digest, const struct rules
     json_put_text(report, "headline", buf_text(&wording.headline));
     json_put_text(report, "evidence", buf_text(&wording.evidence));
     json_put_text(report, "advice", buf_text(&wording.advice));
+    add_explanations(report, &wording);
+    note_doubt(report, dossier);
+    if (job->is_interactive && digest->has_verdict)
+        report_note(report,
+                    "An interactive session or a notebook: it is idle only after %s of quiet.",
+                    clock_duration_label(
+                        max64(rules->idle_after_ms, rules->interactive_idle_after_ms) / SECOND_MS)
+                        .text);
     add_notes(report, digest);
     buf_free(&wording.headline);
     buf_free(&wording.evidence);

@@ -14,6 +14,7 @@ sources = files(
   'kernel_line.c',
   'kernel_log.c',
   'lines.c',
+  'lockstep.c',
   'lustre.c',
   'marks.c',
   'memory.c',

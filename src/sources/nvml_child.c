@@ -5,7 +5,7 @@
 
 #include "base/number.h"
 #include "base/thread.h"
-#include "sources/nvml_read.h"
+#include "sources/lockstep.h"
 
 #define XID_MAX_KINDS 16
 
@@ -13,6 +13,7 @@ struct watcher {
     const struct nvml_api *api;
     uint32_t index;
     struct beat beat;
+    struct lockstep *lockstep;
 };
 
 /* A tick that is missed is left uncovered. */
@@ -34,6 +35,7 @@ static void *watch_readings(void *context)
             nvml_read_begin(&reader);
         }
         nvml_read_fast(&reader, tick.length_ms);
+        lockstep_post(watcher->lockstep, &reader, tick);
         if (!beat_frame_is_over(tick))
             continue;
         driver_child_begin(&frame, watcher->beat, tick.frame_end_ms);
@@ -113,13 +115,14 @@ void nvml_child_main(struct beat beat, const char *unused)
 {
     static struct watcher watchers[NVML_MAX_GPUS];
     static struct nvml_api api;
+    static struct lockstep lockstep;
     struct message greeting = { .kind = MESSAGE_DRIVER };
 
     (void)unused;
     greeting.status = start_driver(&api, &greeting);
     driver_child_send(&greeting, NULL);
     for (uint32_t i = 0; i < greeting.number; i++) {
-        watchers[i] = (struct watcher){ &api, i, beat };
+        watchers[i] = (struct watcher){ &api, i, beat, &lockstep };
         thread_start(watch_readings, &watchers[i]);
         thread_start(watch_xids, &watchers[i]);
     }

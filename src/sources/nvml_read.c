@@ -1,5 +1,7 @@
 #include "sources/nvml_read.h"
 
+#include <math.h>
+
 /* Error counts are slow to ask for, so however short the frames, they are read no more often. */
 #define HEALTH_GAP_MS 900
 
@@ -83,11 +85,13 @@ void nvml_read_fast(struct nvml_reader *reader, int64_t covered_ms)
     uint32_t power_mw = 0;
     uint64_t reasons = 0;
 
+    reader->util = NAN;
     if (!reader->device)
         reader->status = nvml_read_identity(reader);
     if (!reader->device)
         return;
     if (READ(reader, get_utilization, &utilization)) {
+        reader->util = utilization.gpu;
         rhythm_add(&reader->rhythm, points, utilization.gpu, covered);
         points_add(points, METRIC_GPU_MEM_ACTIVITY, utilization.memory, covered);
     }

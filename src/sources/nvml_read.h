@@ -18,6 +18,7 @@ struct nvml_reader {
     int status;           /* the last fault within the frame */
     struct points points; /* the card's, within the frame */
     int64_t health_ms;    /* when its error counts were last read */
+    double util;          /* the last one-second reading; NAN if it failed */
     struct rhythm rhythm;
     struct meters links;
     struct gpm gpm;

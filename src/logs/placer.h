@@ -7,19 +7,19 @@
 /* How many rows the window should have, unless the log ends first. */
 #define TIMELINE_WINDOW_ROWS 32768
 
-struct timeline;
+struct placer;
 
 /* Borrows the window. interval_ms is as in input_options. */
-struct timeline *timeline_create(struct rows *rows, int64_t interval_ms);
+struct placer *placer_create(struct rows *rows, int64_t interval_ms);
 
 /* Accepts NULL. */
-void timeline_destroy(struct timeline *timeline);
+void placer_destroy(struct placer *placer);
 
 /* Takes in the rows that have been added to the window. Fails if they are in no usable order. */
-int timeline_update(struct timeline *timeline, bool at_end, struct error *err);
+int placer_update(struct placer *placer, bool at_end, struct error *err);
 
 /* Makes the next frame. False at the end, or when it has made room in the window for more rows. */
-bool timeline_next(struct timeline *timeline, struct frame *frame);
+bool placer_next(struct placer *placer, struct frame *frame);
 
-int64_t timeline_interval_ms(const struct timeline *timeline);
-void timeline_warn(const struct timeline *timeline, struct strings *warnings);
+int64_t placer_interval_ms(const struct placer *placer);
+void placer_warn(const struct placer *placer, struct strings *warnings);

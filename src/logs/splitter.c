@@ -1,4 +1,4 @@
-#include "logs/lines.h"
+#include "logs/splitter.h"
 
 #include <errno.h>
 #include <iconv.h>
@@ -12,7 +12,7 @@
 #define LINE_MAX_BYTES ((size_t)1 << 16)
 #define BYTE_ORDER_MARK "\xef\xbb\xbf"
 
-struct lines {
+struct splitter {
     struct stream *stream;
     bool is_utf16;
     iconv_t decoder;
@@ -37,7 +37,7 @@ static const char *utf16_name(const struct stream *stream)
     return NULL;
 }
 
-static void decode(struct lines *lines)
+static void decode(struct splitter *lines)
 {
     struct stream *stream = lines->stream;
     char *from = (char *)stream->data;
@@ -54,7 +54,7 @@ static void decode(struct lines *lines)
     stream_take(stream, stream->length - (stream->at_end ? 0 : left));
 }
 
-static int fill(struct lines *lines, size_t length, struct error *err)
+static int fill(struct splitter *lines, size_t length, struct error *err)
 {
     struct stream *stream = lines->stream;
     struct buf *text = &lines->text;
@@ -79,7 +79,7 @@ static int fill(struct lines *lines, size_t length, struct error *err)
 }
 
 /* A log that was emptied under its writer starts with a hole of any size. */
-static int pass_hole(struct lines *lines, struct error *err)
+static int pass_hole(struct splitter *lines, struct error *err)
 {
     struct stream *stream = lines->stream;
 
@@ -92,9 +92,9 @@ static int pass_hole(struct lines *lines, struct error *err)
     return -1;
 }
 
-struct lines *lines_open(struct stream *stream, struct error *err)
+struct splitter *splitter_open(struct stream *stream, struct error *err)
 {
-    struct lines *lines = xcalloc(1, sizeof(*lines));
+    struct splitter *lines = xcalloc(1, sizeof(*lines));
     const char *encoding;
 
     lines->stream = stream;
@@ -113,11 +113,11 @@ struct lines *lines_open(struct stream *stream, struct error *err)
     if (fill(lines, HEAD_BYTES, err) == 0)
         return lines;
 fail:
-    lines_close(lines);
+    splitter_close(lines);
     return NULL;
 }
 
-void lines_close(struct lines *lines)
+void splitter_close(struct splitter *lines)
 {
     if (!lines)
         return;
@@ -148,7 +148,7 @@ static size_t tidy(char *text)
     return to - text;
 }
 
-void lines_head(const struct lines *lines, struct strings *head)
+void splitter_head(const struct splitter *lines, struct strings *head)
 {
     for (size_t offset = 0; offset < lines->text.length; offset++) {
         const char *at = lines->text.data + offset;
@@ -163,7 +163,7 @@ void lines_head(const struct lines *lines, struct strings *head)
     }
 }
 
-int lines_next(struct lines *lines, struct line *line, struct error *err)
+int splitter_next(struct splitter *lines, struct line *line, struct error *err)
 {
     while (fill(lines, LINE_MAX_BYTES, err) == 0) {
         char *at;

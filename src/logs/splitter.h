@@ -12,16 +12,16 @@ struct line {
     bool may_lack_end;   /* no line ending follows it */
 };
 
-struct lines;
+struct splitter;
 
 /* Borrows the stream. */
-struct lines *lines_open(struct stream *stream, struct error *err);
+struct splitter *splitter_open(struct stream *stream, struct error *err);
 
 /* Accepts NULL. */
-void lines_close(struct lines *lines);
+void splitter_close(struct splitter *lines);
 
 /* Copies the lines of the first megabyte or so that are not empty. They are still to be read. */
-void lines_head(const struct lines *lines, struct strings *head);
+void splitter_head(const struct splitter *lines, struct strings *head);
 
 /* Returns 1 with the next line that is not empty, or 0 at the end, or -1. */
-int lines_next(struct lines *lines, struct line *line, struct error *err);
+int splitter_next(struct splitter *lines, struct line *line, struct error *err);

@@ -1,0 +1,53 @@
+#include "hub/incidents.h"
+
+#include "base/text.h"
+#include "store/events.h"
+
+#define EVENTS_LOOKED_AT 1000
+
+static const struct allocation *allocation_hit(const struct hub *hub, const struct run *run,
+                                               const struct stored_event *stored)
+{
+    const struct span lasted = { stored->event.first_ms, stored->event.last_ms + 1 };
+
+    vec_each (allocation, &run->allocations) {
+        struct span held = run_allocation_span(run, allocation, hub->schedule.polled_ms);
+
+        /* Slurm rounds the end down, and a fault is often a job's last act. */
+        held.to_ms += SECOND_MS;
+        vec_each (placement, &stored->node->placements) {
+            if (placement->gpu_id == allocation->gpu_id &&
+                span_length_ms(span_intersect(held, lasted)) &&
+                event_is_about(&stored->event, &placement->gpu))
+                return allocation;
+        }
+    }
+    return NULL;
+}
+
+void incidents_load(const struct hub *hub, const struct run *run, struct incidents *incidents)
+{
+    const struct span span = run_span(run, hub->schedule.polled_ms);
+    struct stored_events events = { 0 };
+    struct strings nodes = { 0 };
+
+    run_gpu_nodes(run, &nodes);
+    vec_each (name, &nodes) {
+        const struct store_node *node = store_node(hub->store, *name);
+
+        if (node && span_length_ms(span))
+            store_find_recent_events(hub->store, node, span.from_ms, EVENTS_LOOKED_AT, &events);
+    }
+    vec_each (stored, &events) {
+        struct incident *incident;
+
+        if (stored->event.kind != EVENT_XID || stored->event.first_ms > span.to_ms + SECOND_MS)
+            continue;
+        incident = vec_push(incidents);
+        text_copy(incident->node, sizeof(incident->node), stored->node->name);
+        incident->allocation = allocation_hit(hub, run, stored);
+        incident->event = stored->event;
+    }
+    vec_free(&events);
+    strings_free(&nodes);
+}

@@ -1,0 +1,1 @@
+"""`sweat explain` on real logs of other people's jobs."""
