@@ -116,15 +116,10 @@ static bool sits_in(const struct allocation *allocation, const struct seat *seat
  * indices do not fit, nothing is known. */
 static bool is_lost(const struct node_census *node, const struct seat *seat)
 {
-    int64_t listed = 0;
-
     if (seat->subject >= 0)
         return frame_value(node->frame, seat->subject, METRIC_GPU_LOST) > 0;
-    if (!node->frame || !node->scheduled || !missing_is_certain(node->frame))
-        return false;
-    vec_each (gpu, &node->frame->gpus)
-        listed += gpu_is_handed_out(gpu);
-    return listed < node->scheduled->gpu_count;
+    return node->frame && node->scheduled &&
+           missing_is_certain(node->frame, node->scheduled, node->reported);
 }
 
 /* unplaced: a job holds a GPU of this node, and it is not known which. */

@@ -3,8 +3,10 @@
 
 #include "hub/hub.h"
 
-/* Whether the frame is sure to list every GPU that the node's driver has. */
-bool missing_is_certain(const struct frame *frame);
+/* Whether the driver has listed all that it has, and that is less than Slurm expects. reported may
+ * be NULL. */
+bool missing_is_certain(const struct frame *frame, const struct node *scheduled,
+                        const struct store_node *reported);
 
 /* Adds an event to a node's fresh frame for as long as GPUs are missing. */
 void missing_note(const struct hub *hub, struct frame *frame);

@@ -32,8 +32,13 @@ enum {
 };
 
 static const struct field header_fields[] = {
-    FIELD(struct frame, stream),    FIELD(struct frame, sequence), FIELD(struct frame, start_ms),
-    FIELD(struct frame, length_ms), FIELD(struct frame, node),     FIELDS_END,
+    FIELD(struct frame, stream),
+    FIELD(struct frame, sequence),
+    FIELD(struct frame, start_ms),
+    FIELD(struct frame, length_ms),
+    FIELD(struct frame, node),
+    FIELD(struct frame, listing),
+    FIELDS_END,
 };
 
 static const struct field process_fields[] = {

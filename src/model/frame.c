@@ -8,6 +8,7 @@ void frame_clear(struct frame *frame)
 {
     frame->stream = frame->sequence = frame->start_ms = frame->length_ms = 0;
     frame->node[0] = '\0';
+    frame->listing = LISTING_UNSURE;
     frame->gpus.count = frame->samples.count = frame->processes.count = frame->health.count = 0;
     frame->parts.count = frame->events.count = 0;
     frame->display = (struct display){ 0 };

@@ -90,12 +90,20 @@ struct health {
     char message[256];
 };
 
+/* How much a frame's list of GPUs says about those that are not in it. Stored. */
+enum gpu_listing {
+    LISTING_UNSURE = 0,
+    LISTING_COMPLETE = 1,  /* the driver has no other card or slice that works */
+    LISTING_NO_DRIVER = 2, /* NVIDIA's is not installed, or not loaded */
+};
+
 struct frame {
     int64_t stream;   /* random, for one life of one sender */
     int64_t sequence; /* counts that stream's frames */
     int64_t start_ms;
     int64_t length_ms;
     char node[NAME_SIZE];
+    int64_t listing;
     struct {
         VEC_MEMBERS(struct gpu);
     } gpus;

@@ -22,9 +22,12 @@ struct message {
         MESSAGE_DRIVER,   /* the first; after a failure the child exits */
         MESSAGE_READINGS, /* shortly before each frame ends */
         MESSAGE_EVENTS,
+        MESSAGE_FIRST_READINGS, /* a part of those, sent ahead in case the rest are late */
     } kind;
-    int status;      /* the library's: of its start, or the last fault within the frame */
-    uint32_t number; /* how many GPUs the driver has, or which of them the readings are of */
+    int status;        /* the library's: of its start, or the last fault within the frame */
+    int lesser_status; /* likewise, of a reading that the others can do without */
+    int slices_status; /* why a card's slices could not be listed */
+    uint32_t number;   /* how many GPUs the driver has, or which of them the readings are of */
     int64_t frame_end_ms;
     char note[NOTE_SIZE]; /* the cause of a failure, or what is lacking */
 };

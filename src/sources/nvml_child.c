@@ -15,31 +15,45 @@ struct watcher {
     struct beat beat;
 };
 
+static void send_readings(const struct nvml_reader *reader, int kind, const struct frame *frame)
+{
+    driver_child_send(&(struct message){ .kind = kind,
+                                         .status = reader->status,
+                                         .lesser_status = reader->lesser_status,
+                                         .slices_status = reader->slices_status,
+                                         .number = reader->index,
+                                         .frame_end_ms = frame_span(frame).to_ms },
+                      frame);
+}
+
 /* A tick that is missed is left uncovered. */
 static void *watch_readings(void *context)
 {
     const struct watcher *watcher = context;
     struct nvml_reader reader = { .api = watcher->api, .index = watcher->index };
-    struct message message = { MESSAGE_READINGS, .number = watcher->index };
     struct frame frame = { 0 };
+    int64_t frame_end_ms = 0;
     int64_t covered_ms = 0;
 
     nvml_read_baseline(&reader, watcher->beat, &frame);
     for (;;) {
         const struct tick tick = beat_await_tick(watcher->beat);
 
-        if (message.frame_end_ms != tick.frame_end_ms) {
-            message.frame_end_ms = tick.frame_end_ms;
+        if (frame_end_ms != tick.frame_end_ms) {
+            frame_end_ms = tick.frame_end_ms;
             covered_ms = tick.left_ms;
             nvml_read_begin(&reader);
         }
         nvml_read_fast(&reader, tick.length_ms);
+        nvml_read_early(&reader, tick, covered_ms);
         if (!beat_frame_is_over(tick))
             continue;
         driver_child_begin(&frame, watcher->beat, tick.frame_end_ms);
+        nvml_read_so_far(&reader, &frame);
+        send_readings(&reader, MESSAGE_FIRST_READINGS, &frame);
+        driver_child_begin(&frame, watcher->beat, tick.frame_end_ms);
         nvml_read_slow(&reader, covered_ms, &frame);
-        message.status = reader.status;
-        driver_child_send(&message, &frame);
+        send_readings(&reader, MESSAGE_READINGS, &frame);
     }
     return NULL;
 }

@@ -1,15 +1,36 @@
 #include "sources/nvml_read.h"
 
-/* Error counts are slow to ask for, so however short the frames, they are read no more often. */
+#include "base/number.h"
+
+/* Error counts are slow to ask for, so however short the frames, they are read no more often. Where
+ * they take long, they get a tenth of the time. */
 #define HEALTH_GAP_MS 900
+#define HEALTH_LONGEST_GAP_MS MINUTE_MS
 
 #define SHORTEST_PROFILE_MS (GPM_SPACING_MS * 3 / 2)
 
-bool nvml_read_succeeded(struct nvml_reader *reader, int status)
+/* For the calls whose failure is worth starting the driver anew. */
+static bool core_succeeded(struct nvml_reader *reader, int status)
 {
     if (nvml_means_fault(status) && !nvml_means_lost(reader->status))
         reader->status = status;
     return status == NVML_SUCCESS;
+}
+
+bool nvml_read_succeeded(struct nvml_reader *reader, int status)
+{
+    if (nvml_means_lost(status))
+        return core_succeeded(reader, status);
+    if (nvml_means_fault(status))
+        reader->lesser_status = status;
+    return status == NVML_SUCCESS;
+}
+
+bool nvml_read_listed(struct nvml_reader *reader, int status)
+{
+    if (status != NVML_SUCCESS)
+        reader->slices_status = status;
+    return core_succeeded(reader, status);
 }
 
 /* Calls a function that may be missing, on the reader's card. */
@@ -51,7 +72,9 @@ int nvml_read_identity(struct nvml_reader *reader)
 
 void nvml_read_begin(struct nvml_reader *reader)
 {
-    reader->status = NVML_SUCCESS;
+    reader->status = reader->slices_status = NVML_SUCCESS;
+    reader->lesser_status = reader->health_status;
+    reader->has_health = false;
     reader->points = (struct points){ 0 };
 }
 
@@ -87,7 +110,8 @@ void nvml_read_fast(struct nvml_reader *reader, int64_t covered_ms)
         reader->status = nvml_read_identity(reader);
     if (!reader->device)
         return;
-    if (READ(reader, get_utilization, &utilization)) {
+    if (core_succeeded(reader,
+                       nvml_call(reader->api->get_utilization, reader->device, &utilization))) {
         points_add(points, METRIC_GPU_UTIL, utilization.gpu, covered);
         points_add(points, METRIC_GPU_MEM_ACTIVITY, utilization.memory, covered);
     }
@@ -168,7 +192,7 @@ static void read_gauges(struct nvml_reader *reader, double covered)
         points_add(points, METRIC_GPU_DECODER_UTIL, value, covered);
 }
 
-static void read_health(struct nvml_reader *reader, double covered)
+static void read_error_counts(struct nvml_reader *reader, double covered)
 {
     static const enum metric row_metrics[] = { METRIC_GPU_REMAPPED_CORRECTED,
                                                METRIC_GPU_REMAPPED_UNCORRECTED,
@@ -178,9 +202,6 @@ static void read_health(struct nvml_reader *reader, double covered)
     uint32_t replays = 0;
     uint64_t errors = 0;
 
-    if (clock_steady_ms() - reader->health_ms < HEALTH_GAP_MS)
-        return;
-    reader->health_ms = clock_steady_ms();
     if (READ(reader, get_ecc_errors, NVML_ECC_CORRECTED, NVML_ECC_VOLATILE, &errors))
         points_add(points, METRIC_GPU_ECC_CORRECTED, (double)errors, covered);
     if (READ(reader, get_ecc_errors, NVML_ECC_UNCORRECTED, NVML_ECC_VOLATILE, &errors))
@@ -191,6 +212,30 @@ static void read_health(struct nvml_reader *reader, double covered)
         return;
     for (size_t i = 0; i < COUNT_OF(rows); i++)
         points_add(points, row_metrics[i], rows[i], covered);
+}
+
+static void read_health(struct nvml_reader *reader, double covered)
+{
+    const int64_t began_ms = clock_steady_ms();
+    const int earlier_status = reader->lesser_status;
+
+    if (reader->has_health || began_ms < reader->health_due_ms)
+        return;
+    reader->lesser_status = NVML_SUCCESS;
+    read_error_counts(reader, covered);
+    reader->has_health = true;
+    reader->health_status = reader->lesser_status;
+    if (earlier_status != NVML_SUCCESS)
+        reader->lesser_status = earlier_status;
+    reader->health_due_ms =
+        began_ms +
+        min64(max64(10 * (clock_steady_ms() - began_ms), HEALTH_GAP_MS), HEALTH_LONGEST_GAP_MS);
+}
+
+void nvml_read_early(struct nvml_reader *reader, struct tick tick, int64_t covered_ms)
+{
+    if (reader->device && !beat_frame_is_over(tick))
+        read_health(reader, (double)covered_ms);
 }
 
 static uint64_t counter_of(const struct nvml_field *field)
@@ -227,8 +272,11 @@ static void read_mode(struct nvml_reader *reader)
 {
     uint32_t current = 0;
     uint32_t pending;
+    const int status = nvml_call(reader->api->get_mig_mode, reader->device, &current, &pending);
 
-    if (READ(reader, get_mig_mode, &current, &pending))
+    /* Most cards, and old drivers, have no MIG. */
+    if (status != NVML_NOT_SUPPORTED && status != NVML_FUNCTION_NOT_FOUND &&
+        nvml_read_listed(reader, status))
         reader->gpu.is_split = current == 1;
 }
 
@@ -241,6 +289,20 @@ void nvml_read_baseline(struct nvml_reader *reader, struct beat beat, struct fra
     nvml_read_profile(reader, NVML_NO_INSTANCE, &reader->gpm, &reader->points, scratch);
     read_fields(reader, 0, scratch);
     nvml_read_slices(reader, 0, scratch);
+}
+
+void nvml_read_so_far(struct nvml_reader *reader, struct frame *frame)
+{
+    struct points points = reader->points;
+
+    if (!reader->device)
+        return;
+    metric_each (metric) {
+        if (!gpu_has_metric(&reader->gpu, metric))
+            points.of[metric] = (struct point){ 0 };
+    }
+    *vec_push(&frame->gpus) = reader->gpu;
+    frame_add_points(frame, 0, &points);
 }
 
 void nvml_read_slow(struct nvml_reader *reader, int64_t covered_ms, struct frame *frame)

@@ -14,9 +14,11 @@ struct nvml_reader {
     /* Start these zeroed. */
     struct nvml_device *device;
     struct gpu gpu;
-    int status;           /* the last fault within the frame */
-    struct points points; /* the card's, within the frame */
-    int64_t health_ms;    /* when its error counts were last read */
+    int status, lesser_status, slices_status; /* within the frame, as in struct message */
+    struct points points;                     /* the card's, within the frame */
+    bool has_health;                          /* its error counts have been read within the frame */
+    int64_t health_due_ms;                    /* they are not read again before this */
+    int health_status;                        /* the fault of their last reading */
     struct meters links;
     struct gpm gpm;
     struct {
@@ -37,13 +39,22 @@ void nvml_read_begin(struct nvml_reader *reader);
 /* What changes quickly and is cheap to read. Opens the card first, if need be. */
 void nvml_read_fast(struct nvml_reader *reader, int64_t covered_ms);
 
+/* Reads the error counts, which are slow to ask for, if they are due and the frame has more ticks
+ * to come. Otherwise that is left to nvml_read_slow. */
+void nvml_read_early(struct nvml_reader *reader, struct tick tick, int64_t covered_ms);
+
+/* Puts the card and what has been read of it in an empty frame, without a call to the driver. */
+void nvml_read_so_far(struct nvml_reader *reader, struct frame *frame);
+
 /* Reads the rest, and puts the card, its slices and all their readings in an empty frame. */
 void nvml_read_slow(struct nvml_reader *reader, int64_t covered_ms, struct frame *frame);
 
 /* For the reader's own files. */
 
-/* True on success. Remembers a status that means trouble. */
+/* True on success. These remember a status that means trouble: of a lesser reading, and of a call
+ * that lists the slices. */
 bool nvml_read_succeeded(struct nvml_reader *reader, int status);
+bool nvml_read_listed(struct nvml_reader *reader, int status);
 
 /* Sets the UUID and the model. Returns an nvml_status. */
 int nvml_read_name(const struct nvml_api *api, struct nvml_device *device, struct gpu *gpu);

@@ -15,11 +15,11 @@ static struct slice find_slice(struct nvml_reader *reader, uint32_t slot, uint32
     struct nvml_attributes attributes = { 0 };
     uint32_t instance = 0;
     uint32_t compute_instance = 0;
+    const int status = nvml_call(api->get_slice, reader->device, slot, &slice.device);
 
-    if (!nvml_read_succeeded(reader,
-                             nvml_call(api->get_slice, reader->device, slot, &slice.device)) ||
-        !nvml_read_succeeded(reader, nvml_read_name(api, slice.device, &slice.gpu)) ||
-        nvml_call(api->get_gpu_instance, slice.device, &instance) != NVML_SUCCESS)
+    if (status == NVML_NOT_FOUND || !nvml_read_listed(reader, status) ||
+        !nvml_read_listed(reader, nvml_read_name(api, slice.device, &slice.gpu)) ||
+        !nvml_read_listed(reader, nvml_call(api->get_gpu_instance, slice.device, &instance)))
         return (struct slice){ 0 };
     nvml_call(api->get_compute_instance, slice.device, &compute_instance);
     text_copy(slice.gpu.parent, sizeof(slice.gpu.parent), reader->gpu.uuid);
@@ -50,7 +50,7 @@ void nvml_read_slices(struct nvml_reader *reader, double covered_ms, struct fram
     uint32_t count = 0;
 
     if (reader->gpu.is_split)
-        nvml_read_succeeded(reader, nvml_call(reader->api->get_max_slices, reader->device, &count));
+        nvml_read_listed(reader, nvml_call(reader->api->get_max_slices, reader->device, &count));
     for (uint32_t slot = 0; slot < count && slot < NVML_MAX_SLICES; slot++)
         slices[slot] = find_slice(reader, slot, count);
     for (size_t slot = 0; slot < NVML_MAX_SLICES; slot++) {

@@ -2,6 +2,7 @@
  *
  *   energy (J), reasons (a mask), encoder, decoder, pcie_replays, mem_temperature;
  *   ecc_corrected, ecc_uncorrected; rows_corrected, rows_uncorrected, rows_pending, rows_failed;
+ *   ecc_fault: the status of asking for those errors, and ecc_delay: how long that takes (s);
  *   link_rx, link_tx: NVLink's counters rise by this many KiB each second since link_start;
  *   pstate; power_min, power_max (W); set_power: the status of setting the limit. A limit that is
  *   set goes in the file limitINDEX, and power_limit stays the default;
@@ -102,6 +103,11 @@ int nvmlDeviceSetPowerManagementLimit(struct device *device, uint32_t milliwatts
 int nvmlDeviceGetTotalEccErrors(struct device *device, int uncorrected, int lifetime,
                                 uint64_t *count)
 {
+    const int status = (int)get_number(device, "ecc_fault", SUCCESS);
+
+    usleep((useconds_t)(get_number(device, "ecc_delay", 0) * 1e6));
+    if (status != SUCCESS)
+        return status;
     return lifetime
                ? NOT_SUPPORTED
                : measure_u64(device, uncorrected ? "ecc_uncorrected" : "ecc_corrected", 1, count);

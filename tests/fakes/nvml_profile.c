@@ -1,6 +1,7 @@
 /* The stand-in's MIG slices and GPM counters.
  *
  *   gpuINDEX   mig=1 splits the card. gpm is what a GPM sample returns; without it there is no GPM.
+ *              slices_fault is the status of asking for a slice.
  *   sliceN     slice N % 10 of GPU N / 10: uuid, name, instance, compute_instance, size and
  *              instance_size (in sevenths), mem_used, mem_total, pids
  *   either     engine_active, sm_active, sm_occupancy, tensor_active, dram_active, fp64_active,
@@ -30,6 +31,8 @@ int nvmlDeviceGetMigDeviceHandleByIndex(struct device *card, uint32_t index, str
 
     if (index >= MAX_SLICES)
         return INVALID_ARGUMENT;
+    if (get_number(card, "slices_fault", SUCCESS) != SUCCESS)
+        return (int)get_number(card, "slices_fault", SUCCESS);
     *slice = &slices[card->index][index];
     (*slice)->stem = "slice";
     (*slice)->index = card->index * 10 + index;

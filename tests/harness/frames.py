@@ -89,12 +89,13 @@ def event(time, kind=1, last=None, lines=1, notices=0, origin=0, positions=(0, 0
                   *positions, code, pid, bus, uuid, instance, text)
 
 
-def frame(node, start, gpus=(), host=None, length=10, stream=None, sequence=0, extra=b""):
+def frame(node, start, gpus=(), host=None, length=10, stream=None, sequence=0, extra=b"",
+          listing=1):
     """A GPU is a dict of metrics, with optional uuid, slurm_index, and owners of processes: job
     ids, 0 for none, or SLUIDs. A card under MIG has split=1, and a slice has slice=(its card's
-    position, its number, its fraction)."""
+    position, its number, its fraction). listing is None for an agent that does not tell it."""
     payload = record(1, stream or next(streams), sequence, round(start * 1000),
-                     round(length * 1000), node)
+                     round(length * 1000), node, *[listing] * (listing is not None))
     for index, gpu in enumerate(gpus):
         card, number, fraction = gpu.get("slice", (index, -1, 0.0))
         payload += record(2, gpu.get("uuid", f"GPU-{node}-{index}"), card, card,

@@ -42,7 +42,7 @@ class Machine:
             self.process = subprocess.Popen(
                 [BUILD / "sweat", "stat", "--json", "--sysroot", self.root, "-i0.4", *flags],
                 env=environment(**self.driver.env, **env), stdout=subprocess.PIPE, stderr=log)
-        self.next()
+        self.first = self.next()
         return self
 
     @property

@@ -1,5 +1,6 @@
 """The agent with a driver that misbehaves. The driver is a stand-in."""
 import os
+import time
 from pathlib import Path
 
 import pytest
@@ -111,6 +112,29 @@ def test_a_gpu_is_lost(busy, vanishes):
     assert (node["gpus"][1]["state"], node["gpus"][1]["metrics"]) == ("down", {"gpu.lost": 1})
     busy.driver.set(1, util=60)
     node_when(busy, is_healthy, "recovery")
+
+
+def states(node):
+    return [gpu["state"] for gpu in node["gpus"]]
+
+
+def test_a_gpu_that_was_lost_before_the_agent_started_is_down(agent):
+    agent.hub.poll(time.time(), nodes=[{"name": "gpu01"}])
+    agent.driver.set(1, fault=15)
+    node_when(agent.start(), lambda node: states(node) == ["free", "down"] and node["events"],
+              "the loss")
+
+
+@pytest.mark.parametrize("card, slice_", [({"slices_fault": 4}, {}), ({}, {"instance": -1})])
+def test_slices_that_cannot_be_listed_are_not_gone(agent, card, slice_):
+    agent.hub.poll(time.time(), nodes=[{"name": "gpu01"}])
+    agent.driver.set(1, mig=1, **card)
+    agent.driver.set_slice(1, 0, **slice_)
+    node = node_when(agent.start(slurm_devices="/nowhere/nvidia0"),
+                     lambda node: utils(node)[:1] == [0] and
+                     "GPU 1: cannot list its MIG slices" in str(nvml(node)), "the fault")
+    assert (nvml(node)["status"], states(node), node["events"]) == (
+        "degraded", ["free", "unknown"], [])
 
 
 def test_the_driver_crashes_its_process(busy):

@@ -56,12 +56,23 @@ def test_it_passes_where_the_two_agree_and_prints_the_cost(check):
         "gpu.util", "gpu.pcie_rx", "gpu.throttle_power", "gpu.remap_pending", "gpu.power",
         "gpu.fan")] == ["ok", "ok", "ok", "ok", "not checked", "neither has it"]
     assert float(output.split(" costs ")[1].split()[0]) > 0
+    assert 0 <= float(output.split(" a line comes ")[1].split()[0]) < 1000
 
 
 def test_it_fails_where_they_do_not(check):
     found = verdicts(check(1, {**ANSWERS, "fan.speed": 40}, sm_active=8, energy=5).stdout)
     assert {name: verdict for name, verdict in found.items() if verdict.isupper()} == {
         "gpu.fan": "MISSING", "gpu.sm_active": "DIFFERS", "gpu.energy/s": "DIFFERS"}
+
+
+def test_it_counts_the_lines_that_lack_a_gpu(monkeypatch, capsys):
+    monkeypatch.syspath_prepend(ROOT / "tests" / "gpu")
+    count_gaps = runpy.run_path(ROOT / "tests" / "gpu" / "check")["count_gaps"]
+    silent = {"uuid": "a", "split": False}
+    slow = {**silent, "gpu.lost": 0}
+    lines = [{"gpus": gpus} for gpus in ([], [silent], [slow], [{**slow, "gpu.mem_total": 1}])]
+    assert count_gaps(lines, ["a"]) == 0.75
+    assert "Of 4 lines, 2 lack a GPU altogether, and 3" in capsys.readouterr().out
 
 
 def test_it_does_not_pass_without_a_load(check):
