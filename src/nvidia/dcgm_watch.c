@@ -12,6 +12,7 @@
 #define SECOND_US INT64_C(1000000)
 #define CONNECT_TIMEOUT_MS 2000
 #define REVIEW_US (30 * SECOND_US)
+#define LONGEST_RETRY_US (60 * SECOND_US)
 
 static const uint16_t field_ids[PROFILE_COUNT] = {
     [PROFILE_ENGINE_ACTIVE] = 1001, [PROFILE_SM_ACTIVE] = 1002,   [PROFILE_SM_OCCUPANCY] = 1003,
@@ -26,6 +27,7 @@ struct card {
     bool has_group;
     uintptr_t group;
     int field_count; /* how many of the counters are watched */
+    int read_status; /* a failure of one of its targets at the last read */
 };
 
 /* All of this ends with the connection. */
@@ -48,8 +50,9 @@ struct dcgm_watch {
     int counter_count;
     bool (*wants)(const char *uuid, void *context); /* NULL for every card */
     void *context;
-    int status;       /* of the last failure */
-    int64_t retry_us; /* no connection is tried before this */
+    int status;         /* of the last failure */
+    int64_t retry_us;   /* no connection is tried before this */
+    int64_t backoff_us; /* the last wait after a refusal; 0 after a success */
     struct session session;
     struct dcgm_hierarchy hierarchy;
     struct dcgm_value values[PROFILE_COUNT];
@@ -85,12 +88,17 @@ void dcgm_watch_narrow(struct dcgm_watch *watch, int counter_count,
     watch->context = context;
 }
 
+static bool means_no_engine(int status)
+{
+    return status == DCGM_NOT_CONNECTED || status == DCGM_TIMEOUT;
+}
+
 /* cause is why: an engine that has gone or hangs is not asked to tidy up. */
 static void end_session(struct dcgm_watch *watch, int cause)
 {
     const struct dcgm_api *api = watch->api;
     struct session *session = &watch->session;
-    const bool answers = cause != DCGM_NOT_CONNECTED && cause != DCGM_TIMEOUT;
+    const bool answers = !means_no_engine(cause);
 
     for (size_t i = 0; answers && i < session->card_count; i++) {
         const struct card *card = &session->cards[i];
@@ -121,7 +129,7 @@ void dcgm_watch_set_terms(struct dcgm_watch *watch, struct dcgm_terms terms)
 {
     end_session(watch, DCGM_OK);
     watch->terms = terms;
-    watch->retry_us = 0;
+    watch->retry_us = watch->backoff_us = 0;
 }
 
 /* Names must be unique within the engine. */
@@ -289,6 +297,10 @@ static int begin_session(struct dcgm_watch *watch)
 static int review(struct dcgm_watch *watch)
 {
     watch->session.reviewed_us = now_us(CLOCK_MONOTONIC);
+    for (size_t i = 0; i < watch->session.card_count; i++) {
+        if (watch->session.cards[i].read_status == DCGM_NOT_WATCHED)
+            watch->session.cards[i].field_count = 0;
+    }
     return read_layout(watch) == watch->session.layout ? watch_cards(watch) : DCGM_NOT_WATCHED;
 }
 
@@ -336,6 +348,51 @@ static int read_target(struct dcgm_watch *watch, struct dcgm_target *target, int
     return unwatched == field_count ? DCGM_NOT_WATCHED : status;
 }
 
+/* Fails if the engine has gone, or no target can be read. A target's own failure is its status. */
+static int read_cards(struct dcgm_watch *watch)
+{
+    struct session *session = &watch->session;
+    int failure = DCGM_OK;
+    bool any = false;
+    bool is_news = false;
+
+    for (struct card *card = session->cards; card < session->cards + session->card_count; card++) {
+        const bool was_well = card->read_status == DCGM_OK;
+
+        card->read_status = DCGM_OK;
+        for (size_t at = 0; at < card->count; at++) {
+            struct dcgm_target *target = &session->targets[card->first + at];
+            const int status = read_target(watch, target, card->field_count);
+
+            if (means_no_engine(status))
+                return status;
+            if (card->field_count)
+                target->status = status;
+            if (status != DCGM_OK)
+                failure = card->read_status = status;
+            any = any || target->status == DCGM_OK;
+        }
+        is_news = is_news || (was_well && card->read_status != DCGM_OK);
+    }
+    /* The MIG instances may have changed, so the next read reviews them. */
+    if (is_news)
+        session->reviewed_us -= REVIEW_US;
+    return any ? DCGM_OK : failure;
+}
+
+/* An engine that is not there is cheap to ask, and may be back soon. One that refuses mostly goes
+ * on refusing. */
+static void put_off(struct dcgm_watch *watch, int status)
+{
+    if (status == DCGM_NOT_CONNECTED || !watch->backoff_us)
+        watch->backoff_us = SECOND_US;
+    else
+        watch->backoff_us =
+            2 * watch->backoff_us < LONGEST_RETRY_US ? 2 * watch->backoff_us : LONGEST_RETRY_US;
+    watch->status = status;
+    watch->retry_us = now_us(CLOCK_MONOTONIC) + watch->backoff_us;
+}
+
 int dcgm_watch_read(struct dcgm_watch *watch, const struct dcgm_target **targets, size_t *count)
 {
     struct session *session = &watch->session;
@@ -349,16 +406,13 @@ int dcgm_watch_read(struct dcgm_watch *watch, const struct dcgm_target **targets
         status = begin_session(watch);
     else if (now_us(CLOCK_MONOTONIC) - session->reviewed_us >= REVIEW_US)
         status = review(watch);
-    for (size_t i = 0; status == DCGM_OK && i < session->card_count; i++) {
-        const struct card *card = &session->cards[i];
-
-        for (size_t at = 0; status == DCGM_OK && at < card->count; at++)
-            status = read_target(watch, &session->targets[card->first + at], card->field_count);
-    }
-    if (status != DCGM_OK) {
+    if (status == DCGM_OK)
+        status = read_cards(watch);
+    if (status == DCGM_OK) {
+        watch->backoff_us = 0;
+    } else {
         end_session(watch, status);
-        watch->status = status;
-        watch->retry_us = now_us(CLOCK_MONOTONIC) + SECOND_US;
+        put_off(watch, status);
     }
     *count = session->target_count;
     return status;

@@ -18,7 +18,7 @@ struct dcgm_terms {
 struct dcgm_target {
     char uuid[128];   /* the card's */
     int64_t instance; /* a MIG GPU instance's id, or -1 for the card itself */
-    int status;       /* why it is not watched, or DCGM_OK */
+    int status;       /* why it is not watched or cannot be read, or DCGM_OK */
     struct dcgm_entity entity;
 
     /* As profile_checked has them; NAN if blank or stale. The time is the engine's reading's, so
@@ -45,5 +45,6 @@ void dcgm_watch_narrow(struct dcgm_watch *watch, int counter_count,
 void dcgm_watch_set_terms(struct dcgm_watch *watch, struct dcgm_terms terms);
 
 /* Gives the latest values, borrowed until the next call. Returns a dcgm_status, and no targets on
- * failure. It waits for the engine, and tries to connect at most once a second. */
+ * failure. It waits for the engine, and tries to connect at most once a second. While the engine
+ * refuses, the waits double up to a minute. */
 int dcgm_watch_read(struct dcgm_watch *watch, const struct dcgm_target **targets, size_t *count);

@@ -1,5 +1,6 @@
 /* Profiling counters from DCGM, for the GPUs to which NVML gives none. This is the sampler's side.
- * The child follows the engine through its restarts, and is replaced only if it hangs or dies. */
+ * The child starts once NVML has shown such a GPU. It follows the engine through its restarts, and
+ * is replaced only if it hangs or dies. */
 #include <math.h>
 
 #include "base/text.h"
@@ -23,7 +24,6 @@ static void *dcgm_open(const struct source_config *config)
 
     dcgm->driver = (struct driver){ DCGM_CHILD_NAME, .config = config };
     dcgm->is_starting = config->gpu_beat.interval_ms == config->beat.interval_ms;
-    driver_start(&dcgm->driver);
     return dcgm;
 }
 
@@ -118,18 +118,18 @@ static enum health_status take_messages(struct dcgm *dcgm, struct frame *frame, 
 
 static enum health_status read_frame(struct dcgm *dcgm, struct frame *frame, struct error *err)
 {
-    const struct health *nvml = frame_health(frame, "nvml");
     struct driver *driver = &dcgm->driver;
     enum health_status health;
 
     /* The two ways to the same counters can disturb each other. */
-    if (!is_needed(frame) && (frame->gpus.count || (nvml && nvml->status == HEALTH_ABSENT))) {
+    if (!is_needed(frame)) {
         driver_stop(driver);
-        dcgm->is_starting = false;
         error_format(err, frame->gpus.count ? "not needed: NVML has the counters of every GPU"
                                             : "no GPU");
         return HEALTH_ABSENT;
     }
+    if (!driver->started_ms)
+        driver_start(driver);
     health = take_messages(dcgm, frame, err);
     dcgm->is_starting &= driver->child && clock_steady_ms() - driver->started_ms < START_WAIT_MS;
     if (health == HEALTH_OK)
@@ -152,7 +152,9 @@ static enum health_status dcgm_sample(void *state, struct frame *frame, struct e
 
 static bool dcgm_is_starting(const void *state)
 {
-    return ((const struct dcgm *)state)->is_starting;
+    const struct dcgm *dcgm = state;
+
+    return dcgm->is_starting && dcgm->driver.child;
 }
 
 const struct source_ops dcgm_source = {

@@ -7,6 +7,8 @@
  *           paused=1 gives blanks; frozen: the Unix time of the last reading that it will ever
  * take; slow_start=1 gives blanks for a watch's first period; unlisted: a GPU that it lacks
  *
+ * A GPU's dcgm_fault is the status of reading its counters.
+ *
  * It numbers the GPUs backwards, answers in reverse order, and logs each connection and watch. A
  * GPU that is put in a group gets the file groupedINDEX. */
 #include <stdint.h>
@@ -234,7 +236,10 @@ int dcgmEntitiesGetLatestValues(uintptr_t handle, const uint32_t (*entities)[2],
                                 uint32_t entity_count, const uint16_t *fields, uint32_t field_count,
                                 uint32_t flags, struct value *values)
 {
-    const int status = check(handle);
+    const bool of_card = !(flags & 1) && entities[0][0] == KIND_GPU;
+    const int fault =
+        of_card ? (int)read_number("gpu", ID_OF(entities[0][1]), "dcgm_fault", OK) : OK;
+    const int status = fault ? fault : check(handle);
 
     for (uint32_t i = 0; status == OK && i < entity_count * field_count; i++) {
         struct value *value = &values[entity_count * field_count - 1 - i];

@@ -80,6 +80,30 @@ def test_failing_gpm_costs_only_its_counters(machine):
     machine.until(has_counters("0"))
 
 
+def test_a_lesser_reading_that_fails_is_reported_and_restarts_nothing(machine):
+    machine.driver.set(0, util=70, ecc_fault=14)
+    lines = machine.start("-sg").catch_up(4)
+    assert machine.log.count("GPU 0: some readings fail") == 1 and "NVML error 14" in machine.log
+    assert any(gpus(line)["0"].get("gpu.util") == 70 for line in lines)
+    assert machine.driver.calls.count("nvmlDeviceRegisterEvents 0") == 1
+
+
+def test_utilisation_survives_lesser_readings_that_come_too_late(machine):
+    (machine.driver.folder / "gpu1").unlink()
+    machine.driver.set(0, util=70, ecc_corrected=3, ecc_delay=0.4)
+    first = gpus(machine.start("-sg").first)["0"]
+    assert first["gpu.util"] == 70 and "gpu.ecc_corrected" not in first
+    assert "GPU 0: the driver is too slow" in machine.log
+    machine.until(lambda line: "gpu.temperature" in gpus(line)["0"])
+
+
+def test_slow_error_counts_are_read_early_in_a_long_frame(machine):
+    machine.driver.set(0, util=70, ecc_corrected=3, ecc_delay=0.55)
+    line, = machine.lines("-sg", "-i3", "-c1")
+    assert [gpus(line)["0"][f"gpu.{name}"] for name in ("util", "ecc_corrected", "temperature")
+            ] == [70, 3, 31]
+
+
 def test_nvlink_without_gpm_comes_from_its_counters_and_a_reset_is_no_traffic(machine):
     def rx(line):
         return gpus(line)["0"].get("gpu.nvlink_rx")
@@ -147,9 +171,8 @@ def test_dcgm_is_not_touched_unless_it_is_asked_for_and_needed(machine):
     assert not [call for call in machine.driver.calls if call.startswith("dcgm")]
     for index in (0, 1):
         machine.driver.set(index, gpm=0, **PROFILE)
-    machine.start("-sg", "--dcgm").until(has_counters("1"))
-    assert len(open(f"/proc/{machine.process.pid}/task/{machine.process.pid}/children")
-               .read().split()) == 1
+    assert any(map(has_counters("1"), machine.lines("-sg", "--dcgm", "-c4")))
+    assert not [call for call in machine.driver.calls if call.startswith("dcgm")]
 
 
 @pytest.mark.parametrize("library", ["libdcgm.so.3", "libdcgm.so.4"])
@@ -186,3 +209,26 @@ def test_a_card_that_cannot_count_everything_gives_what_it_can(machine):
     assert set(counters(gpus(machine.start("-sg", "--dcgm").until(has_counters("0")))["0"])) == {
         "gpu.sm_active", "gpu.engine_active", "gpu.dram_active", "gpu.sm_occupancy",
         "gpu.tensor_active"}
+
+
+def connections(machine):
+    return sum(call.startswith("dcgmConnect") for call in machine.driver.calls)
+
+
+def test_an_engine_that_refuses_is_asked_less_and_less_often(machine):
+    machine.driver.start_engine(watch=-33)
+    machine.start("-sg", "--dcgm").until(lambda line: connections(machine) == 2)
+    second = time.monotonic()
+    machine.until(lambda line: time.monotonic() > second + 1.4)
+    assert connections(machine) == 2 and "profiling module" in machine.log
+
+
+def test_a_card_that_dcgm_cannot_read_costs_only_its_own_counters(machine):
+    machine.driver.set(0, dcgm_fault=-18, **PROFILE)
+    machine.driver.set(1, **PROFILE)
+    machine.driver.start_engine()
+    assert not has_counters("0")(machine.start("-sg", "--dcgm").until(has_counters("1")))
+    assert "DCGM error -18" in machine.log
+    machine.driver.set(0, **PROFILE)
+    machine.until(has_counters("0"))
+    assert connections(machine) == 1
