@@ -16,4 +16,4 @@ api_handler api_query, api_events;
 api_handler api_tokens, api_add_token, api_remove_token;
 
 /* The latest few events of a node's GPUs, as far as the caller may see them. The caller owns it. */
-json_t *api_recent_events(struct hub *hub, const struct request *request, const char *node);
+json_t *api_recent_events(struct hub *hub, const struct request *request, const char *name);

@@ -13,6 +13,10 @@
 #define RECENT_MS (7 * DAY_MS)
 #define RECENT_LOOKED_AT 200
 #define RECENT_SHOWN 5
+#define BATCH 8192
+
+/* Slurm rounds a job's start and end down, and a fault is often a job's last act. */
+#define ROUNDING_MS SECOND_MS
 
 struct listing {
     const struct hub *hub;
@@ -21,7 +25,8 @@ struct listing {
     struct node_filter nodes;
     struct lookup job;
     struct page page;
-    struct event_cursor last;
+    struct event_cursor after;
+    struct stored_events found; /* one more than the page holds, if there are that many */
 };
 
 static bool may_see_kind(const struct caller *caller, const struct event *event)
@@ -62,20 +67,25 @@ static bool is_about_device(const struct stored_event *stored, int64_t gpu_id)
     return false;
 }
 
-/* The job's allocation that the event fell on, or NULL. */
+static struct span held_span(const struct listing *listing, const struct run *run,
+                             const struct allocation *allocation)
+{
+    struct span held = run_allocation_span(run, allocation, listing->hub->schedule.polled_ms);
+
+    held.to_ms += ROUNDING_MS;
+    return held;
+}
+
+/* The job's allocation that the event fell on, or NULL. held is its span. */
 static const struct allocation *allocation_hit(const struct listing *listing,
-                                               const struct stored_event *stored)
+                                               const struct stored_event *stored, struct span *held)
 {
     const struct span lasted = { stored->event.first_ms, stored->event.last_ms + 1 };
 
     vec_each (one, &listing->job.runs) {
         vec_each (allocation, &one->run.allocations) {
-            struct span held =
-                run_allocation_span(&one->run, allocation, listing->hub->schedule.polled_ms);
-
-            /* Slurm rounds the end down, and a fault is often a job's last act. */
-            held.to_ms += SECOND_MS;
-            if (span_length_ms(span_intersect(held, lasted)) &&
+            *held = held_span(listing, &one->run, allocation);
+            if (span_length_ms(span_intersect(*held, lasted)) &&
                 is_about_device(stored, allocation->gpu_id))
                 return allocation;
         }
@@ -83,32 +93,137 @@ static const struct allocation *allocation_hit(const struct listing *listing,
     return NULL;
 }
 
+/* The process that a line names may be somebody else's if others use the card too, or if the event
+ * reaches into the time of the job before or after. */
+static bool may_see_line(const struct listing *listing, const struct stored_event *stored)
+{
+    const struct event *event = &stored->event;
+    const struct allocation *hit;
+    struct span held;
+
+    if (auth_sees_all(listing->hub, listing->caller) || event->kind == EVENT_GPU_MISSING)
+        return true;
+    hit = allocation_hit(listing, stored, &held);
+    return hit && hit->share >= 1 && (!hit->slice || event->instance) &&
+           event->first_ms >= held.from_ms + ROUNDING_MS && event->last_ms < held.to_ms;
+}
+
+static json_t *item_of(const struct listing *listing, const struct stored_event *stored)
+{
+    json_t *item = events_json(&stored->event, stored->node->name, gpu_of(stored));
+
+    if (!may_see_line(listing, stored)) {
+        json_object_set_new(item, "pid", json_null());
+        json_object_set_new(item, "text", json_null());
+        if (!*json_text_at(item, "meaning"))
+            json_put_text(item, "meaning", "the driver logged a warning");
+    }
+    return item;
+}
+
+static bool is_wanted(const struct listing *listing, const struct stored_event *stored)
+{
+    struct span held;
+
+    return may_see_kind(listing->caller, &stored->event) &&
+           (!listing->kinds ||
+            text_list_has(listing->kinds, event_kind_name(stored->event.kind))) &&
+           (!listing->job.runs.count || allocation_hit(listing, stored, &held));
+}
+
 static bool visit(void *context, const struct stored_event *stored)
 {
     struct listing *listing = context;
-    const struct allocation *hit = allocation_hit(listing, stored);
-    struct event event = stored->event;
 
-    if (!may_see_kind(listing->caller, &event) || (listing->job.runs.count && !hit) ||
-        (listing->kinds && !text_list_has(listing->kinds, event_kind_name(event.kind))) ||
-        (listing->nodes.names.count && !map_get(&listing->nodes.set, stored->node->name)))
-        return true;
-    if (json_array_size(listing->page.items) == listing->page.limit) {
-        json_object_set_new(
-            listing->page.answer, "next",
-            json_sprintf("%" PRId64 ".%" PRId64, listing->last.first_ms, listing->last.id));
-        return false;
+    if (is_wanted(listing, stored))
+        *vec_push(&listing->found) = *stored;
+    return listing->found.count <= listing->page.limit;
+}
+
+static struct event_cursor cursor_at(const struct stored_event *stored)
+{
+    return (struct event_cursor){ stored->event.first_ms, stored->id };
+}
+
+static int compare_events(const void *left, const void *right)
+{
+    const struct event_cursor a = cursor_at(left);
+    const struct event_cursor b = cursor_at(right);
+
+    return a.first_ms != b.first_ms ? compare64(a.first_ms, b.first_ms) : compare64(a.id, b.id);
+}
+
+/* Merges one node's events into those found, of which the earliest are kept. */
+static void find_on_node(struct listing *listing, const struct store_node *node, struct span span)
+{
+    struct stored_events *found = &listing->found;
+    const size_t before = found->count;
+    const size_t enough = before + listing->page.limit + 1;
+    struct event_cursor after = listing->after;
+    struct stored_events batch = { 0 };
+
+    if (before > listing->page.limit)
+        span.to_ms = min64(span.to_ms, vec_last(found)->event.first_ms + 1);
+    do {
+        batch.count = 0;
+        store_find_events(listing->hub->store, node, span, after, BATCH, &batch);
+        vec_each (stored, &batch) {
+            if (found->count < enough && is_wanted(listing, stored))
+                *vec_push(found) = *stored;
+            after = cursor_at(stored);
+        }
+    } while (batch.count == BATCH && found->count < enough);
+    if (found->count > before)
+        vec_sort(found, compare_events);
+    found->count = min64((int64_t)found->count, (int64_t)listing->page.limit + 1);
+    vec_free(&batch);
+}
+
+/* Of the job's nodes, or else of those that were named. */
+static void find_on_nodes(struct listing *listing, struct span span)
+{
+    const struct node_filter *filter = &listing->nodes;
+    struct map seen = { 0 };
+    struct strings names = { 0 };
+
+    vec_each (one, &listing->job.runs) {
+        vec_each (allocation, &one->run.allocations) {
+            if (!filter->names.count || map_get(&filter->set, allocation->node))
+                strings_add(&names, allocation->node);
+        }
     }
-    /* On a card that others use too, the process may be theirs. */
-    if (hit && (hit->share < 1 || (hit->slice && !event.instance)) && event.kind == EVENT_XID &&
-        !auth_sees_all(listing->hub, listing->caller)) {
-        event.pid = 0;
-        event.text[0] = '\0';
+    vec_each (name, listing->job.runs.count ? &names : &filter->names) {
+        const struct store_node *node = store_node(listing->hub->store, *name);
+
+        if (node && !map_get(&seen, *name)) {
+            map_put(&seen, *name, listing);
+            find_on_node(listing, node, span);
+        }
     }
-    json_array_append_new(listing->page.items,
-                          events_json(&event, stored->node->name, gpu_of(stored)));
-    listing->last = (struct event_cursor){ event.first_ms, stored->id };
-    return true;
+    map_free(&seen, NULL);
+    strings_free(&names);
+}
+
+static void fill_page(struct listing *listing, struct span span)
+{
+    if (listing->job.runs.count) {
+        struct span ran = lookup_span(listing->hub, &listing->job);
+
+        ran.to_ms += ROUNDING_MS;
+        span = span_intersect(span, ran);
+    }
+    if (listing->job.runs.count || listing->nodes.names.count)
+        find_on_nodes(listing, span);
+    else
+        store_visit_events(listing->hub->store, span, listing->after, visit, listing);
+    for (size_t i = 0; i < listing->found.count && i < listing->page.limit; i++)
+        json_array_append_new(listing->page.items, item_of(listing, &listing->found.items[i]));
+    if (listing->found.count > listing->page.limit) {
+        const struct event_cursor last = cursor_at(&listing->found.items[listing->page.limit - 1]);
+
+        json_object_set_new(listing->page.answer, "next",
+                            json_sprintf("%" PRId64 ".%" PRId64, last.first_ms, last.id));
+    }
 }
 
 static bool check_kinds(struct request *request, const char *kinds)
@@ -131,8 +246,8 @@ static bool read_cursor(struct request *request, struct listing *listing)
 {
     const char *at = listing->page.cursor;
 
-    if (!*at || (number_scan(&at, &listing->last.first_ms) && text_skip(&at, ".") &&
-                 number_parse(at, 0, INT64_MAX, &listing->last.id)))
+    if (!*at || (number_scan(&at, &listing->after.first_ms) && text_skip(&at, ".") &&
+                 number_parse(at, 0, INT64_MAX, &listing->after.id)))
         return true;
     request_refuse(request, 400, "bad_request", "cursor: that is not one that this list gave");
     return false;
@@ -154,11 +269,11 @@ void api_events(struct hub *hub, struct request *request)
                request_time(request, "until", &span.to_ms) &&
                request_in_order(request, span.from_ms, span.to_ms) &&
                request_page(request, &listing.page) && read_cursor(request, &listing)) {
-        if (span.from_ms < 0)
-            span.from_ms = job ? lookup_span(hub, &listing.job).from_ms
-                               : min64(span.to_ms, request->now_ms) - DAY_MS;
-        store_visit_events(hub->store, span, listing.last, visit, &listing);
+        if (span.from_ms < 0 && !job)
+            span.from_ms = min64(span.to_ms, request->now_ms) - DAY_MS;
+        fill_page(&listing, span);
     }
+    vec_free(&listing.found);
     lookup_free(&listing.job);
     node_filter_free(&listing.nodes);
 }

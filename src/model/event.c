@@ -58,7 +58,7 @@ static bool is_same(const struct event *a, const struct event *b)
     if (a->kind != EVENT_XID)
         return text_equal_but_for_numbers(a->text, b->text);
     /* Two programs' faults are two events. A fault of the hardware names whoever called next. */
-    return !a->pid || !b->pid || a->pid == b->pid || meaning_of(a)->cause != CAUSE_PROGRAM;
+    return !a->pid || !b->pid || a->pid == b->pid || meaning_of(a)->cause == CAUSE_HARDWARE;
 }
 
 bool event_fold(struct event *event, const struct event *next)

@@ -36,6 +36,20 @@ void store_find_recent_events(struct store *store, const struct store_node *node
         decode(store, row, vec_push(events));
 }
 
+void store_find_events(struct store *store, const struct store_node *node, struct span span,
+                       struct event_cursor after, int64_t limit, struct stored_events *events)
+{
+    sqlite3_stmt *row = sql_query(
+        store,
+        SELECT_EVENTS "WHERE node = ? AND last_ms >= ? AND first_ms < ?"
+                      " AND (first_ms, e.id) > (?, ?) ORDER BY first_ms, e.id LIMIT ?",
+        SQL_ARGS(SQL_INT(node->id), SQL_INT(max64(span.from_ms, after.first_ms)),
+                 SQL_INT(span.to_ms), SQL_INT(after.first_ms), SQL_INT(after.id), SQL_INT(limit)));
+
+    while (sql_row(store, row))
+        decode(store, row, vec_push(events));
+}
+
 void store_visit_events(struct store *store, struct span span, struct event_cursor after,
                         bool (*visit)(void *context, const struct stored_event *stored),
                         void *context)

@@ -26,6 +26,11 @@ struct event_cursor {
     int64_t first_ms, id;
 };
 
+/* Appends up to limit of the node's events after the cursor that overlap span, in that order. It
+ * looks at no other node's, nor at those that ended before the span. */
+void store_find_events(struct store *store, const struct store_node *node, struct span span,
+                       struct event_cursor after, int64_t limit, struct stored_events *events);
+
 /* Calls visit for each event after the cursor that overlaps span, in the order in which they began,
  * until it returns false. */
 void store_visit_events(struct store *store, struct span span, struct event_cursor after,

@@ -1,6 +1,8 @@
 """Xids and slurmd's errors, from their logs to `sweat events`. /dev/kmsg is a file written here."""
+import contextlib
 import re
 import shutil
+import sqlite3
 import time
 
 import pytest
@@ -208,3 +210,51 @@ def test_a_user_sees_the_events_of_their_own_jobs_gpus_and_no_others(hub):
     assert "is not xid, driver" in hub.cli("events", "--kind", "sid", status=2).stderr
     hub.restart(retention={"events": "1h"})
     wait_for(lambda: not hub.get("events")["items"], what="expiry")
+
+
+def test_a_user_is_shown_no_process_of_the_jobs_before_after_or_beside(hub):
+    start = hours_ago(2)
+
+    def event(at, code, pid, bus=0, **rest):
+        return frames.event(start + at, code=code, bus=f"0000:0{bus}:00", pid=pid,
+                            **{"text": f"pid={pid}", **rest})
+    events = (event(295, 45, 1) + event(335, 45, 2) + event(296, 119, 1) + event(336, 119, 2) +
+              event(310.5, 31, 1) + event(400, 0, 0, 1, kind=2, text="pid=4 [NV_ERR_NO_MEMORY]") +
+              event(410, 0, 0, 1, kind=2, text="odd pid=4") +
+              event(590, 94, 0, text="", lines=0, notices=1) + event(620, 94, 3))
+    hub.feed("n1", start, start + 900, lambda at: [{"gpu.util": 9}] * 2,
+             extra=lambda at: events * (at == 890))
+    running = job(1, start + 310, [("n1", 0), ("n1", 1, 0.5)])
+    hub.poll(start + 400, running)
+    hub.poll(start + 900, ended(running, start + 600))
+    hub.report(1, lambda report: report["gpus"][0]["uuid"])
+    seen = hub.get("events", "alice", job=1)["items"]
+    assert [(event["xid"], event["pid"], event["text"]) for event in seen] == [
+        (119, None, None), (31, None, None), (45, 2, "pid=2"), (None, None, None),
+        (None, None, None), (94, None, None)]
+    assert [event["meaning"] for event in seen[3:5]] == [
+        "the driver ran out of memory", "the driver logged a warning"]
+    assert all(event["text"] for event in hub.get("events", job=1)["items"])
+
+
+def test_a_jobs_events_are_paged_across_its_nodes_whatever_else_they_logged(hub):
+    start = hours_ago(2)
+    for offset, name in enumerate(("n1", "n2", "n3")):
+        hub.feed(name, start, start + 300, lambda at: [{"gpu.util": 9}], extra=lambda at: (
+            frames.event(start + 20, 3, text="error: x") * (at == 0 and name == "n1") +
+            frames.event(start + at + offset, code=31, pid=at, bus="0000:00:00")
+            * (at in (50, 100, 250))))
+    running = job(1, start + 10, [("n2", 0), ("n1", 0)])
+    hub.poll(start + 100, running)
+    hub.poll(start + 300, ended(running, start + 200))
+    hub.report(1, lambda report: all(gpu["uuid"] for gpu in report["gpus"]))
+    hub.stop()
+    with contextlib.closing(sqlite3.connect(hub.data / "sweat.db")) as store, store:
+        store.execute("WITH RECURSIVE n(i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n"
+                      " WHERE i < 9000) INSERT INTO events SELECT NULL, node, first_ms, last_ms,"
+                      " body FROM n, (SELECT * FROM events ORDER BY first_ms LIMIT 1)")
+    first = hub.start().get("events", "alice", job=1, limit=3)
+    rest = hub.get("events", "alice", job=1, limit=3, cursor=first["next"])
+    assert [(event["node"], event["time"] - start) for event in first["items"] + rest["items"]] == [
+        ("n1", 50), ("n2", 51), ("n1", 100), ("n2", 101)]
+    assert rest["next"] is None and len(hub.get("events", job=1, node="n2,n3")["items"]) == 2
