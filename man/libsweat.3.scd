@@ -64,7 +64,8 @@ A domain is *SWEAT_DOMAIN_BOARD* or *SWEAT_DOMAIN_GPU*.
 
 *sweat_write_control*, *sweat_reset_control*
 	Set a control to a value, or to its default. A DCGM control holds for this
-	handle, from its next reading. A power limit outlasts the program.
+	handle, from its next reading. A power limit outlasts the program, and one for
+	the board is divided equally among its GPUs.
 
 *sweat_keep_control*
 	Has this user's later handles, and *sweat signal*, start from a DCGM control's

@@ -125,9 +125,9 @@ period and the longest time.
 
 *GPU_POWER_LIMIT_CONTROL*
 	Watts, within the card's own range. It holds for whoever uses the GPU, until
-	the driver is unloaded. Only root may write it. A value for the board is
-	given to each GPU, or to none if one refuses it; the board then reads as their
-	sum.
+	the driver is unloaded. Only root may write it. The board reads as the sum of
+	its GPUs, and a value for it is divided equally among them. If one refuses its
+	part, none is changed.
 
 # ENVIRONMENT
 

@@ -71,7 +71,8 @@ A new Xid is shown as a line that starts with *#*.
 
 *--csv*
 	A column for each metric of *sweat metrics*, in its unit. A device's is
-	named _METRIC_:_DEVICE_.
+	named _METRIC_:_DEVICE_. Over the GPUs, a metric that adds up, such as
+	*gpu.power*, is their sum, and is empty unless each of them has it.
 
 *--json*
 	An object on each line; see below. Without *-s* it has every subsystem.

@@ -30,11 +30,11 @@ struct stat_column {
 /* A subsystem has one section, or two. */
 struct stat_section {
     char letter;         /* lower case; 0 ends the list */
+    enum part_kind kind; /* of its devices; 0 for GPUs, and for none */
     const char *title;   /* "DISK" */
     const char *tag;     /* before its columns in a plot: "DSK" */
     const char *prefix;  /* of its metrics' names */
     const char *sources; /* the first is the one that it cannot do without */
-    enum part_kind kind; /* of its devices; 0 for GPUs, and for none */
     const char *device;  /* their heading; NULL if it has no detail */
     const struct stat_column *columns;
 };

@@ -49,6 +49,24 @@ static void add_plot_cells(const struct line *line, const struct stat_section *s
     buf_free(&device);
 }
 
+/* The node's figure, as the catalogue aggregates it. A sum that lacks a GPU is unknown. */
+static double node_value(const struct frame *frame, enum metric metric)
+{
+    const struct metric_info *info = metric_info(metric);
+    double sum = 0;
+    bool any = false;
+
+    if (info->domain != DOMAIN_GPU || info->aggregation != AGGREGATE_SUM)
+        return stat_value(frame, SUBJECT_NODE, metric);
+    for (size_t i = 0; i < frame->gpus.count; i++) {
+        if (gpu_has_metric(&frame->gpus.items[i], metric)) {
+            sum += frame_value(frame, (int)i, metric);
+            any = true;
+        }
+    }
+    return any ? sum : NAN;
+}
+
 /* METRIC or METRIC:DEVICE, in the catalogue's units. */
 static void add_csv_cells(const struct line *line, const struct stat_section *section,
                           const struct stat_row *row)
@@ -61,8 +79,8 @@ static void add_csv_cells(const struct line *line, const struct stat_section *se
             continue;
         name = xasprintf("%s%s%s", metric_info(metric)->name, row ? ":" : "",
                          row ? row->name.text : "");
-        value = row ? frame_value(line->frame, row->subject, metric)
-                    : stat_value(line->frame, SUBJECT_NODE, metric);
+        value =
+            row ? frame_value(line->frame, row->subject, metric) : node_value(line->frame, metric);
         buf_putc(line->heading, ',');
         text_csv_cell(line->heading, name);
         buf_putc(line->out, ',');

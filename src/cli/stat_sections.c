@@ -119,16 +119,16 @@ static const struct stat_column jobs[] = {
 };
 
 const struct stat_section stat_sections[] = {
-    { 'c', "CPU", "CPU", "cpu.", "cpu", PART_CPU, "CPU", cpu },
-    { 'm', "MEMORY", "MEM", "mem.", "memory", 0, NULL, memory },
-    { 'd', "DISK", "DSK", "disk.", "disk", PART_DISK, "Disk", disks },
-    { 'd', "FILE SYSTEM", "FS", "disk.", "capacity", PART_VOLUME, "Mount", volumes },
-    { 'n', "NETWORK", "NET", "net.", "network", PART_INTERFACE, "Name", network },
-    { 'x', "RDMA", "IB", "rdma.", "rdma", PART_RDMA_PORT, "Port", rdma },
-    { 'f', "NFS", "NFS", "nfs.", "nfs,capacity", PART_NFS, "Mount", nfs },
-    { 'l', "LUSTRE", "CLT", "lustre.", "lustre,capacity", PART_LUSTRE, "Name", lustre },
-    { 'g', "GPU", "GPU", "gpu.", "nvml,dcgm,kernel_log", 0, "GPU", gpus },
-    { 'z', "JOB", "JOB", "job.", "jobs", PART_JOB, "Job", jobs },
+    { 'c', PART_CPU, "CPU", "CPU", "cpu.", "cpu", "CPU", cpu },
+    { 'm', 0, "MEMORY", "MEM", "mem.", "memory", NULL, memory },
+    { 'd', PART_DISK, "DISK", "DSK", "disk.", "disk", "Disk", disks },
+    { 'd', PART_VOLUME, "FILE SYSTEM", "FS", "disk.", "capacity", "Mount", volumes },
+    { 'n', PART_INTERFACE, "NETWORK", "NET", "net.", "network", "Name", network },
+    { 'x', PART_RDMA_PORT, "RDMA", "IB", "rdma.", "rdma", "Port", rdma },
+    { 'f', PART_NFS, "NFS", "NFS", "nfs.", "nfs,capacity", "Mount", nfs },
+    { 'l', PART_LUSTRE, "LUSTRE", "CLT", "lustre.", "lustre,capacity", "Name", lustre },
+    { 'g', 0, "GPU", "GPU", "gpu.", "nvml,dcgm,kernel_log", "GPU", gpus },
+    { 'z', PART_JOB, "JOB", "JOB", "job.", "jobs", "Job", jobs },
     { 0 },
 };
 

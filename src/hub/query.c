@@ -163,9 +163,6 @@ static void add_to_cells(const struct query *query, const struct member *members
 {
     const int64_t step_ms = period_ms(query->period);
 
-    /* A cluster may have cards with NVLink and cards without. */
-    if (series && !members->run && metric_is_optional(query->metric) && !has_any(series))
-        return;
     for (size_t i = 0; i < (size_t)(span_length_ms(query->span) / step_ms); i++) {
         const int64_t from_ms = query->span.from_ms + (int64_t)i * step_ms;
         const struct point *point = series ? &series->points[i] : &(struct point){ 0 };
@@ -210,12 +207,40 @@ static size_t read_for_runs(const struct query *query, struct store *store,
     return taken;
 }
 
+static const struct series *series_of(const struct query *query, const struct readings *readings,
+                                      const struct member *member)
+{
+    const struct subject *subject =
+        readings_find(readings, metric_info(query->metric)->domain, member->subject);
+
+    return subject ? &subject->of[query->metric] : NULL;
+}
+
+/* A cluster may have cards with NVLink and cards without. To tell those from cards that have only
+ * stopped telling, this reads the days around the query, for the members that have no value in it.
+ */
+static void read_days_around(const struct query *query, struct store *store,
+                             const struct member *members, size_t count,
+                             const struct readings *within, struct readings *around)
+{
+    const struct span days = { round_down(max64(query->span.from_ms - DAY_MS, 0), DAY_MS),
+                               round_up(query->span.to_ms + DAY_MS, DAY_MS) };
+
+    for (size_t i = 0; i < count; i++) {
+        if (!has_any(series_of(query, within, &members[i])))
+            readings_want(around, DOMAIN_GPU, members[i].subject, query->metric, days, DAY_MS);
+    }
+    if (around->count)
+        store_read(store, members->node, PERIOD_1D, days, around, NULL);
+}
+
 /* Reads members from this one on, as far as they can be read together. Returns how many it took. */
 static size_t read_members(const struct query *query, struct store *store,
                            const struct member *members, size_t count, struct cell *cells)
 {
     const enum domain domain = metric_info(query->metric)->domain;
     struct readings readings = { 0 };
+    struct readings around = { 0 };
     size_t taken = 1;
 
     if (!members->node || !members->subject) {
@@ -230,10 +255,16 @@ static size_t read_members(const struct query *query, struct store *store,
         readings_want(&readings, domain, members[i].subject, query->metric, query->span,
                       period_ms(query->period));
     store_read(store, members->node, query->period, query->span, &readings, NULL);
-    for (size_t i = 0; i < taken; i++)
-        add_to_cells(query, &members[i], 1,
-                     &readings_find(&readings, domain, members[i].subject)->of[query->metric],
-                     cells);
+    if (metric_is_optional(query->metric) && query->grouping != GROUP_BY_GPU &&
+        metric_info(query->metric)->aggregation == AGGREGATE_SUM)
+        read_days_around(query, store, members, taken, &readings, &around);
+    for (size_t i = 0; i < taken; i++) {
+        const struct series *days = series_of(query, &around, &members[i]);
+
+        if (!days || has_any(days))
+            add_to_cells(query, &members[i], 1, series_of(query, &readings, &members[i]), cells);
+    }
+    readings_free(&around);
     readings_free(&readings);
     return taken;
 }

@@ -172,8 +172,10 @@ static int set_control(struct sweat *sweat, const char *name, enum sweat_domain 
 
     if (check_request(sweat, name, domain, index, true, &request) < 0)
         return sweat->failure.code;
+    /* The board's limit reads as a sum, so its cards share what is written. */
     if (!signal_is_term(request.signal))
-        return cards_limit_power(&machine->cards, request.span, value, &sweat->failure);
+        return cards_limit_power(&machine->cards, request.span,
+                                 value / (request.span.end - request.span.first), &sweat->failure);
     if (terms_set(&machine->terms, request.signal, value, &sweat->failure) < 0)
         return sweat->failure.code;
     activity_renew(machine->activity);

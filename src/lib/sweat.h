@@ -83,7 +83,7 @@ int sweat_read_signal(struct sweat *sweat, const char *name, enum sweat_domain d
                       double *value);
 
 /* A DCGM control holds for this handle. The power limit holds for the GPU, whoever uses it; one
- * for the board is given to each GPU. */
+ * for the board is divided equally among its GPUs. */
 int sweat_write_control(struct sweat *sweat, const char *name, enum sweat_domain domain, int index,
                         double value);
 

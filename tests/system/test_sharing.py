@@ -102,23 +102,48 @@ def test_tasks_that_had_one_card_in_turn_do_not_add_up_to_two(hub):
     assert hub.series("mem.used", job=1, by="cluster", period=3600) == [{start: 7 * MIB}]
 
 
-@pytest.mark.parametrize("status, gpus, states, text", [
-    (0, [{"slurm_index": 0}], ["free", "down"], "expects 2 GPUs, and NVIDIA's driver has 1"),
-    (0, [{"slurm_index": -1}], ["free", "down"], "driver has 1"),
-    (2, [{}, {"gpu.lost": 1}], ["free", "down"], "driver has 1"),
-    (1, [], ["unknown", "unknown"], "driver has 0: why"),
-    (2, [{}], ["free", "unknown"], None),
-    (3, [], ["unknown", "unknown"], None)])
-def test_a_gpu_that_slurm_expects_is_missing_only_if_the_driver_is_sure(hub, status, gpus, states,
+@pytest.mark.parametrize("listing, gpus, states, text", [
+    (1, [{"slurm_index": 0}], ["free", "down"], "expects 2 GPUs, and NVIDIA's driver has 1"),
+    (1, [{"slurm_index": -1}], ["free", "down"], "driver has 1"),
+    (1, [{}, {"slurm_index": -2}], ["free", "unknown", "down"], "driver has 1"),
+    (1, [{"slurm_index": -2}] * 2, ["unknown"] * 4, None),
+    (0, [{}, {"gpu.lost": 1}], ["free", "down"], "driver has 1"),
+    (0, [{}], ["free", "unknown"], None),
+    (None, [{}], ["free", "unknown"], None)])
+def test_a_gpu_that_slurm_expects_is_missing_only_if_the_driver_is_sure(hub, listing, gpus, states,
                                                                         text):
     now = int(time.time())
     hub.poll(now, nodes=[{"name": "n1"}])
     for start in (now - 3, now - 2, now - 1):
-        hub.push(frames.frame("n1", start, gpus, length=1,
-                              extra=frames.record(5, "nvml", status, "why")))
+        hub.push(frames.frame("n1", start, gpus, length=1, listing=listing,
+                              extra=frames.record(5, "nvml", 0, "")))
         if start == now - 2:
             hub.restart()
     assert [gpu["state"] for gpu in hub.get("nodes/n1")["gpus"]] == states
     events = hub.get("events")["items"]
     assert [(event["kind"], text in event["text"], event["last_time"] - event["time"])
             for event in events] == [("gpu_missing", True, 3)] * bool(text)
+
+
+def test_no_driver_is_a_fault_only_on_a_node_that_has_had_one(hub):
+    now = int(time.time())
+    hub.push(*(frames.frame(name, now - 900, [{}, {}]) for name in ("n1", "n2")))
+    hub.poll(now, nodes=[{"name": name} for name in ("amd1", "amd2", "n1", "n2")])
+    hub.push(*(frames.frame(name, now - 1, length=1, listing=listing,
+                            extra=frames.record(5, "nvml", 1, "why"))
+               for name, listing in (("amd1", 2), ("amd2", 1), ("n1", 2), ("n2", 1))))
+    assert [(event["node"], event["text"].split("driver ")[1])
+            for event in hub.get("events")["items"]] == [("n1", "has 0: why"), ("n2", "has 0")]
+    assert hub.get("status")["gpus"] == {"unknown": 6, "down": 2}
+
+
+def test_a_sum_that_lacks_a_card_is_unknown_however_narrow_the_query(hub):
+    """The third card never has NVLink, and the second stops telling of its own."""
+    for node, start in (("n1", hours_ago(3)), ("n2", int(time.time()) // 10 * 10 - 100)):
+        hub.feed(node, start, start + 100, lambda at: [
+            {"gpu.nvlink_rx": MIB}, {"gpu.nvlink_rx": MIB} if at < 50 else {}, {"gpu.util": 5}])
+        if node == "n1":
+            hub.wait_for_compaction()
+        assert [hub.series("gpu.nvlink_rx", node=node, by="node", since=start + since,
+                           until=start + 100) for since in (40, 60)] == [
+            [{start + 40: 2 * MIB}], [{}]]

@@ -307,10 +307,10 @@ def test_the_power_limit_goes_to_the_driver_for_all_gpus_or_none(machine):
     machine.run(f"write {LIMIT} gpu 1 350.5")
     assert limits() == "700,350.5"
     assert "from 200 to 700 watts, not 701" in machine.refusal(f"write {LIMIT} gpu 0 701", 2)
-    machine.run(f"write {LIMIT} board 0 400")
+    machine.run(f"write {LIMIT} board 0 800")
     assert limits() == "400,400" and machine.read(f"{LIMIT} board 0") == "800"
     machine.driver.set(1, **SLACK, set_power=4)
-    assert "only root" in machine.refusal(f"write {LIMIT} board 0 600")
+    assert "only root" in machine.refusal(f"write {LIMIT} board 0 1200")
     assert limits() == "400,400"
     machine.run(f"write {LIMIT} gpu 0 default")
     assert limits() == "700,400" and not machine.state.exists()

@@ -68,6 +68,7 @@ def test_plot_csv_and_json(desk):
     assert (cells["[GPU:0]Gpu%"], cells["[GPU:1]SM%"]) == ("90", "NaN") and "[CPU]cpu" in cells
     row, = csv.DictReader(desk.live("-c1", "--csv", "-sgG").splitlines())
     assert (row["gpu.util"], row["gpu.util:1"], row["gpu.sm_active:1"]) == ("50", "10", "")
+    assert (row["gpu.power"], row["gpu.pcie_rx"], row["gpu.temperature"]) == ("140", "", "55")
     line = json.loads(desk.live("-c1", "--json"))
     assert line["node"]["cpu.count"] == os.cpu_count() and line["node"]["mem.total"] > 0
     assert [(gpu["index"], gpu["uuid"], gpu["gpu.util"]) for gpu in line["gpus"]] == [
