@@ -1,7 +1,10 @@
 /* How full the local, NFS and Lustre file systems are.
  *
  * Each is asked as a frame starts, and its answer is taken as the frame ends, so nothing is waited
- * for. One that has not answered is not asked again until it has. */
+ * for. One that has not answered is not asked again until it has.
+ *
+ * Agents run on every node for good, and their frames end together. So they ask servers only once a
+ * minute, each node at a time of its own, and leave alone what autofs would unmount. */
 #include <errno.h>
 #include <math.h>
 
@@ -12,6 +15,7 @@
 /* However short the frames, servers are asked no more often than this. */
 #define LEAST_GAP_MS 900
 #define SILENT_AFTER_MS (3 * SECOND_MS / 2)
+#define SERVER_GAP_MS MINUTE_MS
 #define MAX_VOLUMES 512
 
 static const struct family {
@@ -33,12 +37,17 @@ struct volume {
     char name[128];
     struct probe *probe; /* NULL once its answer has been taken */
     int64_t asked_ms;
+    int cause; /* the errno of its last answer */
     bool is_mounted;
 };
 
 struct capacity {
     struct gauge *gauge;
     int64_t asked_ms;
+    bool is_agents;
+    int64_t offset_ms; /* this node's, within SERVER_GAP_MS */
+    int64_t turn;      /* which of those gaps servers were last asked in */
+    bool servers_are_due;
     struct error trouble; /* of the last frame with answers */
     struct {
         VEC_MEMBERS(struct volume);
@@ -50,6 +59,8 @@ static void *capacity_open(const struct source_config *config)
     struct capacity *capacity = xcalloc(1, sizeof(*capacity));
 
     capacity->gauge = gauge_open(config);
+    capacity->is_agents = !config->beat.origin_ms;
+    capacity->offset_ms = (int64_t)(text_hash(config->settings->node) % SERVER_GAP_MS);
     return capacity;
 }
 
@@ -74,6 +85,19 @@ static const struct family *family_of(const struct mount *mount)
     return NULL;
 }
 
+static void start_probe(struct capacity *capacity, struct volume *volume, const char *path)
+{
+    const struct source_config *config = capacity->gauge->config;
+    const bool is_paced = capacity->is_agents && volume->family->kind != PART_VOLUME;
+    /* The second half of the frame is left for the answer. */
+    const int64_t delay_ms = is_paced ? capacity->offset_ms % config->beat.interval_ms / 2 : 0;
+
+    if (volume->probe || (is_paced && !capacity->servers_are_due))
+        return;
+    volume->probe = probe_start(config->root_fd, path, delay_ms);
+    volume->asked_ms = capacity->asked_ms + delay_ms;
+}
+
 static void ask(struct capacity *capacity, const struct mount *mount, const struct family *family)
 {
     /* As the statistics name it: a Lustre mount's source is SERVERS:/NAME[/FOLDER]. */
@@ -95,23 +119,24 @@ static void ask(struct capacity *capacity, const struct mount *mount, const stru
     text_copy(volume->name, sizeof(volume->name), name ? name + 2 : mount->path);
     if (name)
         volume->name[strcspn(volume->name, "/")] = '\0';
-    if (!volume->probe) {
-        volume->probe = probe_start(capacity->gauge->config->root_fd, mount->path);
-        volume->asked_ms = capacity->asked_ms;
-    }
+    start_probe(capacity, volume, mount->path);
 }
 
 static int ask_all(struct capacity *capacity, struct error *err)
 {
     struct mounts mounts = { 0 };
     const int result = mounts_read(capacity->gauge, &mounts, err);
+    const int64_t turn = (clock_now_ms() - capacity->offset_ms) / SERVER_GAP_MS;
     size_t kept = 0;
 
+    capacity->servers_are_due = turn != capacity->turn;
+    capacity->turn = turn;
     capacity->asked_ms = clock_steady_ms();
     vec_each (volume, &capacity->volumes)
         volume->is_mounted = false;
     vec_each (mount, &mounts) {
-        if (family_of(mount) && mounts_find(&mounts, mount->path) == mount)
+        if (family_of(mount) && mounts_find(&mounts, mount->path) == mount &&
+            !(capacity->is_agents && mounts_may_expire(&mounts, mount)))
             ask(capacity, mount, family_of(mount));
     }
     vec_each (volume, &capacity->volumes) {
@@ -135,12 +160,16 @@ static bool take_answer(struct volume *volume, struct space *space, struct error
     if (answered) {
         probe_release(volume->probe);
         volume->probe = NULL;
-        if (!space->cause || space->cause == EACCES || space->cause == ENOENT)
-            return !space->cause;
-        source_fault(err, "%s: %s", volume->name, strerror(space->cause));
-    } else if (waited_ms >= SILENT_AFTER_MS) {
-        source_fault(err, "%s does not answer; check its server", volume->name);
+        volume->cause = space->cause;
+        if (!space->cause)
+            return true;
     }
+    if (volume->probe && waited_ms >= SILENT_AFTER_MS)
+        source_fault(err, "%s does not answer; check its server", volume->name);
+    else if (volume->cause == EACCES || volume->cause == ENOENT)
+        return false;
+    else if (volume->cause)
+        source_fault(err, "%s: %s", volume->name, strerror(volume->cause));
     *space = (struct space){ 0, NAN, NAN };
     return true;
 }

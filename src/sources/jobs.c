@@ -21,7 +21,8 @@ struct round {
     struct jobs_state *state;
     struct frame *frame;
     struct map tasks;
-    double seconds; /* since the last frame; NAN if that was too long ago */
+    double seconds;   /* since the last frame; NAN if that was too long ago */
+    double node_cpus; /* NAN if unknown */
     bool is_partial;
 };
 
@@ -59,11 +60,9 @@ static uint64_t read_number(struct gauge *gauge, const struct job_cgroup *job, e
     return !text ? COUNTER_UNKNOWN : key ? counter_find(text, key) : counter_scan(&text);
 }
 
-/* From a list such as 0-3,8. A cgroup that does not confine the job has an empty one. */
-static double count_cpus(struct gauge *gauge, const struct job_cgroup *job)
+/* From a list such as 0-3,8, or NULL. */
+static double count_listed(const char *at)
 {
-    const char *folder = job->folders[CGROUP_CPUSET];
-    const char *at = folder ? gauge_read(gauge, NULL, "%s/cpuset.cpus", folder) : NULL;
     double count = 0;
     int64_t first;
 
@@ -78,6 +77,16 @@ static double count_cpus(struct gauge *gauge, const struct job_cgroup *job)
     return count ? count : NAN;
 }
 
+/* A cgroup that does not confine the job has an empty list. */
+static double count_cpus(struct gauge *gauge, const struct job_cgroup *job)
+{
+    const char *folder = job->folders[CGROUP_CPUSET];
+
+    return count_listed(folder ? gauge_read(gauge, NULL, "%s/cpuset.cpus", folder) : NULL);
+}
+
+/* NAN if the cgroup does not account for memory. It is negative if the cache grew between the two
+ * readings, and no metric takes that. */
 static double working_set_bytes(struct gauge *gauge, const struct job_cgroup *job)
 {
     const double charged = counter_value(read_number(
@@ -86,12 +95,10 @@ static double working_set_bytes(struct gauge *gauge, const struct job_cgroup *jo
         counter_value(read_number(gauge, job, CGROUP_MEMORY, "memory.stat",
                                   job->is_v2 ? "inactive_file " : "total_inactive_file "));
 
-    /* The two are read at different moments. */
-    return charged < cold ? 0 : charged - cold;
+    return charged - cold;
 }
 
-static const struct tasks *read_tasks(struct round *round, const struct job_cgroup *job,
-                                      const char *name)
+static struct tasks *read_tasks(struct round *round, const struct job_cgroup *job, const char *name)
 {
     struct tasks *tasks = map_get(&round->tasks, name);
 
@@ -110,7 +117,7 @@ static double cpus_used(struct round *round, const struct job_cgroup *job, const
                               ? read_number(gauge, job, CGROUP_CPU, "cpu.stat", "usage_usec ")
                               : read_number(gauge, job, CGROUP_CPU, "cpuacct.usage", NULL);
     const struct tasks *before = map_get(&round->state->tasks, name);
-    const struct tasks *now;
+    struct tasks *now;
 
     if (time != COUNTER_UNKNOWN)
         return meters_take(&gauge->meters, name, &time, 1).of[0] / (job->is_v2 ? 1e6 : 1e9);
@@ -123,6 +130,7 @@ static void add_job(struct round *round, const struct job_cgroup *job)
     struct gauge *gauge = round->state->gauge;
     struct frame *frame = round->frame;
     const double cpu_count = count_cpus(gauge, job);
+    const double most_cpus = fmin(cpu_count, round->node_cpus);
     double memory = working_set_bytes(gauge, job);
     const struct tasks *tasks;
     char name[SLUID_SIZE];
@@ -143,8 +151,8 @@ static void add_job(struct round *round, const struct job_cgroup *job)
     if (tasks && !tasks->count && !(memory > 0) && isnan(cpus))
         return;
     /* Time comes in ticks, so a little too much is no fault. */
-    if (cpus > cpu_count)
-        cpus = cpus <= 1.25 * cpu_count ? cpu_count : NAN;
+    if (cpus > most_cpus)
+        cpus = cpus <= 1.25 * most_cpus ? most_cpus : NAN;
     subject = frame_part(frame, PART_JOB, name);
     frame->parts.items[SUBJECT_PART(subject)].owner = job->owner;
     frame_add_value(frame, subject, METRIC_JOB_CPU_UTIL, 100 * cpus / cpu_count);
@@ -170,6 +178,8 @@ static enum health_status jobs_sample(void *context, struct frame *frame, struct
                         ? (double)(meters->now_ms - state->read_ms) / SECOND_MS
                         : NAN;
     state->read_ms = meters->now_ms;
+    round.node_cpus =
+        count_listed(gauge_read(state->gauge, NULL, "sys/devices/system/cpu/present"));
     vec_each (job, &state->cgroups.jobs)
         add_job(&round, job);
     map_free(&state->tasks, release_tasks);

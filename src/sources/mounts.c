@@ -39,6 +39,8 @@ static void add_mount(const char *at, struct mounts *mounts)
     mounts_unescape(path);
     mount.path = xstrdup(path);
     mount.source = xstrdup(word);
+    mount.expires = text_equal(mount.type, "autofs") && text_word(&at, word, sizeof(word)) &&
+                    !text_list_has(word, "timeout=0");
     *vec_push(mounts) = mount;
 }
 
@@ -49,6 +51,17 @@ int mounts_read(struct gauge *gauge, struct mounts *mounts, struct error *err)
     for (const char *at = text; at && *at; at = text_next_line(at))
         add_mount(at, mounts);
     return text ? 0 : -1;
+}
+
+bool mounts_may_expire(const struct mounts *mounts, const struct mount *mount)
+{
+    vec_each (above, mounts) {
+        const char *rest = mount->path;
+
+        if (above->expires && text_skip(&rest, above->path) && (!*rest || *rest == '/'))
+            return true;
+    }
+    return false;
 }
 
 void mounts_free(struct mounts *mounts)

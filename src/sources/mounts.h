@@ -9,6 +9,7 @@ struct mount {
     char *path;
     char *source;
     bool is_writable;
+    bool expires; /* an autofs point that unmounts what is not used */
 };
 
 struct mounts {
@@ -21,6 +22,9 @@ void mounts_free(struct mounts *mounts);
 
 /* The one that the path leads to; NULL if nothing is mounted there. */
 const struct mount *mounts_find(const struct mounts *mounts, const char *path);
+
+/* Whether autofs would unmount it once nobody uses it. */
+bool mounts_may_expire(const struct mounts *mounts, const struct mount *mount);
 
 /* Undoes the kernel's \040 for a space, and the like. */
 void mounts_unescape(char *path);

@@ -27,6 +27,14 @@ static bool sounds_stacked(const char *name)
     return strchr(name, '.') || text_equal(name, "lo");
 }
 
+/* A virtual machine's fast interface may serve another that has a device too, and that counts the
+ * traffic of both, as on Azure. */
+static bool is_counted(struct gauge *gauge, const char *name)
+{
+    return !text_equal(name, "lo") && gauge_exists(gauge, "sys/class/net/%s/device", name) &&
+           !gauge_exists(gauge, "sys/class/net/%s/master/device", name);
+}
+
 static void add_values(struct frame *frame, int subject, const struct rates *rates)
 {
     const double *of = rates->of;
@@ -52,9 +60,7 @@ static void add_interfaces(struct gauge *gauge, const char *text, bool by_name, 
         if (at[length] != ':' || length >= sizeof(name))
             continue;
         text_copy(name, length + 1, at);
-        if (by_name
-                ? sounds_stacked(name)
-                : text_equal(name, "lo") || !gauge_exists(gauge, "sys/class/net/%s/device", name))
+        if (by_name ? sounds_stacked(name) : !is_counted(gauge, name))
             continue;
         at += length + 1;
         for (enum column column = 0; column < COLUMNS; column++) {

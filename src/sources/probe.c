@@ -8,6 +8,7 @@
 #include <unistd.h>
 
 #include "base/alloc.h"
+#include "base/clock.h"
 
 #define STACK_BYTES ((size_t)256 << 10)
 
@@ -15,6 +16,7 @@ struct probe {
     atomic_int owners;
     int root_fd;
     char *path;
+    int64_t delay_ms;
     struct space space; /* the thread's, for as long as it is an owner */
 };
 
@@ -29,9 +31,11 @@ void probe_release(struct probe *probe)
 static void *run(void *context)
 {
     struct probe *probe = context;
-    const int fd = openat(probe->root_fd, probe->path, O_PATH | O_CLOEXEC);
     struct statfs status;
+    int fd;
 
+    clock_sleep_ms(probe->delay_ms);
+    fd = openat(probe->root_fd, probe->path, O_PATH | O_CLOEXEC);
     if (fd < 0 || fstatfs(fd, &status) < 0) {
         probe->space.cause = errno;
     } else {
@@ -46,7 +50,7 @@ static void *run(void *context)
     return NULL;
 }
 
-struct probe *probe_start(int root_fd, const char *path)
+struct probe *probe_start(int root_fd, const char *path, int64_t delay_ms)
 {
     struct probe *probe = xcalloc(1, sizeof(*probe));
     pthread_attr_t attributes;
@@ -55,6 +59,7 @@ struct probe *probe_start(int root_fd, const char *path)
 
     atomic_init(&probe->owners, 2);
     probe->root_fd = root_fd;
+    probe->delay_ms = delay_ms;
     probe->path = xasprintf(".%s", path);
     pthread_attr_init(&attributes);
     pthread_attr_setdetachstate(&attributes, PTHREAD_CREATE_DETACHED);

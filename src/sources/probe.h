@@ -2,6 +2,7 @@
 #pragma once
 
 #include <stdbool.h>
+#include <stdint.h>
 
 struct probe;
 
@@ -11,8 +12,9 @@ struct space {
     double total_bytes; /* without what is reserved for root, as df reckons */
 };
 
-/* path is absolute, and is taken from root_fd. NULL if no thread can be had. */
-struct probe *probe_start(int root_fd, const char *path);
+/* path is absolute, and is taken from root_fd. The call is made after the delay. NULL if no thread
+ * can be had. */
+struct probe *probe_start(int root_fd, const char *path, int64_t delay_ms);
 
 /* False while the call has not returned. */
 bool probe_result(struct probe *probe, struct space *space);

@@ -19,6 +19,9 @@ static const struct source_ops *const sources[] = {
     &capacity_source, &jobs_source,       &slurmd_log_source,
 };
 
+/* A source in a thread is waited for through most of the next interval, but no longer than this. */
+#define LONGEST_WAIT_MS (5 * SECOND_MS)
+
 struct sampler {
     struct source_config config;
     struct agent_settings settings; /* with what a thread may read after the caller's are gone */
@@ -133,7 +136,8 @@ static int64_t await_interval(const struct sampler *sampler, int stop_flag)
 
 static void sample_all(struct sampler *sampler, struct frame *frame)
 {
-    const int64_t deadline_ms = clock_steady_ms() + beat_grace_ms(sampler->config.beat);
+    const int64_t deadline_ms =
+        clock_steady_ms() + min64(sampler->config.beat.interval_ms * 4 / 5, LONGEST_WAIT_MS);
 
     for (size_t i = 0; i < COUNT_OF(sources); i++) {
         if (sampler->open[i].guard)

@@ -13,10 +13,15 @@
 #define MAX_FOLDERS 4096
 #define MAX_ANCESTORS 64
 
+/* Small enough for every task's to be added up. */
+#define MAX_FIELD (INT64_C(1) << 38)
+
 struct task {
     int64_t pid, parent;
     int64_t start_ticks;
-    int64_t cpu_ticks; /* its own, and those of the children that it has waited for */
+    int64_t own_ticks;
+    int64_t children_ticks; /* of those that it has waited for */
+    int64_t debt_ticks;     /* counted already, and yet to show in children_ticks */
     int64_t resident_pages;
 };
 
@@ -25,7 +30,7 @@ static int compare_tasks(const void *a, const void *b)
     return compare64(((const struct task *)a)->pid, ((const struct task *)b)->pid);
 }
 
-static const struct task *find(const struct tasks *tasks, int64_t pid)
+static struct task *find(const struct tasks *tasks, int64_t pid)
 {
     return tasks->count ? bsearch(&(struct task){ .pid = pid }, tasks->items, tasks->count,
                                   sizeof(struct task), compare_tasks)
@@ -45,11 +50,13 @@ static bool read_task(struct gauge *gauge, struct task *task)
     for (int field = 3; text_word(&at, word, sizeof(word)); field++) {
         int64_t value = 0;
 
-        number_parse(word, 0, INT64_MAX / 4, &value);
+        number_parse(word, 0, MAX_FIELD, &value);
         if (field == 4)
             task->parent = value;
-        else if (field >= 14 && field <= 17)
-            task->cpu_ticks += value;
+        else if (field == 14 || field == 15)
+            task->own_ticks += value;
+        else if (field == 16 || field == 17)
+            task->children_ticks += value;
         else if (field == 22)
             task->start_ticks = value;
         if (field == 24) {
@@ -111,33 +118,44 @@ double tasks_memory_bytes(const struct tasks *tasks)
     return tasks->is_partial ? NAN : pages * (double)sysconf(_SC_PAGESIZE);
 }
 
-static bool lives_on(const struct task *task, const struct tasks *now)
-{
-    const struct task *same = find(now, task->pid);
-
-    return same && same->start_ticks == task->start_ticks;
-}
-
-/* The time of a process that has ended is now within that of the ancestor who waited for it. */
-static bool is_still_counted(const struct task *task, const struct tasks *before,
-                             const struct tasks *now)
+/* The task itself in the new reading, or if it has ended, its nearest ancestor that has not. NULL
+ * if there is none. */
+static struct task *find_heir(const struct task *task, const struct tasks *before,
+                              const struct tasks *now)
 {
     for (int step = 0; task && step < MAX_ANCESTORS; step++, task = find(before, task->parent)) {
-        if (lives_on(task, now))
-            return true;
+        struct task *same = find(now, task->pid);
+
+        if (same && same->start_ticks == task->start_ticks)
+            return same;
     }
-    return false;
+    return NULL;
 }
 
-double tasks_cpu_seconds(const struct tasks *before, const struct tasks *now)
+/* A process leaves the cgroup as it ends, but its time goes to its parent only when that waits for
+ * it, which may be much later. */
+double tasks_cpu_seconds(const struct tasks *before, struct tasks *now)
 {
     double ticks = 0;
 
-    vec_each (task, now)
-        ticks += (double)task->cpu_ticks;
-    vec_each (task, before)
-        ticks -= is_still_counted(task, before, now) ? (double)task->cpu_ticks : 0;
-    return before->is_partial || now->is_partial || ticks < 0
-               ? NAN
-               : ticks / (double)sysconf(_SC_CLK_TCK);
+    if (before->is_partial || now->is_partial)
+        return NAN;
+    vec_each (task, before) {
+        struct task *heir = find_heir(task, before, now);
+
+        if (!heir)
+            continue;
+        heir->debt_ticks += task->debt_ticks + task->children_ticks;
+        if (heir->pid == task->pid)
+            ticks -= (double)task->own_ticks;
+        else
+            heir->debt_ticks += task->own_ticks;
+    }
+    vec_each (task, now) {
+        const int64_t paid_ticks = min64(task->debt_ticks, task->children_ticks);
+
+        ticks += (double)(task->own_ticks + task->children_ticks - paid_ticks);
+        task->debt_ticks -= paid_ticks;
+    }
+    return ticks < 0 ? NAN : ticks / (double)sysconf(_SC_CLK_TCK);
 }

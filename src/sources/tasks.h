@@ -17,5 +17,6 @@ void tasks_free(struct tasks *tasks);
 /* Resident memory. Pages that processes share count once for each. NAN if it is not known. */
 double tasks_memory_bytes(const struct tasks *tasks);
 
-/* CPU time between two readings, with that of the children that ended meanwhile. Likewise. */
-double tasks_cpu_seconds(const struct tasks *before, const struct tasks *now);
+/* CPU time between two readings, with that of the children that ended meanwhile. Likewise. It
+ * notes in now what the next call must not count again. */
+double tasks_cpu_seconds(const struct tasks *before, struct tasks *now);

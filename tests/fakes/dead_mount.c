@@ -11,6 +11,7 @@ static int wait_and_ask(int fd, void *status)
     return (int)syscall(SYS_fstatfs, fd, status);
 }
 
+/* NOLINTNEXTLINE(readability-inconsistent-declaration-parameter-name): libc's are reserved. */
 int fstatfs64(int fd, struct statfs64 *status)
 {
     return wait_and_ask(fd, status);

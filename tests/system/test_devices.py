@@ -3,11 +3,13 @@ whose counters are then moved on."""
 import os
 import re
 import shutil
+import threading
+import time
 from pathlib import Path
 
 import pytest
 
-from harness.process import BUILD
+from harness.process import BUILD, wait_for
 
 MIB = 1 << 20
 
@@ -71,8 +73,13 @@ def net_dev(n, names):
 @pytest.mark.parametrize("with_devices", [True, False])
 def test_a_packet_is_counted_once_however_interfaces_are_stacked(machine, with_devices):
     names = ["lo", "eth0", "ib0", "bond0", "eth0.12", "docker0", "veth1a"]
-    for name in names[1:3] * with_devices:
-        (machine.root / "sys/class/net" / name / "device").mkdir(parents=True)
+    if with_devices:
+        # The last is a virtual function, whose traffic eth0 counts.
+        names.append("enP1s1")
+        (machine.root / "sys/class/net/bond0").mkdir(parents=True)
+        for name, master in (("eth0", "bond0"), ("ib0", "none"), ("enP1s1", "eth0")):
+            (machine.root / "sys/class/net" / name / "device").mkdir(parents=True)
+            (machine.root / "sys/class/net" / name / "master").symlink_to(f"../{master}")
     machine.write("proc/net/dev", net_dev(1, names))
     machine.start("-snN").write("proc/net/dev", net_dev(2, names))
     line = machine.until(lambda line: line["node"]["net.rx"])
@@ -235,6 +242,23 @@ def test_space_is_counted_once_for_each_file_system(machine):
     assert list(devices(line)) == ["/", "/data", "/home", "fs6"]
 
 
+def test_an_agent_seldom_asks_servers_and_keeps_nothing_mounted(agent, machine):
+    mount(machine, (1, "/", "ext4"), (2, "/home", "autofs"), (3, "/home/a", "nfs"),
+          (4, "/homes", "nfs"), (5, "/l", "autofs"), (6, "/l", "lustre"))
+    table = machine.root / "proc/self/mountinfo"
+    table.write_text(table.read_text().replace("fs2 rw", "fs2 rw,timeout=300,indirect")
+                     .replace("fs5 rw", "fs5 rw,timeout=0,direct"))
+    agent.start("--sysroot", machine.root)
+
+    def read(metric, stat):
+        return [value for points in agent.hub.series(metric, stat=stat, since=int(time.time()) - 60)
+                for value in points.values()]
+    wait_for(lambda: sum(read("disk.total", "covered")) >= 4)
+    # Once at the start, and perhaps at the node's time within the minute.
+    assert 0 < sum(read("nfs.total", "covered")) <= 3
+    assert read("nfs.total", "max")[0] == pytest.approx(read("lustre.total", "max")[0], rel=0.05)
+
+
 def test_a_dead_mount_costs_only_its_own_readings(machine):
     mount(machine, (1, "/", "ext4"), (4, "/home", "nfs"), (5, "/data", "nfs"))
     machine.write("proc/meminfo", "MemTotal: 8388608 kB\nMemAvailable: 1024 kB\n")
@@ -265,3 +289,20 @@ def test_a_source_that_is_stuck_in_the_kernel_costs_only_its_own_readings(machin
     with open(stuck, "w"):
         machine.write("proc/self/mountstats", mountstats(1, ("srv:/a", "/a")))
     machine.until(lambda line: line["node"].get("nfs.read") == 0)
+
+
+def test_a_source_that_is_always_slow_is_waited_for(machine):
+    """Each reading is of a pipe, which answers after 0.5 s."""
+    path = machine.root / "proc/self/mountstats"
+    path.parent.mkdir()
+    os.mkfifo(path)
+
+    def answer():
+        for n in range(3):
+            with open(path, "w") as pipe:
+                time.sleep(0.5)
+                pipe.write(mountstats(n, ("srv:/a", "/a")))
+                os.mkfifo(path.with_name("next"))
+                path.with_name("next").replace(path)
+    threading.Thread(target=answer, daemon=True).start()
+    assert any(line["node"].get("nfs.read") for line in machine.lines("-sf", "-i1.2", "-c2"))

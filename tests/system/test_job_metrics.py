@@ -105,6 +105,33 @@ def test_without_controllers_the_processes_are_added_up(machine):
     assert 200 * MIB < jobs(lines[-1])[7]["job.mem_used"] < 240 * MIB
 
 
+def test_a_child_that_is_waited_for_late_is_not_counted_again(machine):
+    def process(pid, parent, own, children):
+        machine.write(f"proc/{pid}/stat",
+                      f"{pid} (a) S {parent} {'0 ' * 9}{own} 0 {children} 0 0 0 0 0 5 0 1\n")
+    folder = "freezer/slurm/uid_5/job_7"
+    process(10, 1, 3, 20)
+    process(11, 10, 400, 0)
+    fill(machine, folder, cgroup_procs="10\n11")
+    fill(machine.start("-sZ"), folder, cgroup_procs=10)
+    lines = machine.catch_up(1)
+    process(10, 1, 3, 440)
+    lines += machine.catch_up(1)
+    assert sum(jobs(line)[7]["job.cpu_used"] * line["interval"] for line in lines) == pytest.approx(
+        0.2, rel=0.5)
+
+
+def test_figures_that_cannot_be_right_are_unknown(machine):
+    folder = "system.slice/slurmstepd.scope/job_7"
+    machine.write("sys/devices/system/cpu/present", "0-3\n")
+    fill(machine, folder, cpu_stat="usage_usec 1", memory_current=MIB,
+         memory_stat=f"inactive_file {2 * MIB}")
+    fill(machine.start("-sZ"), folder, cpu_stat="usage_usec 9000000")
+    entries = [jobs(line)[7] for line in machine.catch_up(1)]
+    assert {entry.get("job.cpu_used") for entry in entries} == {0, None}
+    assert not any("job.mem_used" in entry for entry in entries)
+
+
 def test_processes_that_cannot_be_seen_give_no_figure(machine):
     fill(machine, "freezer/slurm/uid_5/job_7", cgroup_procs=os.getpid())
     assert all("job.mem_used" not in entry for entry in machine.start("-sZ").next()["jobs"])
