@@ -49,12 +49,14 @@ int64_t event_fold_gap_ms(int64_t kind)
 
 static bool is_same(const struct event *a, const struct event *b)
 {
+    /* An agent that has restarted no longer knows which GPU it was. */
+    if (a->kind == EVENT_GPU_MISSING && b->kind == EVENT_GPU_MISSING)
+        return text_equal(a->text, b->text) &&
+               (!*a->uuid || !*b->uuid || text_equal(a->uuid, b->uuid));
     if (a->kind != b->kind || a->code != b->code || a->instance != b->instance ||
         !(*a->bus && *b->bus ? text_equal(a->bus, b->bus)
                              : text_equal(a->uuid, b->uuid) && (*a->uuid || !*a->bus == !*b->bus)))
         return false;
-    if (a->kind == EVENT_GPU_MISSING)
-        return text_equal(a->text, b->text);
     if (a->kind != EVENT_XID)
         return text_equal_but_for_numbers(a->text, b->text);
     /* Two programs' faults are two events. A fault of the hardware names whoever called next. */

@@ -125,6 +125,15 @@ def test_a_gpu_that_slurm_expects_is_missing_only_if_the_driver_is_sure(hub, lis
             for event in events] == [("gpu_missing", True, 3)] * bool(text)
 
 
+def test_a_lost_gpu_stays_one_event_when_its_agent_forgets_it(hub):
+    now = int(time.time())
+    hub.poll(now, nodes=[{"name": "n1"}])
+    hub.push(frames.frame("n1", now - 2, [{}, {"gpu.lost": 1}], length=1),
+             frames.frame("n1", now - 1, [{}], length=1))
+    assert [(event["gpu"], event["last_time"]) for event in hub.get("events")["items"]] == [
+        ("n1:1", now)]
+
+
 def test_no_driver_is_a_fault_only_on_a_node_that_has_had_one(hub):
     now = int(time.time())
     hub.push(*(frames.frame(name, now - 900, [{}, {}]) for name in ("n1", "n2")))
