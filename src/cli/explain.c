@@ -4,12 +4,15 @@
 #include <math.h>
 
 #include "base/log.h"
+#include "base/number.h"
 #include "base/text.h"
 #include "cli/cli.h"
 #include "cli/explain_run.h"
 #include "model/hostlist.h"
 #include "report/print.h"
 #include "report/report.h"
+
+#define LEAST_SAMPLES 6
 
 static void warn(json_t *report, const struct merge *merge, const struct merged_file *file,
                  const char *text)
@@ -140,20 +143,35 @@ static json_t *make_report(struct told_run *told, const struct merge *merge)
     return report;
 }
 
+/* Two samples that happen to fall in gaps, or on a flat spot, must not make a GPU idle or hung. */
+static void fit_rules(struct rules *rules, const struct merge *merge)
+{
+    vec_each (file, &merge->files) {
+        const int64_t least_ms = LEAST_SAMPLES * input_facts(file->input)->interval_ms;
+
+        rules->idle_after_ms = max64(rules->idle_after_ms, least_ms);
+        rules->hung_after_ms = max64(rules->hung_after_ms, least_ms);
+    }
+}
+
 json_t *explain_files(const struct strings *paths, const struct input_options *options,
                       const struct rules *rules, struct error *err)
 {
-    struct told_run told = { .rules = rules };
+    struct rules fitted = *rules;
+    struct told_run told = { .rules = &fitted };
     struct merge merge;
     json_t *report = NULL;
+    int result = merge_open(&merge, paths, options, err);
 
-    if (merge_open(&merge, paths, options, err) == 0 && told_run_read(&told, &merge, err) == 0) {
-        if (told.has_util)
-            report = make_report(&told, &merge);
-        else
-            error_set(err, "%s%s no reading of a GPU's utilisation", paths->items[0],
-                      paths->count > 1 ? " and the rest have" : " has");
+    if (result == 0) {
+        fit_rules(&fitted, &merge);
+        result = told_run_read(&told, &merge, err);
     }
+    if (result == 0 && told.has_util)
+        report = make_report(&told, &merge);
+    else if (result == 0)
+        error_set(err, "%s%s no reading of a GPU's utilisation", paths->items[0],
+                  paths->count > 1 ? " and the rest have" : " has");
     told_run_free(&told);
     merge_close(&merge);
     return report;

@@ -118,7 +118,7 @@ static void explain_light(const struct dossier *dossier, const struct rules *rul
     const struct clue *load = &dossier->clues[CLUE_LIGHT];
     const struct lightness lightness = level_weigh(rules, load, dossier->peak_power);
     const double limit = clue_mean(load, LOAD_POWER_LIMIT);
-    const double together = clue_mean(&dossier->clues[CLUE_TURNS], TURNS_UTIL_SUM);
+    const double together = clue_mean(load, LOAD_UTIL) * dossier->gpus_per_node;
 
     finding_say(evidence, "utilisation stayed around %s",
                 units_label(clue_mean(load, LOAD_UTIL), "%").text);
@@ -143,7 +143,7 @@ static void explain_light(const struct dossier *dossier, const struct rules *rul
                     "its kernels are small or they wait: try larger batches, and see whether "
                     "it waits for other ranks");
     if (!dossier->takes_turns && together >= ONE_GPU_LEAST && together <= ONE_GPU_MOST &&
-        dossier->gpus[CLUE_LIGHT].count > 1)
+        dossier->gpus_per_node > 2 && dossier->gpus[CLUE_LIGHT].count == dossier->gpu_count)
         finding_say(advice,
                     "together they do about one GPU's work, as a model split by layers does");
 }

@@ -9,9 +9,6 @@
 /* A straggler is behind for half of its work, or for this long and most of a stretch. */
 #define LONG_BEHIND_MS (10 * MINUTE_MS)
 
-#define TURNS_MS MINUTE_MS
-#define TURNS_LOCKSTEP_BELOW (-30)
-
 static int64_t work_ms(const struct usage *usage)
 {
     return usage->state_ms[STATE_WORKING] + usage->state_ms[STATE_LIGHT] +
@@ -64,10 +61,7 @@ static void find_unused_gpus(const struct inquest *inquest, struct findings *fin
 
 static bool takes_turns(const struct usage *usage, const struct clue *turns)
 {
-    const double measured_ms = turns->weights[TURNS_LOCKSTEP];
-
-    return measured_ms >= TURNS_MS && 4 * measured_ms >= (double)work_ms(usage) &&
-           clue_mean(turns, TURNS_LOCKSTEP) <= TURNS_LOCKSTEP_BELOW;
+    return 5 * turns->length_ms >= work_ms(usage);
 }
 
 static bool find_turns(const struct inquest *inquest, struct findings *findings)

@@ -16,7 +16,9 @@
 
 /* GPUs that take turns do about one GPU's work between them. */
 #define TURNS_LEAST_UTIL 30
-#define TURNS_MOST_UTIL 120
+#define TURNS_MOST_UTIL 135
+#define TURNS_LOCKSTEP_BELOW (-25)
+#define TURNS_MS MINUTE_MS
 
 static bool is_seen(const struct patient *patient)
 {
@@ -115,35 +117,46 @@ static void find_odd_ranks(const struct patient *patients, size_t count,
     }
 }
 
-/* gpu.lockstep is measured within a node. */
+/* The GPUs that take part on one node, within which gpu.lockstep is measured. */
+struct team {
+    double util, lockstep; /* sums */
+    size_t swinging;       /* how many have a lockstep */
+};
+
 static void find_turns(const struct patient *patients, size_t count, const struct moment *moment)
 {
     const struct slice *slice = moment->slice;
-    struct {
-        size_t count;
-        double util;
-    } *nodes = xcalloc(slice->host_count, sizeof(*nodes));
+    struct team *teams = xcalloc(slice->host_count, sizeof(*teams));
 
     for (size_t i = 0; i < count; i++) {
         const struct gpu_slice *gpu = &slice->gpus[i];
+        const double lockstep = slice_mean(gpu, FIGURE_LOCKSTEP);
+        struct team *team;
 
-        if (gpu->host && takes_part(&patients[i])) {
-            nodes[gpu->host - slice->hosts].count++;
-            nodes[gpu->host - slice->hosts].util += slice_mean(gpu, FIGURE_UTIL);
-        }
+        if (!gpu->host || !takes_part(&patients[i]))
+            continue;
+        team = &teams[gpu->host - slice->hosts];
+        team->util += slice_mean(gpu, FIGURE_UTIL);
+        team->lockstep += isnan(lockstep) ? 0 : lockstep;
+        team->swinging += !isnan(lockstep);
     }
     for (size_t i = 0; i < count; i++) {
-        const struct gpu_slice *gpu = &slice->gpus[i];
-        const bool has_peers =
-            gpu->host && takes_part(&patients[i]) && nodes[gpu->host - slice->hosts].count > 1;
-        const double util = has_peers ? nodes[gpu->host - slice->hosts].util : NAN;
-        const struct clue seen = clue_of(
-            moment->span, (struct clue_values){ { util, slice_mean(gpu, FIGURE_LOCKSTEP) } });
+        const struct host_slice *host = slice->gpus[i].host;
+        const struct team *team = host ? &teams[host - slice->hosts] : NULL;
+        struct clue_values seen;
 
-        if (util >= TURNS_LEAST_UTIL && util <= TURNS_MOST_UTIL)
-            clue_merge(&patients[i].usage->clues[CLUE_TURNS], &seen);
+        if (!team || team->swinging < 2 || !takes_part(&patients[i]))
+            continue;
+        seen = (struct clue_values){ { team->util, team->lockstep / (double)team->swinging } };
+        fprintf(stderr, "%.0f/%.0f ", seen.of[0], seen.of[1]);
+        sleuth_persist(&patients[i], CLUE_TURNS, moment,
+                       team->util >= TURNS_LEAST_UTIL && team->util <= TURNS_MOST_UTIL &&
+                               seen.of[TURNS_LOCKSTEP] <= TURNS_LOCKSTEP_BELOW
+                           ? &seen
+                           : NULL,
+                       TURNS_MS);
     }
-    free(nodes);
+    free(teams);
 }
 
 void sleuth_compare_peers(const struct patient *patients, size_t count, const struct moment *moment)

@@ -10,6 +10,9 @@
 #define CYCLES_JUDGED 3
 #define CYCLES_MS (2 * MINUTE_MS)
 
+/* Most of their time must be in cycles that have nearly the share of gaps by themselves. */
+#define NEARLY 0.8
+
 /* The gaps have stopped coming after this long, or after some cycles' length but a minute at least.
  */
 #define LONGEST_CYCLE_MS (5 * MINUTE_MS)
@@ -74,11 +77,22 @@ static void paint(const struct patient *patient, const struct clue *swing)
     clue_merge(&patient->usage->clues[CLUE_STARVED], swing);
 }
 
+static void add_cycle(const struct patient *patient)
+{
+    struct watch *watch = patient->watch;
+    const struct clue *cycle = &watch->drafts[DRAFT_CYCLE];
+
+    if (clue_mean(cycle, SWING_GAP_SHARE) >= NEARLY * (double)patient->rules->starved_gaps)
+        watch->gappy_ms += cycle->length_ms;
+    clue_merge(&watch->drafts[DRAFT_CYCLES], cycle);
+}
+
+/* A few short cycles, as when work begins or ends, do not make long healthy ones starved. */
 static void judge_cycles(const struct patient *patient)
 {
     struct watch *watch = patient->watch;
     struct clue *cycles = &watch->drafts[DRAFT_CYCLES];
-    const bool is_starved = is_gappy(patient, cycles) &&
+    const bool is_starved = is_gappy(patient, cycles) && 2 * watch->gappy_ms >= cycles->length_ms &&
                             (watch->starved_cycle_ms || swing_gap_count(cycles) >= CYCLES_JUDGED);
 
     if (!cycles->length_ms)
@@ -87,6 +101,7 @@ static void judge_cycles(const struct patient *patient)
         paint(patient, cycles);
     watch->starved_cycle_ms = is_starved ? max64(cycle_ms(cycles), 1) : 0;
     *cycles = (struct clue){ 0 };
+    watch->gappy_ms = 0;
 }
 
 /* 0 while there is no rhythm to go by. */
@@ -111,7 +126,7 @@ void swing_end(const struct patient *patient)
         if (watch->starved_cycle_ms && cycle->length_ms && !cycles->length_ms)
             paint(patient, cycle);
         else
-            clue_merge(cycles, cycle);
+            add_cycle(patient);
     }
     judge_cycles(patient);
     *cycle = (struct clue){ 0 };
@@ -136,7 +151,7 @@ void swing_step(const struct patient *patient, const struct stint *stint)
     if (stint->swing.sums[SWING_GAP_RATE] > 0) {
         /* Long work before the first gap is no part of a cycle. */
         if (cycle->sums[SWING_GAP_RATE] > 0 || cycle->length_ms < MINUTE_MS)
-            clue_merge(cycles, cycle);
+            add_cycle(patient);
         *cycle = (struct clue){ 0 };
         if (swing_gap_count(cycles) >= CYCLES_JUDGED && cycles->length_ms >= CYCLES_MS)
             judge_cycles(patient);

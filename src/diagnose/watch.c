@@ -219,8 +219,12 @@ int64_t watch_end_startup(const struct patient *patient)
     if (track_recast_startup(&watch->track, work.load.span, STATE_WORKING)) {
         watch->drafts[DRAFT_LEVEL] = watch->drafts[DRAFT_LULL] = (struct clue){ 0 };
         watch->drafts[DRAFT_CYCLES] = watch->drafts[DRAFT_CYCLE] = (struct clue){ 0 };
+        watch->gappy_ms = 0;
         watch->pending_ms = patient->usage->quiet_ms;
-        step_work(patient, &work);
+        level_step(patient, &work);
+        /* Work often begins with a stutter, which is no cycle. */
+        if (swing_gap_count(&work.swing) > 1 || clue_mean(&work.swing, SWING_GAP_SHARE) <= 50)
+            swing_step(patient, &work);
     }
     return work.load.span.from_ms;
 }

@@ -50,6 +50,7 @@ struct watch {
 
     double last_gap_share;    /* in the last window */
     int64_t starved_cycle_ms; /* the length of the last cycles judged, if they were starved */
+    int64_t gappy_ms;         /* of those being gathered, in cycles with many gaps */
 
     int64_t is_hung;
     double baseline_temperature;

@@ -36,12 +36,14 @@ void incidents_load(const struct hub *hub, const struct run *run, struct inciden
         const struct store_node *node = store_node(hub->store, *name);
 
         if (node && span_length_ms(span))
-            store_find_recent_events(hub->store, node, span.from_ms, EVENTS_LOOKED_AT, &events);
+            store_find_events(hub->store, node,
+                              (struct span){ span.from_ms, span.to_ms + SECOND_MS },
+                              (struct event_cursor){ 0 }, EVENTS_LOOKED_AT, &events);
     }
     vec_each (stored, &events) {
         struct incident *incident;
 
-        if (stored->event.kind != EVENT_XID || stored->event.first_ms > span.to_ms + SECOND_MS)
+        if (stored->event.kind != EVENT_XID)
             continue;
         incident = vec_push(incidents);
         text_copy(incident->node, sizeof(incident->node), stored->node->name);

@@ -5,6 +5,7 @@
 
 #include "base/number.h"
 #include "base/text.h"
+#include "diagnose/tally.h"
 
 static size_t step_count(const struct summary *summary)
 {
@@ -12,13 +13,14 @@ static size_t step_count(const struct summary *summary)
                    : 0;
 }
 
+/* A tie goes to the kinder state. */
 static enum state greatest(const int64_t *state_ms)
 {
-    enum state best = STATE_UNKNOWN;
+    struct tally tally = { 0 };
 
-    for (enum state state = 0; state < STATE_COUNT; state++)
-        best = state_ms[state] > state_ms[best] ? state : best;
-    return best;
+    for (int state = 0; state < STATE_COUNT; state++)
+        tally.now[state] = (double)state_ms[state];
+    return tally_state_now(&tally);
 }
 
 void timeline_put(json_t *report, const struct summary *summary)

@@ -99,7 +99,7 @@ static void word_verdict(struct wording *wording)
     struct buf *headline = &wording->headline;
 
     if (verdict == STATE_WORKING)
-        buf_printf(headline, "%s had work %.0f%% of the time.", subject,
+        buf_printf(headline, "%s worked steadily %.0f%% of the time.", subject,
                    percent_in(tally, verdict));
     else if (verdict == STATE_STARVED)
         buf_printf(headline, "%s waited for input %.0f%% of the time.", subject,
