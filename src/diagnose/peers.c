@@ -148,7 +148,6 @@ static void find_turns(const struct patient *patients, size_t count, const struc
         if (!team || team->swinging < 2 || !takes_part(&patients[i]))
             continue;
         seen = (struct clue_values){ { team->util, team->lockstep / (double)team->swinging } };
-        fprintf(stderr, "%.0f/%.0f ", seen.of[0], seen.of[1]);
         sleuth_persist(&patients[i], CLUE_TURNS, moment,
                        team->util >= TURNS_LEAST_UTIL && team->util <= TURNS_MOST_UTIL &&
                                seen.of[TURNS_LOCKSTEP] <= TURNS_LOCKSTEP_BELOW
