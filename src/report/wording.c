@@ -12,6 +12,9 @@
 /* Windows at a run's two ends are shared with its neighbours, and are always unknown. */
 #define ENDS_MS (2 * WINDOW_MS)
 
+/* A run shorter than this may have done nothing but start. */
+#define BRIEF_MS MINUTE_MS
+
 struct wording {
     const json_t *gpus;
     const struct digest *digest;
@@ -119,6 +122,8 @@ static void word_verdict(struct wording *wording)
     else if (verdict == STATE_SUSPENDED)
         buf_puts(headline,
                  "The job spent most of its time suspended, which is not counted as lost.");
+    else if (verdict == STATE_STARTUP && over && wording->digest->elapsed_s * SECOND_MS < BRIEF_MS)
+        buf_puts(headline, "The job was too short to judge.");
     else if (verdict == STATE_STARTUP && over)
         buf_puts(headline, "The job ended before any sustained GPU work.");
     else if (verdict == STATE_STARTUP)
@@ -224,6 +229,10 @@ static void add_notes(json_t *report, const struct digest *digest)
     note_gpus(report, is_shared, "shared with other jobs; the readings are the whole card's.");
     note_gpus(report, is_slice_without_counters,
               "a MIG slice without activity counters, so it can only be seen to be empty or not.");
+    if (job_is_over(&digest->job) && digest->elapsed_s * SECOND_MS < BRIEF_MS &&
+        (state_is_work(tally_verdict(tally)) || tally_verdict(tally) == STATE_IDLE))
+        report_note(report,
+                    "It ran for under a minute, which is too short to judge with confidence.");
     if (tally_verdict(tally) != STATE_UNKNOWN && percent_in(tally, STATE_UNKNOWN) >= 10 &&
         tally->state_ms[STATE_UNKNOWN] > gpu_count * ENDS_MS)
         report_note(report,

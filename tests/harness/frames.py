@@ -11,6 +11,14 @@ METRICS = {
     "gpu.temperature": (5, 1), "gpu.power": (7, 1), "gpu.processes": (12, 1), "gpu.lost": (13, 1),
     "cpu.util": (14, 0.1), "mem.used": (16, MIB), "gpu.engine_active": (18, 0.1),
     "gpu.nvlink_rx": (28, 1 << 16), "job.cpu_used": (92, 0.01), "job.mem_used": (94, MIB),
+    "gpu.mem_activity": (2, 0.1), "gpu.power_limit": (8, 1), "gpu.sm_clock": (9, 1),
+    "gpu.sm_clock_max": (10, 1), "gpu.sm_active": (19, 0.1), "gpu.tensor_active": (21, 0.1),
+    "gpu.dram_active": (25, 0.1), "gpu.encoder_util": (30, 1), "gpu.throttle_power": (35, 0.1),
+    "gpu.throttle_thermal": (36, 0.1), "gpu.throttle_hardware": (37, 0.1),
+    "gpu.lockstep": (98, 1), "cpu.count": (15, 1), "disk.read": (53, 1024), "disk.util": (57, 0.1),
+    "net.rx": (62, 1024), "net.tx": (63, 1024), "rdma.rx": (67, 1024), "rdma.tx": (68, 1024),
+    "nfs.read": (71, 1024), "nfs.write": (72, 1024), "nfs.read_ops": (75, 0.1),
+    "nfs.read_latency": (77, 0.01), "job.cpu_count": (93, 1), "job.mem_limit": (95, MIB),
 }
 
 JOB_FIELDS = dict(
@@ -18,7 +26,7 @@ JOB_FIELDS = dict(
     user="alice", uid=1001, account="vision", partition="gpu", qos="normal", nodes="",
     node_count=1, cpu_count=1, gpu_count=0, gpu_type="", time_limit=86400, exit_code=-1,
     restarts=0, array_id=0, array_task=-1, array_waiting="", het_id=0, het_offset=0, sluid="",
-    switched=0, suspended=0)
+    switched=0, suspended=0, memory=0, interactive=0, output="", errors="")
 
 NODE_FIELDS = dict(
     name="", state="IDLE", reason="", partitions="gpu", cpu_count=32, cpus_allocated=0,

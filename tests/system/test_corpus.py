@@ -1,1 +1,0 @@
-"""`sweat explain` on real logs of other people's jobs."""
