@@ -24,7 +24,7 @@ static const struct field run_fields[] = {
 static const struct field watch_fields[] = {
     WATCH(retired),    WATCH(retired),        WATCH(pending_ms),
     WATCH(after_work), WATCH(was_busy),       WATCH(was_doubted),
-    WATCH(has_worked), WATCH(retired),        WATCH(retired),
+    WATCH(has_worked), WATCH(dormant_ms),         WATCH(retired),
     WATCH(sight),      WATCH(last_power),     WATCH(level),
     WATCH(unused),     WATCH(last_gap_share), WATCH(starved_cycle_ms),
     WATCH(gappy_ms),   WATCH(is_hung),        WATCH(baseline_temperature),
@@ -106,9 +106,16 @@ static void upgrade(struct diagnosis *saved, const struct diagnosis *fresh)
     saved->settled.timeline = fresh->settled.timeline;
     for (size_t i = 0; i < saved->wards.count; i++) {
         struct watch *watch = &saved->wards.items[i].watch;
-        const int64_t state = saved->settled.gpus.items[i].state_now;
+        struct usage *usage = &saved->settled.gpus.items[i];
+        const int64_t state = usage->state_now;
+        const int64_t start_ms = fresh->settled.until_ms;
 
-        watch->retired = 0;
+        if (!watch->has_worked) {
+            track_append(&watch->track, (struct span){ start_ms, start_ms + usage->state_ms[STATE_STARTUP] }, STATE_STARTUP, NAN);
+            track_recast_startup(&watch->track, (struct span){ start_ms, start_ms + watch->dormant_ms }, STATE_STARTUP);
+            usage->state_ms[STATE_STARTUP] = 0;
+        }
+        watch->retired = watch->dormant_ms = 0;
         watch->sight = state == STATE_FREE        ? SIGHT_RELEASED
                        : state == STATE_SUSPENDED ? SIGHT_SUSPENDED
                                                   : SIGHT_NOTHING;

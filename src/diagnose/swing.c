@@ -157,6 +157,12 @@ void swing_step(const struct patient *patient, const struct stint *stint)
             judge_cycles(patient);
     }
     clue_merge(cycle, &stint->swing);
+    /* The bursts that ended a start-up come together, and are whole cycles. */
+    if (stint->swing.length_ms > WINDOW_MS && swing_gap_count(&stint->swing) >= CYCLES_JUDGED) {
+        add_cycle(patient);
+        *cycle = (struct clue){ 0 };
+        judge_cycles(patient);
+    }
     if (gaps_have_stopped(watch))
         swing_end(patient);
 }

@@ -59,8 +59,8 @@ struct watch {
     int64_t missed_ms[CLUE_KIND_COUNT]; /* within each streak */
     struct intervals track;
 
-    /* Retired from checkpoints, whose fields keep their places. */
-    int64_t retired;
+    /* Only checkpoints from store versions 1 and 2 fill these. */
+    int64_t dormant_ms, retired;
 };
 
 /* What the rules work on. */
