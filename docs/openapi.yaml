@@ -172,6 +172,29 @@ paths:
       responses:
         "200": {description: A list of Event}
         default: {$ref: "#/components/responses/Error"}
+  /api/v1/findings:
+    get:
+      summary: What is wrong now with the cluster, its nodes and running jobs, the costliest first
+      description: A user gets those of the cluster, lost GPUs, and those of the jobs that they may see.
+      x-roles: [user, admin]
+      parameters:
+        - {name: kind, in: query, schema: {type: string}, description: Kinds of finding joined by commas}
+        - $ref: "#/components/parameters/limit"
+        - $ref: "#/components/parameters/cursor"
+      responses:
+        "200": {description: "A list of Finding, with scheduler"}
+        default: {$ref: "#/components/responses/Error"}
+  /api/v1/ledger:
+    get:
+      summary: GPU-time by state, with energy and cost (see ledger.md)
+      x-roles: [user, admin]
+      parameters:
+        - {name: by, in: query, schema: {enum: [user, account, partition, node, gpu-type], default: user}}
+        - {name: since, in: query, schema: {$ref: "#/components/schemas/Time"}, description: By default a week before until}
+        - {name: until, in: query, schema: {$ref: "#/components/schemas/Time"}}
+      responses:
+        "200": {description: A Ledger. It is never paged.}
+        default: {$ref: "#/components/responses/Error"}
   /api/v1/tokens:
     get:
       summary: The tokens
@@ -306,6 +329,7 @@ components:
         gpus: {type: array, items: {$ref: "#/components/schemas/NodeGpu"}}
         split_cards: {description: "The cards whose MIG slices are among gpus, each with name, index, uuid, model, minor, bus and metrics"}
         events: {description: "The latest 5 Event of its GPUs within a week, for those who see all jobs"}
+        findings: {description: Each open Finding about it or its GPUs}
         scheduler: {$ref: "#/components/schemas/Scheduler"}
     NodeGpu:
       properties:
@@ -346,3 +370,26 @@ components:
         cause: {description: "The likely one: program, hardware, system or null"}
         advice: {}
         text: {description: The log's first line}
+    Ledger:
+      properties:
+        by: {}
+        since: {description: "As asked, but within the hub's history"}
+        until: {}
+        history_start: {description: Null until the scheduler has listed a node with GPUs}
+        currency: {}
+        items: {description: "Amounts, each with name and kind: the value of by, or others or unheld, which have no name"}
+        total: {description: The Amounts of all the items. Its gpu_seconds are the cluster's capacity.}
+        jobs: {description: "The 10 that lost most: Amounts, with id, run, name, user and account. An array is one, with no run."}
+        notes: {description: Sentences on what limits the ledger}
+        scheduler: {$ref: "#/components/schemas/Scheduler"}
+    Amounts:
+      properties:
+        gpu_seconds: {description: The sum of the states}
+        states: {description: Whole GPU-seconds in every state}
+        lost_seconds: {}
+        lost_while_queued_seconds: {description: The part of that in which other jobs waited for such GPUs}
+        energy_kwh: {description: Of the metered time; null with none}
+        metered_seconds: {}
+        cost: {description: Of gpu_seconds; null if any of them has no price}
+        lost_cost: {}
+        energy_cost: {}

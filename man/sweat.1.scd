@@ -74,7 +74,32 @@ Lists the nodes, with their GPUs' states and their agents' health.
 ## sweat node _NAME_
 
 Shows a node's GPUs, with Slurm's index for each, who holds it, its newest
-readings, processes that do not belong on it, and the GPUs' latest events.
+readings, processes that do not belong on it, the GPUs' latest events, and its
+findings.
+
+## sweat findings
+
+Lists what is wrong now with the cluster, its nodes and the running jobs, each
+with evidence and advice. Those that have cost the most GPU-time come first. A
+user gets those of the cluster, lost GPUs, and those of their own jobs.
+
+*-k, --kind* _KINDS_
+	Only these, such as *backlog*, *stranded_gpus*, *repeat_offender* or *xid*.
+
+## sweat ledger
+
+Accounts for all of the cluster's GPU-hours by state, with energy, cost and the
+jobs that lost most. WHILE QUEUED is the part of LOST in which other jobs were
+waiting for such GPUs. Empty columns are left out, and a narrow terminal gets
+fewer. JSON and CSV are in seconds. Prices are set under [ledger] in
+*sweat.conf*(5). A user gets the totals, and rows of their own jobs.
+
+*--by* _KIND_
+	A row for each *user* (the default), *account*, *partition*, *node* or
+	*gpu-type*.
+
+*-S, --since* _TIME_; *-E, --until* _TIME_
+	By default the last week.
 
 ## sweat events
 

@@ -128,6 +128,7 @@ For *sweat* and *sweat-agent*.
 # RETENTION
 
 How long each period's series, and ended jobs, are kept. Each may be *forever*.
+The ledger reaches as far back as *jobs*.
 
 *10s* = 7d++
 *60s* = 30d++
@@ -136,6 +137,23 @@ How long each period's series, and ended jobs, are kept. Each may be *forever*.
 *1d* = 5y++
 *jobs* = forever++
 *events* = 1y
+
+# LEDGER
+
+Prices for *sweat ledger*, with a decimal point. Without a price there is no
+cost.
+
+*gpu_hour_price* =
+	Of one card for an hour.
+
+*type_prices* =
+	In its place for some of Slurm's GPU types, as in *h100:4.10, a100:2*.
+
+*kwh_price* =
+	Of a kilowatt-hour.
+
+*currency* =
+	Shown beside costs, as in *EUR*.
 
 # DIAGNOSIS
 

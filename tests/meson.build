@@ -13,6 +13,7 @@ shared_module('dead-mount', 'fakes/dead_mount.c', name_prefix: '', override_opti
 # test_unit.py runs each of these.
 unit_tests = {
   'base': 'base',
+  'capacity': 'diagnose',
   'column': 'store',
   'diagnose': 'diagnose',
   'meter': 'sources',

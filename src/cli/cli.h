@@ -20,6 +20,7 @@ extern const struct cli_command jobs_command, job_command, nodes_command, node_c
 extern const struct cli_command explain_command;
 extern const struct cli_command stat_command, doctor_command, signal_list_command,
     signal_info_command, signal_read_command, signal_write_command, signal_session_command;
+extern const struct cli_command findings_command, ledger_command;
 
 /* --hub and the like; --json and --csv; and --json alone, for what is no list. */
 extern const struct option_spec cli_hub_options[], cli_output_options[], cli_json_option[];
@@ -55,6 +56,9 @@ json_t *cli_list(struct call *call, size_t limit);
 /* Prints whole if --json was given, or the items if --csv was. False if neither was. */
 bool cli_print_data(const struct options *options, const json_t *whole,
                     const struct column *columns, const json_t *items);
+
+/* Prints an item of the list of findings, on a few lines. */
+void cli_print_finding(const json_t *finding);
 
 /* Says on stderr if the answer's scheduler data is old. */
 void cli_warn_if_stale(const json_t *answer);

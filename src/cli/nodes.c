@@ -213,6 +213,23 @@ static void print_strangers(const json_t *gpu)
     }
 }
 
+static bool has_stray_finding(const json_t *node, const json_t *gpu)
+{
+    const json_t *finding;
+    size_t i;
+
+    json_array_foreach (json_at(node, "findings"), i, finding) {
+        const json_t *names = json_at(finding, "gpus");
+
+        for (size_t j = 0; j < json_array_size(names); j++) {
+            if (text_equal(json_text_at(finding, "kind"), "stray_process") &&
+                json_equal(json_array_get(names, j), json_at(gpu, "name")))
+                return true;
+        }
+    }
+    return false;
+}
+
 static void print_cards_and_events(const json_t *node)
 {
     const json_t *item;
@@ -250,11 +267,17 @@ static void print_node(const json_t *node)
     print_agent(node);
     print_cards_and_events(node);
     /* With no scheduler, every process is outside a job. */
-    json_array_foreach (*json_text_at(node, "state") ? gpus : NULL, i, gpu)
-        print_strangers(gpu);
+    json_array_foreach (*json_text_at(node, "state") ? gpus : NULL, i, gpu) {
+        if (!has_stray_finding(node, gpu))
+            print_strangers(gpu);
+    }
     if (json_array_size(gpus)) {
         putchar('\n');
         table_print(gpu_columns, gpus);
+    }
+    for (i = 0; i < json_array_size(json_at(node, "findings")); i++) {
+        putchar('\n');
+        cli_print_finding(json_array_get(json_at(node, "findings"), i));
     }
 }
 

@@ -1,6 +1,10 @@
 sources = files(
   'bottleneck.c',
+  'capacity.c',
   'checkpoint.c',
+  'cluster.c',
+  'demand.c',
+  'device.c',
   'diagnose.c',
   'dossier.c',
   'finding.c',
@@ -9,6 +13,7 @@ sources = files(
   'inquest_request.c',
   'inquest_work.c',
   'level.c',
+  'offender.c',
   'peers.c',
   'sleuth.c',
   'slice.c',

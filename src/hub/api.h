@@ -5,6 +5,8 @@
 #include "hub/hub.h"
 #include "hub/request.h"
 
+struct census;
+
 typedef void api_handler(struct hub *hub, struct request *request);
 
 api_handler api_health, api_status, api_metrics, api_partitions;
@@ -13,7 +15,12 @@ api_handler api_push;
 api_handler api_jobs, api_job;
 api_handler api_nodes, api_node;
 api_handler api_query, api_events;
+api_handler api_findings, api_ledger;
 api_handler api_tokens, api_add_token, api_remove_token;
 
 /* The latest few events of a node's GPUs, as far as the caller may see them. The caller owns it. */
 json_t *api_recent_events(struct hub *hub, const struct request *request, const char *name);
+
+/* The open findings that concern a node, likewise. */
+json_t *api_node_findings(const struct census *census, const struct caller *caller,
+                          const char *node);

@@ -290,6 +290,8 @@ void api_node(struct hub *hub, struct request *request)
     census_take(&census, hub, request->now_ms);
     request_reply(request, 200, node_json(&census, &request->caller, name, true));
     json_object_set_new(request->answer, "events", api_recent_events(hub, request, name));
+    json_object_set_new(request->answer, "findings",
+                        api_node_findings(&census, &request->caller, name));
     json_object_set_new(request->answer, "scheduler", poller_status(hub, request->now_ms));
     census_free(&census);
 }

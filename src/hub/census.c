@@ -173,11 +173,13 @@ void census_node(const struct census *census, const char *name, struct node_cens
         }
         seated += seat->holders.count;
     }
-    vec_each (seat, &node->seats)
-        seat->state = is_lost(node, seat) ? STATE_DOWN
+    vec_each (seat, &node->seats) {
+        seat->is_lost = is_lost(node, seat);
+        seat->state = seat->is_lost ? STATE_DOWN
                       : seat->holders.count
                           ? state_of_held(seat)
                           : state_of_unheld(census, node, seat, seated < holders->count);
+    }
 }
 
 void census_node_free(struct node_census *node)

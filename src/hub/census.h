@@ -29,6 +29,7 @@ struct seat {
     int64_t slurm_index;
     int subject; /* its position in the node's frame, or -1 */
     struct holders holders;
+    bool is_lost; /* by the driver */
     enum state state;
 };
 

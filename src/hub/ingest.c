@@ -2,6 +2,7 @@
 
 #include "base/number.h"
 #include "hub/api.h"
+#include "hub/history.h"
 #include "hub/missing.h"
 #include "hub/poller.h"
 #include "hub/tracker.h"
@@ -172,11 +173,12 @@ static void store_push(struct hub *hub, struct request *request, struct frame *f
         } else if (is_too_old(hub, frame)) {
             outcome.too_old++;
         } else if (frame->snapshot) {
-            schedule_apply(&hub->schedule, &hub->roster, hub->store, frame->snapshot);
+            schedule_apply(hub, frame->snapshot);
             outcome.stored++;
         } else {
             note_arrival(hub, frame, shift_ms, late);
             missing_note(hub, frame);
+            history_note_frame(hub, frame);
             store_add_frame(hub->store, frame, request->body.data + offset - size, size);
             outcome.stored++;
         }

@@ -141,7 +141,7 @@ static void commit(struct hub *hub, struct lane *lane)
     struct poller *poller = hub->poller;
 
     hub_begin(hub);
-    schedule_apply(&hub->schedule, &hub->roster, hub->store, &lane->snapshot);
+    schedule_apply(hub, &lane->snapshot);
     if (hub_end(hub, &lane->problem) < 0)
         return;
     poller->has_succeeded = true;

@@ -36,6 +36,8 @@ static const struct route {
     { "GET", "/api/v1/query", READERS,
       "metric, node, gpu, job, since, until, period, stat, by, " PAGED, api_query },
     { "GET", "/api/v1/events", READERS, "node, job, kind, since, until, " PAGED, api_events },
+    { "GET", "/api/v1/findings", READERS, "kind, " PAGED, api_findings },
+    { "GET", "/api/v1/ledger", READERS, "by, since, until", api_ledger },
     { "GET", "/api/v1/tokens", ONLY(ROLE_ADMIN), PAGED, api_tokens },
     { "POST", "/api/v1/tokens", ONLY(ROLE_ADMIN), "", api_add_token },
     { "DELETE", "/api/v1/tokens/", ONLY(ROLE_ADMIN), "", api_remove_token },

@@ -1,5 +1,6 @@
 #include "hub/schedule.h"
 
+#include "hub/history.h"
 #include "hub/queue.h"
 
 /* The part of a snapshot that is kept whole under a key. */
@@ -53,9 +54,13 @@ void schedule_free(struct schedule *schedule)
     map_free(&schedule->coordinators, NULL);
 }
 
-void schedule_apply(struct schedule *schedule, struct roster *roster, struct store *store,
-                    const struct snapshot *snapshot)
+void schedule_apply(struct hub *hub, const struct snapshot *snapshot)
 {
+    struct schedule *schedule = &hub->schedule;
+    struct roster *roster = &hub->roster;
+    struct store *store = hub->store;
+    const int64_t previous_ms = schedule->polled_ms;
+
     if (snapshot->parts & SNAPSHOT_NODES)
         save_part(store, "nodes", &(struct snapshot){ .nodes = snapshot->nodes });
     if (snapshot->parts & SNAPSHOT_PARTITIONS)
@@ -71,5 +76,6 @@ void schedule_apply(struct schedule *schedule, struct roster *roster, struct sto
     if (snapshot->history_ms)
         store_set_number(store, "history_ms", snapshot->history_ms);
     schedule_load(schedule, store);
+    history_note_snapshot(hub, snapshot, previous_ms);
     roster->has_news = true;
 }

@@ -4,6 +4,8 @@
 #include "hub/roster.h"
 #include "model/snapshot.h"
 
+struct hub;
+
 struct schedule {
     int64_t polled_ms;       /* of the last snapshot of the queue; 0 if there has been none */
     int64_t history_ms;      /* accounting has been read up to here */
@@ -14,5 +16,4 @@ struct schedule {
 
 void schedule_load(struct schedule *schedule, struct store *store);
 void schedule_free(struct schedule *schedule);
-void schedule_apply(struct schedule *schedule, struct roster *roster, struct store *store,
-                    const struct snapshot *snapshot);
+void schedule_apply(struct hub *hub, const struct snapshot *snapshot);

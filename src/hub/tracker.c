@@ -4,6 +4,7 @@
 #include "hub/mapping.h"
 #include "hub/poller.h"
 #include "hub/slices.h"
+#include "store/intervals.h"
 
 /* Bounds the memory and time of one step of a replay, in windows times GPUs. */
 #define STEP_CELLS 20000
@@ -15,12 +16,14 @@ static void start(struct hub *hub, struct entry *entry)
 {
     const struct run *run = &entry->stored.run;
     struct buf checkpoint = { 0 };
+    int64_t restored_ms = 0;
 
     entry->diagnosis = diagnose_create(&hub->settings->rules, run->job.start_s * SECOND_MS,
                                        run->allocations.count);
     store_load_checkpoint(hub->store, run->id, &checkpoint);
-    if (checkpoint.length)
-        diagnose_restore(entry->diagnosis, &checkpoint);
+    if (checkpoint.length && diagnose_restore(entry->diagnosis, &checkpoint))
+        restored_ms = diagnose_until_ms(entry->diagnosis);
+    store_drop_intervals_after(hub->store, run->id, restored_ms);
     buf_free(&checkpoint);
     strings_free(&entry->nodes);
     run_gpu_nodes(run, &entry->nodes);
@@ -41,12 +44,25 @@ static int64_t horizon_ms(const struct hub *hub, const struct entry *entry, int6
 
 static void save_checkpoint(struct hub *hub, const struct entry *entry)
 {
+    const int64_t time_ms = diagnose_until_ms(entry->diagnosis);
+    struct intervals final = { 0 };
     struct buf checkpoint = { 0 };
 
+    diagnose_drain(entry->diagnosis, &final);
+    store_add_intervals(hub->store, entry->stored.run.id, time_ms, &final);
     diagnose_save(&checkpoint, entry->diagnosis);
-    store_save_checkpoint(hub->store, entry->stored.run.id, diagnose_until_ms(entry->diagnosis),
-                          &checkpoint);
+    store_save_checkpoint(hub->store, entry->stored.run.id, time_ms, &checkpoint);
     buf_free(&checkpoint);
+    vec_free(&final);
+}
+
+static void save_last_intervals(struct hub *hub, const struct entry *entry, int64_t end_ms)
+{
+    struct intervals rest = { 0 };
+
+    diagnose_open_intervals(entry->diagnosis, end_ms, &rest);
+    store_add_intervals(hub->store, entry->stored.run.id, INTERVALS_LAST_MS, &rest);
+    vec_free(&rest);
 }
 
 static void step(struct hub *hub, struct entry *entry, int64_t to_ms)
@@ -82,6 +98,7 @@ static void close_out(struct hub *hub, struct entry *entry)
                     (struct span){ round_down(end_ms, WINDOW_MS), round_up(end_ms, WINDOW_MS) },
                     hub->schedule.polled_ms);
         stored->summary = diagnose_summary(entry->diagnosis, end_ms);
+        save_last_intervals(hub, entry, end_ms);
     }
     stored->judged = true;
     store_save_summary(hub->store, &stored->run, &stored->summary);

@@ -13,6 +13,7 @@ sources = files(
   'metric.c',
   'names.c',
   'options.c',
+  'prices.c',
   'recording.c',
   'rhythm.c',
   'role.c',

@@ -21,6 +21,7 @@ enum kind {
     KIND_NUMBER,
     KIND_SIZE,
     KIND_DURATION,
+    KIND_PRICE,
 };
 
 static const struct setting {
@@ -69,6 +70,10 @@ static const struct setting {
     { "retention.1d", KIND_DURATION, AT(retention.series_ms[PERIOD_1D]), "5y", "1d", "forever" },
     { "retention.jobs", KIND_DURATION, AT(retention.jobs_ms), "forever", "1d", "forever" },
     { "retention.events", KIND_DURATION, AT(retention.events_ms), "1y", "1h", "forever" },
+    { "ledger.gpu_hour_price", KIND_PRICE, AT(prices.gpu_hour), "", NULL, NULL },
+    { "ledger.type_prices", KIND_LIST, AT(prices.by_type), "", NULL, NULL },
+    { "ledger.kwh_price", KIND_PRICE, AT(prices.kwh), "", NULL, NULL },
+    { "ledger.currency", KIND_TEXT, AT(prices.currency), "", NULL, NULL },
     { "diagnosis.idle_util", KIND_NUMBER, AT(rules.idle_util), "2", "0", "50" },
     { "diagnosis.idle_after", KIND_DURATION, AT(rules.idle_after_ms), "2m", "10s", "1d" },
     { "diagnosis.startup_max", KIND_DURATION, AT(rules.startup_max_ms), "10m", "0s", "1d" },
@@ -151,8 +156,12 @@ static int set(struct settings *settings, const struct setting *setting, const c
     case KIND_LIST:
         if (!*value && *setting->initial)
             return error_set(err, "it cannot be empty");
+        if (setting->offset == AT(prices.by_type) && prices_check_types(value, err) < 0)
+            return -1;
         xreplace(slot(settings, setting), value);
         return 0;
+    case KIND_PRICE:
+        return prices_parse(value, slot(settings, setting), err);
     case KIND_BOOL:
         if (toggle < 0 || toggle == TOGGLE_AUTO)
             return error_set(err, "'%s' is not yes or no", value);
@@ -224,12 +233,11 @@ static int apply_entry(struct parser *parser, const char *section, const char *k
         return error_set(parser->err, "[%s] has no setting '%s'; see sweat.conf(5)", section, key);
     first_line = &parser->set_on_line[setting - table];
     if (*first_line && setting->kind == KIND_LIST) {
-        char **list = slot(parser->settings, setting);
-        char *longer = xasprintf("%s,%s", *list, value);
+        char *longer = xasprintf("%s,%s", *(char **)slot(parser->settings, setting), value);
+        const int result = set(parser->settings, setting, longer, parser->err);
 
-        free(*list);
-        *list = longer;
-        return 0;
+        free(longer);
+        return result < 0 ? error_wrap(parser->err, "[%s] %s", section, key) : 0;
     }
     if (*first_line)
         return error_set(parser->err, "[%s] %s was already set on line %d", section, key,

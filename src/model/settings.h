@@ -5,6 +5,7 @@
 #include <stdint.h>
 
 #include "base/error.h"
+#include "model/prices.h"
 #include "model/series.h"
 
 #define SETTINGS_DEFAULT_PATH "/etc/sweat/sweat.conf"
@@ -79,6 +80,7 @@ struct settings {
         int64_t timeout_ms;
     } slurm;
     struct retention retention;
+    struct prices prices;
     struct rules rules;
 };
 

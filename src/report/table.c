@@ -217,8 +217,10 @@ static void print_strips(const struct strips *strips, size_t row_count)
 
         if (strip->width)
             scols_table_new_column(table, strip->texts.items[0], 0,
-                                   kind == COLUMN_NUMBER || kind == COLUMN_DURATION ? SCOLS_FL_RIGHT
-                                                                                    : 0);
+                                   kind == COLUMN_NUMBER || kind == COLUMN_FIGURE ||
+                                           kind == COLUMN_DURATION
+                                       ? SCOLS_FL_RIGHT
+                                       : 0);
     }
     for (size_t row = 1; row <= row_count; row++) {
         struct libscols_line *line = scols_table_new_line(table, NULL);

@@ -8,6 +8,7 @@ enum column_kind {
     COLUMN_NAME,     /* somebody's free text, cut to fit the terminal */
     COLUMN_STATE,    /* in lower case, and coloured if it is a GPU's */
     COLUMN_NUMBER,   /* in the column's unit */
+    COLUMN_FIGURE,   /* a number that is written out already */
     COLUMN_DURATION, /* from seconds */
     COLUMN_TIME,     /* from Unix seconds; the heading names the zone */
 };

@@ -121,9 +121,13 @@ void runs_find_unsealed(struct store *store, struct stored_runs *runs);
 /* Drops what only a replay of the run would need. */
 void runs_make_final(struct store *store, int64_t id);
 
+/* Notes that what ended before a time may be gone. */
+void history_forget(struct store *store, int64_t before_ms);
+
 /* These do a bounded piece of work, and tell whether there was any. */
 bool chunks_expire(struct store *store, enum period period, int64_t before_ms);
 bool events_expire(struct store *store, int64_t before_ms);
+bool history_expire(struct store *store, int64_t before_ms);
 bool tenants_expire(struct store *store, int64_t before_ms);
 bool compact_one_node(struct store *store, int64_t now_ms);
 bool edges_seal_one_run(struct store *store, int64_t polled_ms);

@@ -5,6 +5,8 @@ sources = files(
   'edges.c',
   'events.c',
   'frames.c',
+  'history.c',
+  'intervals.c',
   'inventory.c',
   'read.c',
   'runs.c',

@@ -2,6 +2,7 @@
 
 #include "base/number.h"
 #include "store/internal.h"
+#include "store/intervals.h"
 
 #define SELECT_RUNS "SELECT id, body, judged, summary FROM runs "
 
@@ -51,6 +52,7 @@ static void delete_checkpoints_after(struct store *store, int64_t id, int64_t ti
 void store_delete_run(struct store *store, int64_t id)
 {
     sql_run(store, "DELETE FROM runs WHERE id = ?", SQL_ARGS(SQL_INT(id)));
+    store_drop_intervals_after(store, id, 0);
     runs_make_final(store, id);
 }
 
@@ -131,6 +133,22 @@ void store_visit_runs(struct store *store, int64_t since_s,
     }
 }
 
+void store_visit_bare_runs(struct store *store, int64_t since_s,
+                           void (*visit)(void *context, struct run *run), void *context)
+{
+    sqlite3_stmt *row =
+        sql_query(store, "SELECT id, body, judged, NULL FROM runs WHERE end_s = 0 OR end_s >= ?",
+                  SQL_ARGS(SQL_INT(since_s)));
+
+    while (sql_row(store, row)) {
+        struct stored_run stored = { 0 };
+
+        decode(store, row, &stored);
+        visit(context, &stored.run);
+        stored_run_free(&stored);
+    }
+}
+
 void store_save_summary(struct store *store, const struct run *run, const struct summary *summary)
 {
     struct strings nodes = { 0 };
@@ -153,7 +171,9 @@ void store_reopen_run(struct store *store, int64_t id, int64_t from_ms)
 {
     if (sql_run(store, "UPDATE runs SET judged = 0 WHERE id = ? AND judged", SQL_ARGS(SQL_INT(id))))
         delete_nodes(store, id);
-    delete_checkpoints_after(store, id, max64(from_ms, store->final_ms));
+    from_ms = max64(from_ms, store->final_ms);
+    delete_checkpoints_after(store, id, from_ms);
+    store_drop_intervals_after(store, id, min64(from_ms, INTERVALS_LAST_MS - 1));
 }
 
 void store_save_checkpoint(struct store *store, int64_t id, int64_t time_ms, const struct buf *body)

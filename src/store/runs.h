@@ -44,6 +44,10 @@ void store_find_judged_runs(struct store *store, const char *node, int64_t after
 void store_visit_runs(struct store *store, int64_t since_s,
                       void (*visit)(void *context, const struct stored_run *stored), void *context);
 
+/* Likewise, without their summaries. visit may take the run over, and leave it zeroed. */
+void store_visit_bare_runs(struct store *store, int64_t since_s,
+                           void (*visit)(void *context, struct run *run), void *context);
+
 /* Marks a run that is over as judged. */
 void store_save_summary(struct store *store, const struct run *run, const struct summary *summary);
 

@@ -58,6 +58,18 @@ static const char *const steps[STORE_VERSION] = {
     "CREATE INDEX events_by_end ON events (last_ms);"
     "CREATE TABLE marks (node INTEGER, origin INTEGER, position INTEGER NOT NULL,"
     "  last_ms INTEGER NOT NULL, PRIMARY KEY (node, origin)) WITHOUT ROWID;",
+
+    "CREATE TABLE intervals (run INTEGER NOT NULL, time_ms INTEGER NOT NULL,"
+    "  from_ms INTEGER NOT NULL, to_ms INTEGER NOT NULL, body BLOB NOT NULL);"
+    "CREATE INDEX intervals_by_run ON intervals (run, to_ms);"
+    "CREATE TABLE eras (id INTEGER PRIMARY KEY, from_ms INTEGER NOT NULL, to_ms INTEGER NOT NULL,"
+    "  node TEXT NOT NULL, gpu_count INTEGER NOT NULL, gpu_type TEXT NOT NULL,"
+    "  partitions TEXT NOT NULL, down INTEGER NOT NULL);"
+    "CREATE INDEX eras_by_end ON eras (to_ms);"
+    "CREATE TABLE spells (id INTEGER PRIMARY KEY, kind INTEGER NOT NULL, name TEXT NOT NULL,"
+    "  slurm_index INTEGER NOT NULL, from_ms INTEGER NOT NULL, to_ms INTEGER NOT NULL);"
+    "CREATE INDEX spells_by_topic ON spells (kind, name, slurm_index, to_ms);"
+    "CREATE INDEX spells_by_end ON spells (to_ms);",
 };
 /* clang-format on */
 

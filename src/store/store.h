@@ -10,7 +10,7 @@
 
 #include "base/buf.h"
 
-#define STORE_VERSION 2
+#define STORE_VERSION 3
 
 struct store;
 

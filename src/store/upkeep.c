@@ -28,8 +28,10 @@ static bool expire_one_run(struct store *store, int64_t before_ms)
         store, "SELECT id FROM runs WHERE end_s BETWEEN 1 AND ? AND judged AND NOT listed LIMIT 1",
         SQL_ARGS(SQL_INT(before_ms / SECOND_MS)));
 
-    if (id)
+    if (id) {
         store_delete_run(store, id);
+        history_forget(store, before_ms);
+    }
     return id;
 }
 
@@ -57,5 +59,6 @@ bool store_upkeep(struct store *store, const struct retention *retention, int64_
     }
     return tenants_expire(store, oldest_ms) ||
            events_expire(store, now_ms - retention->events_ms) ||
-           expire_one_run(store, now_ms - retention->jobs_ms);
+           expire_one_run(store, now_ms - retention->jobs_ms) ||
+           history_expire(store, now_ms - retention->jobs_ms);
 }

@@ -1,0 +1,101 @@
+#include "diagnose/demand.h"
+
+#include "base/number.h"
+#include "base/text.h"
+
+static void add_partitions(struct strings *all, const char *list)
+{
+    struct strings names = { 0 };
+
+    strings_split(&names, list, ",");
+    vec_each (name, &names) {
+        bool is_known = false;
+
+        vec_each (known, all)
+            is_known = is_known || text_equal(*known, *name);
+        if (!is_known)
+            strings_add(all, *name);
+    }
+    strings_free(&names);
+}
+
+static void add_pending(struct demand *demand, const struct job *job)
+{
+    const int64_t tasks = job_task_count(job);
+
+    /* More GPUs would start no job that waits for anything else. */
+    if (!text_equal(job->reason, "Resources") && !text_equal(job->reason, "Priority")) {
+        demand->blocked_jobs += tasks;
+        return;
+    }
+    if (!demand->waiting_jobs || job->submit_s < demand->oldest_submit_s)
+        demand->oldest_submit_s = job->submit_s;
+    demand->waiting_jobs += tasks;
+    demand->waiting_gpus += tasks * job->gpu_count;
+    if (job->time_limit_s > 0 && job->time_limit_s <= DEMAND_SHORT_S)
+        demand->short_jobs += tasks;
+    add_partitions(&demand->partitions, job->partition);
+}
+
+static void add_holder(struct demand *demand, const struct run *run)
+{
+    vec_each (allocation, &run->allocations) {
+        struct supply *supply = map_get(&demand->by_node, allocation->node);
+
+        demand->is_any_held = true;
+        if (!supply || allocation->to_ms)
+            continue;
+        if (allocation->slurm_index >= 0 && allocation->slurm_index < supply->node->gpu_count)
+            supply->held[allocation->slurm_index] = true;
+        else
+            supply->unplaced_count++;
+    }
+}
+
+static void count_supply(struct demand *demand, struct supply *supply)
+{
+    const struct node *node = supply->node;
+    int64_t held = 0;
+    int64_t others = 0;
+
+    for (int64_t index = 0; index < node->gpu_count; index++) {
+        held += supply->held[index];
+        others += !supply->held[index] && node_gpu_is_allocated(node, index);
+    }
+    supply->unseen_count = max64(others - supply->unplaced_count, 0);
+    demand->is_any_held = demand->is_any_held || others;
+    if (node_is_down(node))
+        return;
+    supply->free_count = max64(node->gpu_count - held - max64(others, supply->unplaced_count), 0);
+    demand->usable_gpus += node->gpu_count;
+    demand->free_gpus += supply->free_count;
+}
+
+void demand_measure(struct demand *demand, const struct cluster *cluster)
+{
+    *demand = (struct demand){ 0 };
+    vec_each (node, cluster->nodes) {
+        if (node->gpu_count)
+            vec_push(&demand->supplies)->node = node;
+    }
+    vec_each (supply, &demand->supplies)
+        map_put(&demand->by_node, supply->node->name, supply);
+    vec_each (queued, &cluster->queue) {
+        const struct job *job = &queued->run->job;
+
+        if (job_is_pending(job) && job->gpu_count)
+            add_pending(demand, job);
+        else if (job_is_active(job))
+            add_holder(demand, queued->run);
+    }
+    vec_each (supply, &demand->supplies)
+        count_supply(demand, supply);
+    strings_sort(&demand->partitions);
+}
+
+void demand_free(struct demand *demand)
+{
+    vec_free(&demand->supplies);
+    map_free(&demand->by_node, NULL);
+    strings_free(&demand->partitions);
+}

@@ -1,0 +1,52 @@
+/* What the queue asks of the cluster's GPUs, and what is left of them, at one poll. */
+#pragma once
+
+#include "base/map.h"
+#include "model/run.h"
+#include "model/snapshot.h"
+
+struct queued {
+    const struct run *run;
+    bool is_visible; /* to whoever the findings are for */
+};
+
+/* The scheduler's word at one moment. Borrowed. */
+struct cluster {
+    int64_t time_ms;
+    const struct nodes *nodes;
+    struct {
+        VEC_MEMBERS(struct queued);
+    } queue;
+};
+
+/* One node's GPUs. */
+struct supply {
+    const struct node *node;
+    int64_t free_count;   /* that nobody has any part of; none while it is down */
+    int64_t unseen_count; /* that Slurm has given to jobs which the queue does not show */
+    int64_t unplaced_count;
+    bool held[NODE_MAX_GPUS]; /* by Slurm's index */
+};
+
+struct demand {
+    struct {
+        VEC_MEMBERS(struct supply);
+    } supplies;          /* of the nodes that have GPUs */
+    struct map by_node;  /* into the supplies */
+    int64_t usable_gpus; /* on nodes that are up */
+    int64_t free_gpus;
+    bool is_any_held;
+
+    /* Of GPU jobs. An array's waiting tasks count one by one. */
+    int64_t waiting_jobs, waiting_gpus;
+    int64_t short_jobs;   /* those of them with a time limit of DEMAND_SHORT_S at most */
+    int64_t blocked_jobs; /* pending for another reason: a quota, a dependency, a hold... */
+    int64_t oldest_submit_s;
+    struct strings partitions; /* in which jobs are waiting */
+};
+
+#define DEMAND_SHORT_S 7200
+
+/* Borrows the cluster's nodes. */
+void demand_measure(struct demand *demand, const struct cluster *cluster);
+void demand_free(struct demand *demand);

@@ -1,0 +1,54 @@
+/* Where the cluster's GPU-time went. docs/ledger.md gives the rules. */
+#pragma once
+
+#include "hub/hub.h"
+#include "hub/request.h"
+
+enum ledger_grouping {
+    LEDGER_BY_USER,
+    LEDGER_BY_ACCOUNT,
+    LEDGER_BY_PARTITION,
+    LEDGER_BY_NODE,
+    LEDGER_BY_GPU_TYPE,
+};
+
+/* Times are GPU-time. */
+struct amounts {
+    double state_ms[STATE_COUNT];
+    double lost_ms;
+    double wanted_lost_ms; /* while other jobs were waiting */
+    double energy_j, metered_ms;
+    double cost, lost_cost; /* NAN if any of the time has no price */
+};
+
+void amounts_add(struct amounts *to, const struct amounts *from);
+
+struct ledger_row {
+    char *name;
+    struct amounts amounts;
+};
+
+/* A run, or all of an array or a heterogeneous job. */
+struct ledger_job {
+    struct job job; /* of one of its runs */
+    int64_t family; /* 0 for a single run */
+    struct amounts amounts;
+};
+
+struct ledger {
+    struct {
+        VEC_MEMBERS(struct ledger_row *);
+    } rows;
+    struct amounts others; /* of the jobs that the caller may not see */
+    struct amounts unheld; /* that no job held, as far as it is in no row */
+    struct {
+        VEC_MEMBERS(struct ledger_job *);
+    } jobs;             /* at least those that lost anything, if the caller may see them */
+    int64_t unheard_ms; /* of the span */
+    double outside_ms;  /* that jobs held on nodes whose GPUs the scheduler did not list */
+};
+
+/* span must lie within the store's history. Nothing is in any order. */
+void ledger_draw_up(struct ledger *ledger, struct hub *hub, const struct caller *caller,
+                    enum ledger_grouping grouping, struct span span);
+void ledger_free(struct ledger *ledger);
