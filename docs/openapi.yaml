@@ -248,6 +248,7 @@ components:
         account: {}
         partition: {}
         qos: {}
+        interactive: {description: "Whether it is a shell or a notebook, which may be quiet for longer"}
         state: {description: "Slurm's, in capitals; ENDED if it has not told how"}
         reason: {}
         exit_code: {description: 128 + N after signal N}
@@ -274,7 +275,25 @@ components:
         headline: {}
         evidence: {}
         advice: {}
-        findings: {description: Always empty in this release}
+        explanations: {description: "Other states that matter, each with state, evidence and advice"}
+        findings: {type: array, items: {$ref: "#/components/schemas/Finding"}}
+        outliers: {description: "An array's tasks that are unlike the rest, each with job, nodes and reason"}
+        timeline: {description: "start, step, and states: the commonest in each step, of 32 at most. Null for a whole array."}
+        util_max: {description: "This and the rest of JobGpu's figures are over all of its GPUs"}
+        mem_activity_mean: {}
+        mem_used_max: {}
+        mem_total: {}
+        power_mean: {}
+        power_limit: {}
+        temperature_max: {}
+        processes_max: {}
+        sm_clock_mean: {}
+        sm_active_mean: {}
+        tensor_active_mean: {}
+        flop_util_estimate: {}
+        energy_joules: {description: "Of its GPUs, while their power was read"}
+        output: {description: The path of its stdout}
+        errors: {description: The path of its stderr}
         disagreements: {description: "Each has kind, gpu, seconds and message (see attribution.md)"}
         notes: {description: Sentences on what limits the report}
         gpus: {type: array, items: {$ref: "#/components/schemas/JobGpu"}}
@@ -293,7 +312,7 @@ components:
         slurm_index: {}
         share: {description: "Of the card; under 1 for shards, MPS and MIG slices"}
         shared: {description: Whether other jobs may have the same device}
-        basis: {description: "How it was identified: slurm or process"}
+        basis: {description: "How it was identified: slurm or process; file in `sweat explain`"}
         verdict: {}
         state_now: {}
         states: {}
@@ -308,7 +327,23 @@ components:
         power_limit: {}
         temperature_max: {}
         processes_max: {}
+        sm_clock_mean: {}
+        sm_active_mean: {}
+        tensor_active_mean: {}
+        flop_util_estimate: {description: "Tensor activity times SM clock over its maximum, as a percentage"}
+        util_timeline: {description: Its mean utilisation in each step of its run's timeline}
         in_use_seconds: {description: With the job's own processes on it}
+    Finding:
+      properties:
+        kind: {description: See diagnosis.md}
+        job: {}
+        nodes: {}
+        gpus: {description: Their names}
+        start: {}
+        end: {}
+        lost_seconds: {description: GPU-time that it is known to have cost; null if that is unknown}
+        evidence: {}
+        advice: {}
     Node:
       properties:
         name: {}

@@ -29,7 +29,7 @@ An _ID_ is *123*, an array's task *123_4*, a heterogeneous job's component
 
 Lists the jobs that are in the queue or ended within a day. VERDICT is the state
 in which a job's GPUs spent the most time, NOW the one that most are in, and
-LOST its start-up and idle time in GPU-hours. A narrow terminal gets fewer
+LOST the GPU-hours that it held and did not use. A narrow terminal gets fewer
 columns. A filter takes values joined by commas.
 
 *-u, --user* _NAMES_; *-A, --account* _NAMES_; *-p, --partition* _NAMES_
@@ -39,8 +39,8 @@ columns. A filter takes values joined by commas.
 	Only jobs in these Slurm states, such as *running*, *pd* or *failed*.
 
 *--verdict* _STATES_
-	Only jobs with these verdicts: *working*, *idle*, *startup*, *suspended*,
-	*down* or *unknown*.
+	Only jobs with these verdicts: *working*, *light*, *starved*, *hung*, *idle*,
+	*startup*, *suspended*, *down* or *unknown*.
 
 *-w, --node* _NODES_
 	Only jobs on a node of this host list.
@@ -61,8 +61,38 @@ columns. A filter takes values joined by commas.
 
 ## sweat job _ID_
 
-Reports on a job: its verdict, the evidence, and each GPU. For a whole array or
-heterogeneous job it lists the parts. *--csv* gives a row for each GPU.
+Reports on a job, running or finished: its verdict, the evidence, what to change,
+its findings, and its states and each GPU's utilisation over time. For a whole
+array or heterogeneous job it lists the parts, and names an array's outliers.
+*--csv* gives a row for each GPU.
+
+*--all*
+	With over 32 GPUs or tasks, only those that stand out have rows. This lists
+	each.
+
+*--compare* _OTHER_
+	Sets the job beside another. The JSON has both reports as *runs*, and the
+	other's *elapsed_ratio* and *gpu_seconds_ratio* once both have completed.
+
+## sweat explain _FILE_...
+
+Gives the same report on recordings, and on logs of *nvidia-smi*, *dcgmi dmon* or
+your own script. It needs no hub. A file may be compressed with gzip, and *-* is
+stdin. Several files are joined by their times, as the nodes of one job. What is
+assumed or skipped is said on stderr. A file with no utilisation in it gives
+status 1. The JSON also has *files*, *warnings* and *has_clock*; where that is
+false, times count from the log's start.
+
+*--columns* _NAMES_
+	The columns of a log with no header, such as
+	*timestamp,utilization.gpu,power.draw*.
+
+*-i, --interval* _TIME_
+	Between the samples of a log with no times: *0.5*, *100ms* or *1m*. By default
+	1 s.
+
+*--all*
+	As for *sweat job*.
 
 ## sweat nodes
 

@@ -24,7 +24,7 @@ static const struct field run_fields[] = {
 static const struct field watch_fields[] = {
     WATCH(retired),    WATCH(retired),        WATCH(pending_ms),
     WATCH(after_work), WATCH(was_busy),       WATCH(was_doubted),
-    WATCH(has_worked), WATCH(dormant_ms),         WATCH(retired),
+    WATCH(has_worked), WATCH(dormant_ms),     WATCH(retired),
     WATCH(sight),      WATCH(last_power),     WATCH(level),
     WATCH(unused),     WATCH(last_gap_share), WATCH(starved_cycle_ms),
     WATCH(gappy_ms),   WATCH(is_hung),        WATCH(baseline_temperature),
@@ -98,7 +98,7 @@ static bool decode(const struct buf *checkpoint, struct diagnosis *saved)
 }
 
 /* A checkpoint from store version 1 or 2 has no timeline and no tracks. Its pending time is counted
- * nowhere yet. */
+ * nowhere yet, and its start-up may still turn out to have been idleness. */
 static void upgrade(struct diagnosis *saved, const struct diagnosis *fresh)
 {
     const int64_t until_ms = saved->settled.until_ms;
@@ -111,8 +111,12 @@ static void upgrade(struct diagnosis *saved, const struct diagnosis *fresh)
         const int64_t start_ms = fresh->settled.until_ms;
 
         if (!watch->has_worked) {
-            track_append(&watch->track, (struct span){ start_ms, start_ms + usage->state_ms[STATE_STARTUP] }, STATE_STARTUP, NAN);
-            track_recast_startup(&watch->track, (struct span){ start_ms, start_ms + watch->dormant_ms }, STATE_STARTUP);
+            track_append(&watch->track,
+                         (struct span){ start_ms, start_ms + usage->state_ms[STATE_STARTUP] },
+                         STATE_STARTUP, NAN);
+            track_recast_startup(&watch->track,
+                                 (struct span){ start_ms, start_ms + watch->dormant_ms },
+                                 STATE_STARTUP);
             usage->state_ms[STATE_STARTUP] = 0;
         }
         watch->retired = watch->dormant_ms = 0;

@@ -19,12 +19,11 @@ struct column {
     enum column_kind kind;
     const char *unit;
     const char *whole_key; /* makes a number "part/whole" in the terminal */
-    size_t spare; /* where the terminal is too narrow, columns above 0 go, the highest first */
+    unsigned spare;   /* where the terminal is too narrow, columns above 0 go, the highest first */
+    bool is_optional; /* the terminal leaves it out if no item has a value */
 
     /* Writes the terminal's cell, in place of what the kind would. */
     void (*write)(struct buf *cell, const json_t *item);
-
-    bool is_optional; /* the terminal leaves it out if no item has a value */
 };
 
 /* These print on stdout. Control characters in the items are spelled out. */

@@ -32,12 +32,12 @@ def test_a_job_gets_the_device_behind_slurms_index(hub):
 def test_a_reboot_that_renumbers_devices_leaves_each_job_its_own(hub):
     for hour, order in enumerate([(0, 1), (1, 0), (0, 1)]):
         hub.feed("n1", T + hour * 3600, T + hour * 3600 + 600, steady(
-            {"gpu.util": 30, "slurm_index": order[0]}, {"gpu.util": 70, "slurm_index": order[1]}))
+            {"gpu.util": 60, "slurm_index": order[0]}, {"gpu.util": 70, "slurm_index": order[1]}))
     hub.restart()
     for hour in range(3):
         run_once(hub, job(hour + 1, T + hour * 3600, ONE), T + hour * 3600 + 600)
     assert [hub.states(number, {"working": 600})["util_mean"] for number in (1, 2, 3)] == [
-        30, 70, 30]
+        60, 70, 60]
 
 
 def test_a_job_is_not_credited_with_its_neighbours_work(hub):
@@ -96,13 +96,13 @@ def test_a_lost_gpu_is_down_and_an_unread_one_unknown(hub):
 
 
 def test_a_reused_id_is_a_separate_run(hub):
-    hub.feed("n1", T, T + 1200, lambda at: [{"gpu.util": 20 if at < 600 else 80}])
+    hub.feed("n1", T, T + 1200, lambda at: [{"gpu.util": 55 if at < 600 else 80}])
     run_once(hub, job(7, T, ONE), T + 590)
     run_once(hub, job(7, T + 600, ONE, user="bob", uid=1002), T + 1200)
     newer = hub.states(7, {"working": 600})
     older = hub.states(f"test:7:{T}", {"working": 590})
     assert [(run["user"], run["util_mean"]) for run in (newer, older)] == [
-        ("bob", 80), ("alice", 20)]
+        ("bob", 80), ("alice", 55)]
     own = hub.get("jobs/7", who="alice")
     assert (own["run"], own["other_runs"]) == (older["run"], [])
 
@@ -110,7 +110,7 @@ def test_a_reused_id_is_a_separate_run(hub):
 def test_a_requeue_keeps_the_first_runs_start_and_gets_its_end_from_accounting(hub):
     first = job(1, T, ONE)
     second = job(1, T + 700, ONE, submit=T + 612, restarts=1)
-    hub.feed("n1", T, T + 1000, lambda at: [{"gpu.util": 90 if at < 610 else 40}])
+    hub.feed("n1", T, T + 1000, lambda at: [{"gpu.util": 90 if at < 610 else 60}])
     hub.poll(T + 600, first)
     hub.poll(T + 611, ended(first, 0, "COMPLETING", start=0))
     hub.poll(T + 1000, second)
@@ -119,7 +119,7 @@ def test_a_requeue_keeps_the_first_runs_start_and_gets_its_end_from_accounting(h
     assert "last seen" in guessed["notes"][0]
     hub.poll(T + 1000, second, history=[ended(first, T + 610, "REQUEUED")])
     assert hub.states(f"test:1:{T}", {"working": 610})["util_mean"] == 90
-    assert hub.states(1, {"working": 300})["util_mean"] == 40
+    assert hub.states(1, {"working": 300})["util_mean"] == 60
 
 
 def paused_from_300_to_900(at):
@@ -222,7 +222,7 @@ def test_one_second_frames_are_judged_like_ten_second_ones(hub):
     hub.push(*(frame("n1", T + at, [{"gpu.util": 100 if at % 10 == 0 else 0}], length=1)
                for at in range(300)))
     run_once(hub, job(1, T, ONE), T + 300)
-    assert hub.states(1, {"working": 300})["util_mean"] == 10
+    assert hub.states(1, {"starved": 300})["util_mean"] == 10
 
 
 def test_a_start_up_followed_by_work_on_another_gpu_is_not_idle(hub):

@@ -53,7 +53,8 @@ def test_every_reading_arrives_in_its_unit(agent):
         "gpu.util": 81, "gpu.mem_activity": 42, "gpu.mem_used": 30000 * MIB,
         "gpu.mem_total": 81559 * MIB, "gpu.temperature": 67, "gpu.fan": 55, "gpu.power": 412,
         "gpu.power_limit": 700, "gpu.sm_clock": 1755, "gpu.sm_clock_max": 1980,
-        "gpu.mem_clock": 2619, "gpu.mem_free": 51559 * MIB, "gpu.processes": 2, "gpu.lost": 0}
+        "gpu.mem_clock": 2619, "gpu.mem_free": 51559 * MIB, "gpu.processes": 2, "gpu.lost": 0,
+        "gpu.gap_share": 0, "gpu.gap_rate": 0}
     assert (first["uuid"], first["model"]) == ("GPU-gpu01-minor0", "Stand-in H100")
     assert [(process["pid"], process["uid"]) for process in first["processes"]] == [
         (os.getpid(), os.getuid()), (4194000, None)]

@@ -18,7 +18,8 @@ ANSWERS = {
 
 def test_every_gpu_metric_has_something_to_be_held_against():
     catalogue = json.loads(run([BUILD / "sweat", "metrics", "--json"]).stdout)
-    assert set(SMI["TOLERANCES"]) == {
+    worked_out_from_util = {"gpu.gap_share", "gpu.gap_rate", "gpu.lockstep"}
+    assert set(SMI["TOLERANCES"]) | worked_out_from_util == {
         metric["name"] for metric in catalogue if metric["domain"] == "gpu"}
 
 

@@ -35,7 +35,7 @@ def cluster(hub):
                    gpu_count=1, partition="gpu,debug")]
     old = ended(job(3, T - 200000, nodes="c1"), T - 190000, "FAILED")
     hub.poll(T + 1200, *running, *waiting, history=[old])
-    hub.states(20, {"working": 1200, "idle": 1200})
+    hub.states(20, {"light": 1200, "idle": 1200})
     return hub
 
 

@@ -44,7 +44,7 @@ def test_without_counters_only_an_empty_slice_is_idle(mixed):
     occupied = mixed.states(3, {"unknown": 128.571})
     assert "without activity counters" in occupied["notes"][0]
     empty = mixed.states(4, {"idle": 128.571})
-    assert empty["evidence"] == "no process was seen on any of its GPUs"
+    assert empty["evidence"] == "no work for 15m; no process was on the GPU"
 
 
 def test_a_split_card_is_not_counted_beside_its_slices(mixed):
