@@ -165,6 +165,7 @@ paths:
         - $ref: "#/components/parameters/node"
         - {name: job, in: query, schema: {type: string}, description: Only those on its GPUs while it held them}
         - {name: kind, in: query, schema: {type: string}, description: "Any of xid, driver, slurmd and gpu_missing"}
+        - {name: cause, in: query, schema: {type: string}, description: "Any of program, hardware, system and unknown"}
         - {name: since, in: query, schema: {$ref: "#/components/schemas/Time"}, description: "By default the job's start, or a day before until"}
         - {name: until, in: query, schema: {$ref: "#/components/schemas/Time"}}
         - $ref: "#/components/parameters/limit"
@@ -302,10 +303,10 @@ components:
         agent: {description: "status (reporting, silent or none), time, clock_shift, and sources, each with name, status and message"}
         metrics: {description: "The newest values by name, if they are under 30 s old"}
         states: {description: "GPUs by state, and as held those of jobs that the caller may not see"}
-        util_mean: {description: Over its GPUs now}
+        util_mean: {description: "Over its GPUs now, with a MIG slice as its fraction of a card"}
         gpus: {type: array, items: {$ref: "#/components/schemas/NodeGpu"}}
         split_cards: {description: "The cards whose MIG slices are among gpus, each with name, index, uuid, model, minor, bus and metrics"}
-        events: {description: "The latest 5 Event of its GPUs within a week, for those who see all jobs"}
+        events: {description: "Up to 5 Event of its GPUs within a week, the latest of each sort and the hardware's by preference, for those who see all jobs"}
         scheduler: {$ref: "#/components/schemas/Scheduler"}
     NodeGpu:
       properties:

@@ -74,7 +74,8 @@ A domain is *SWEAT_DOMAIN_BOARD* or *SWEAT_DOMAIN_GPU*.
 # RETURN VALUE
 
 An *int* is 0 or more on success. On failure it is negative, _value_ is NAN, and
-*sweat_error_message* gives the cause until the next call with that handle.
+*sweat_error_message* gives the cause until the next call with that handle. After
+a call that succeeded, it is empty.
 
 *SWEAT_ERROR_INVALID*
 	A wrong name, domain, index or value, or a slot that has not been read.

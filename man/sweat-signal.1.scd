@@ -137,7 +137,7 @@ period and the longest time.
 
 *XDG_STATE_HOME*
 	The DCGM controls are kept in *sweat/* under this, a file for each. By
-	default *~/.local/state*.
+	default *~/.local/state*. Where you may not enter it, the defaults hold.
 
 # EXIT STATUS
 

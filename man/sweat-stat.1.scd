@@ -48,16 +48,22 @@ A new Xid is shown as a line that starts with *#*.
 |  *Z*
 :  Slurm's jobs
 
+*--all*
+	The same as *-sall*.
+
 *--import* nvidia[,i=_N_][,d][,s]
 	Adds *g*, or with *d* adds *G*. With *i=*, GPUs are shown every _N_ seconds,
 	as their mean over that time, and are unknown in between.
 
 *--brief*
-	One line for each interval. This is the default.
+	One line for each interval. This is the default, unless there is an
+	upper-case letter. Given by name, it shows the summaries for those, and no
+	jobs. Where that makes the line fit a terminal, the counts of interrupts,
+	packets and disk requests are left out, and then *wait*.
 
 *--verbose*
 	More columns, in a block for each subsystem. Any upper-case letter implies
-	it.
+	it; given by name, it also adds columns to *G*.
 
 *--detail*
 	Takes every letter as upper case.
@@ -67,7 +73,9 @@ A new Xid is shown as a line that starts with *#*.
 
 *-P, --plot*; *--sep* _CHARACTER_
 	collectl's plot format, with a space or this character (or the one of this
-	ASCII code) between the columns. An unknown value is *NaN*.
+	ASCII code) between the columns. An unknown value is *NaN*. A column with
+	the meaning and unit of one of collectl's has its name, such as
+	*[CPU]Totl%* or *[NET]RxKBTot*. Positions differ, so pick columns by name.
 
 *--csv*
 	A column for each metric of *sweat metrics*, in its unit. A device's is
@@ -102,6 +110,19 @@ without. At intervals under 0.15 s they come in every other line. The driver
 itself averages *Gpu%*, *Mem%* and *Watts* over as much as a second. Space on
 file systems and counts of errors are read at most once a second.
 
+With *--verbose* or *-P*, *-sG* also has these, for each card:
+
+[[ *MemMHz*, *Enc%*, *Dec%*
+:< the memory's clock; use of the video encoders and decoders
+|  *PwrCap%*, *Therm%*, *HwSlow%*
+:  time slowed down by the power limit, by heat, and by the hardware
+|  *EccCor*, *EccUnc*
+:  memory errors, corrected and not, since the driver was loaded
+|  *RowCor*, *RowUnc*
+:  rows ever remapped for those two causes
+|  *RowPend*, *RowFail*
+:  1 if a remap waits for a reset, and if one has failed
+
 # WHEN
 
 *-i, --interval* _SECONDS_
@@ -115,7 +136,9 @@ file systems and counts of errors are read at most once a second.
 *-f, --filename* _PATH_
 	Also record. In a folder, the file is named _HOST_-_DATE_-_TIME_.swf. An
 	earlier recording is added to, and any other file is refused. Without *-s*,
-	every summary, every GPU and every job is recorded, whatever is shown.
+	every summary, every GPU and every job is recorded, whatever is shown. A
+	recording is binary and not compressed, so *-* and a name that ends in *.gz*
+	are refused.
 
 *-q, --quiet*
 	Only record.
@@ -142,6 +165,18 @@ file systems and counts of errors are read at most once a second.
 *--config* _FILE_; *-h, --help*; *--version*
 	As in *sweat*(1).
 
+# COMING FROM COLLECTL
+
+- *-f* always makes a recording. For a plot file, redirect *-P*, live or with
+  *-p*.
+- In *-P*, memory is in MB, and *[CPU]sys* takes in interrupts, so these do not
+  have collectl's names. There is no *[CPU]User%*.
+- *Z* is Slurm's jobs, not processes. There is no *b*, *i*, *j*, *s*, *t*, *y*,
+  *E* or *M*.
+- *-i* takes one interval.
+- Playback needs no *-s* or *--import*, and does not read collectl's files.
+- There is no daemon mode: that is *sweat-agent*(8).
+
 # JSON
 
 *time*, *interval*, *host*
@@ -166,9 +201,10 @@ file systems and counts of errors are read at most once a second.
 
 # EXIT STATUS
 
-0 when done, or after SIGINT or SIGTERM. 1 on failure, as when a recording
-cannot be written, or only GPUs are asked for and there is no driver. 2 on wrong
-usage.
+0 when done, or after SIGINT, SIGTERM or a SIGHUP that is not ignored. 2 on wrong
+usage. 1 on failure, as when a recording cannot be written or holds no sample.
+With *--import*, or with only GPUs to show, it is also a failure if there is no
+driver, or if that fails from the first line to the last.
 
 # EXAMPLES
 

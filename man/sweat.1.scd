@@ -75,13 +75,16 @@ Lists the nodes, with their GPUs' states and their agents' health.
 
 Shows a node's GPUs, with Slurm's index for each, who holds it, its newest
 readings, processes that do not belong on it, and the GPUs' latest events.
+Under the table it names each card that has uncorrected ECC errors, a failed or
+pending row remap, or a slowdown for heat or for its power supply.
 
 ## sweat events
 
 Lists Xids and other lines of NVIDIA's drivers, GPUs that Slurm expects and the
 driver lacks, and slurmd's warnings and errors. A storm is one event with a
 count. CAUSE is the likely one: the program, the hardware or the system. A user
-must give *--job*, and only admins see slurmd's.
+must give *--job*, and only admins see slurmd's. A narrow terminal gets no KIND,
+and WHAT is cut to fit.
 
 *-w, --node* _NODES_; *-j, --job* _ID_
 	Only on these nodes; only on this job's GPUs, while it held them.
@@ -89,8 +92,14 @@ must give *--job*, and only admins see slurmd's.
 *-k, --kind* _KINDS_
 	Only these: *xid*, *driver*, *gpu_missing* or *slurmd*.
 
+*--cause* _CAUSES_
+	Only these: *program*, *hardware*, *system* or *unknown*.
+
 *-S, --since* _TIME_; *-E, --until* _TIME_
 	By default the last day, or the whole job.
+
+*-n, --limit* _N_
+	Only the last _N_.
 
 *-v, --verbose*
 	Add the log's own line, and what to do.
@@ -135,12 +144,13 @@ Shows the hub, who it takes you for, the age of Slurm's data, and totals.
 
 Samples this machine for two seconds with the caller's rights, and says which
 sources work, why the others do not, and what to try. It shows which GPU each of
-Slurm's indices means. Of the hub it checks the login, the clocks, its data from
-Slurm, and what the agents report of their own sources.
+Slurm's indices means, and which cards have memory errors or are slowed down. Of
+the hub it checks the login, the clocks, its data from Slurm, and what the agents
+report of their own sources.
 
 Each check is *ok*, *absent*, *degraded* or *failed*. The exit status is 1 if
-any has failed. The JSON has *checks*, each with *scope*, *name*, *status*,
-*message* and *advice*, and *gpus*.
+any has failed. What needs root is only *degraded* for another user. The JSON has
+*checks*, each with *scope*, *name*, *status*, *message* and *advice*, and *gpus*.
 
 *--node* _NAME_; *--dcgm*; *--sysroot* _DIR_
 	As for *sweat-agent*(8).

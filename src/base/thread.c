@@ -37,7 +37,7 @@ int flag_create(void)
     return checked(eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK));
 }
 
-int flag_create_for_signals(void)
+static int create_for_signals(bool with_hangup)
 {
     sigset_t signals;
 
@@ -46,9 +46,25 @@ int flag_create_for_signals(void)
     sigemptyset(&signals);
     sigaddset(&signals, SIGINT);
     sigaddset(&signals, SIGTERM);
+    if (with_hangup)
+        sigaddset(&signals, SIGHUP);
     sigprocmask(SIG_BLOCK, &signals, NULL);
     /* Nobody reads it, so the signal stays pending and every thread sees it. */
     return checked(signalfd(-1, &signals, SFD_CLOEXEC | SFD_NONBLOCK));
+}
+
+int flag_create_for_signals(void)
+{
+    return create_for_signals(false);
+}
+
+int flag_create_for_signals_or_hangup(void)
+{
+    struct sigaction action;
+
+    /* A signal that is blocked is delivered to the descriptor even if it is ignored. */
+    return create_for_signals(sigaction(SIGHUP, NULL, &action) == 0 &&
+                              action.sa_handler != SIG_IGN);
 }
 
 void flag_raise(int flag)

@@ -14,6 +14,9 @@ int flag_create(void);
 /* A flag that SIGINT or SIGTERM raises. Call it before any thread starts. It also has SIGPIPE and
  * SIGXFSZ ignored, so that a closed socket or a full quota is an ordinary error. */
 int flag_create_for_signals(void);
+
+/* Likewise, and by SIGHUP unless that is ignored, as under nohup. */
+int flag_create_for_signals_or_hangup(void);
 void flag_raise(int flag);
 void flag_lower(int flag);
 

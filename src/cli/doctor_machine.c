@@ -1,6 +1,5 @@
 /* What an agent would get on this machine, with the caller's rights. */
 #include <inttypes.h>
-#include <math.h>
 #include <unistd.h>
 
 #include "base/text.h"
@@ -9,20 +8,47 @@
 #include "sources/sampler.h"
 
 #define LEAST_FRAMES 2
+#define AS_ROOT "`sudo sweat doctor`: it is the agent that needs the privilege, not you"
 #define NOTE(checks, ...) doctor_note(checks, "machine", __VA_ARGS__)
 
 /* Where the source's own message does not say what to do. */
-static const char *advice_for(const struct health *health)
+static const char *advice_for(const struct health *health, const char *sysroot)
 {
+    char *driver = xasprintf("%s/proc/driver/nvidia", sysroot);
+    const bool is_loaded = access(driver, F_OK) == 0;
+
+    free(driver);
     if (!text_equal(health->source, "nvml") || health->status == HEALTH_OK)
         return NULL;
+    if (health->status == HEALTH_ABSENT && is_loaded)
+        return "the kernel has the driver, so see that libnvidia-ml.so.1 is on the library path "
+               "(ldconfig, LD_LIBRARY_PATH) and that /dev/nvidia* are there";
     if (health->status == HEALTH_ABSENT)
         return "if it has NVIDIA GPUs, install the driver; a container needs libnvidia-ml.so.1 and "
                "/dev/nvidia*";
     return "see whether nvidia-smi works, and `sweat events` or dmesg for Xids";
 }
 
-static void check_sources(json_t *checks, const struct frame *frame)
+/* The counters of NFS and Lustre are the kernel's, and can be read while a server is dead. Only the
+ * capacity source asks the servers, and each of its faults starts with the mount's name. */
+static const char *find_dead_mount(const struct frame *frame, const char *source)
+{
+    const struct health *capacity = frame_health(frame, "capacity");
+    const enum part_kind kind = text_equal(source, "nfs") ? PART_NFS : PART_LUSTRE;
+
+    if (!capacity || !text_list_has("nfs,lustre", source))
+        return NULL;
+    vec_each (part, &frame->parts) {
+        for (const char *at = capacity->message; part->kind == kind && at; at = strstr(at, "; ")) {
+            text_skip(&at, "; ");
+            if (text_skip(&at, part->name) && (text_skip(&at, " does not") || *at == ':'))
+                return part->name;
+        }
+    }
+    return NULL;
+}
+
+static void check_sources(json_t *checks, const struct frame *frame, const char *sysroot)
 {
     size_t job_count = 0;
 
@@ -30,9 +56,15 @@ static void check_sources(json_t *checks, const struct frame *frame)
         job_count += part->kind == PART_JOB;
     vec_each (health, &frame->health) {
         const char *name = health->source;
+        const char *dead = find_dead_mount(frame, name);
 
-        if (health->status != HEALTH_OK)
-            NOTE(checks, name, health->status, advice_for(health), "%s", health->message);
+        if (health->status == HEALTH_FAILED && geteuid() && strstr(health->message, "needs root"))
+            NOTE(checks, name, HEALTH_DEGRADED, AS_ROOT, "%s", health->message);
+        else if (health->status != HEALTH_OK)
+            NOTE(checks, name, health->status, advice_for(health, sysroot), "%s", health->message);
+        else if (dead)
+            NOTE(checks, name, HEALTH_DEGRADED, "check its server",
+                 "%s is in trouble; see capacity", dead);
         else if (text_equal(name, "nvml"))
             NOTE(checks, name, HEALTH_OK, NULL, "%zu device%s", frame->gpus.count,
                  frame->gpus.count == 1 ? "" : "s");
@@ -63,47 +95,16 @@ static void check_processes(json_t *checks, const struct frame *frame, const cha
     free(first);
 }
 
-/* "gpm", "dcgm", or NULL. A split card's are its slices'. */
-static const char *counters_of(const struct frame *frame, const struct gpu *gpu)
+static void note_lacking(json_t *checks, const struct frame *frame, const char *indices)
 {
-    if (isnan(frame_value(frame, (int)(gpu - frame->gpus.items), METRIC_GPU_SM_ACTIVE)))
-        return NULL;
-    return gpu->gpm == GPM_WORKS ? "gpm" : "dcgm";
-}
-
-static void check_counters(json_t *checks, const struct frame *frame, bool dcgm_is_on)
-{
-    const char *dcgm_advice = dcgm_is_on ? "mend DCGM, as above"
-                                         : "install DCGM, start nv-hostengine, and set dcgm = yes "
-                                           "under [agent]; --dcgm tries it here";
-    const struct gpu *lacking = NULL;
-    struct buf names = { 0 };
-
-    vec_each (gpu, &frame->gpus) {
-        if (gpu->is_split || counters_of(frame, gpu) ||
-            isnan(frame_value(frame, (int)(gpu - frame->gpus.items), METRIC_GPU_MEM_TOTAL)))
-            continue;
-        buf_join(&names, ", ", name_of_index(gpu->index, gpu->slice).text);
-        lacking = lacking && lacking->slice ? lacking : gpu;
-    }
-    if (!lacking)
-        NOTE(checks, "counters", HEALTH_OK, NULL, "%s", "");
-    else if (lacking->gpm == GPM_FORBIDDEN)
-        NOTE(checks, "counters", HEALTH_DEGRADED,
-             "run as root, or load the driver with NVreg_RestrictProfilingToAdminUsers=0",
-             "GPU %s: the driver keeps its profiling counters from this user", names.data);
-    else if (lacking->gpm != GPM_ABSENT)
-        NOTE(checks, "counters", HEALTH_DEGRADED, "see whether a profiler is running",
-             "GPU %s: NVML has profiling counters, but gives none", names.data);
-    else if (lacking->slice)
-        NOTE(checks, "counters", HEALTH_DEGRADED, dcgm_advice,
-             "GPU %s: MIG before Hopper, as on an A100, needs DCGM; without it a slice is only "
-             "seen to be empty or not",
-             names.data);
+    if (frame->listing != LISTING_COMPLETE)
+        NOTE(checks, "slurm_index", HEALTH_FAILED, "mend nvml, as above",
+             "Slurm expects GPUs that the driver cannot be asked about: index %s", indices);
     else
-        NOTE(checks, "counters", HEALTH_DEGRADED, dcgm_advice,
-             "GPU %s: SM, tensor, DRAM and PCIe activity need DCGM on this card", names.data);
-    buf_free(&names);
+        NOTE(checks, "slurm_index", HEALTH_FAILED,
+             geteuid() ? "run as root, outside any job: a job sees only its own GPUs"
+                       : "compare `nvidia-smi -L` with gres.conf, and drain the node meanwhile",
+             "Slurm expects GPUs that the driver lacks: index %s", indices);
 }
 
 static void check_mapping(json_t *checks, const struct slurm_devices *devices,
@@ -122,9 +123,7 @@ static void check_mapping(json_t *checks, const struct slurm_devices *devices,
                        index, device->cap >= 0 ? "a MIG slice of " : "", device->minor);
     }
     if (lacking.length)
-        NOTE(checks, "slurm_index", HEALTH_FAILED,
-             "compare `nvidia-smi -L` with gres.conf, and drain the node meanwhile",
-             "Slurm expects GPUs that the driver lacks: index %s", lacking.data);
+        note_lacking(checks, frame, lacking.data);
     else
         NOTE(checks, "slurm_index", HEALTH_OK, NULL, "Slurm has %zu GPU%s here", devices->count,
              devices->count == 1 ? "" : "s");
@@ -146,67 +145,48 @@ static void check_slurm(json_t *checks, const struct agent_settings *settings, s
     } else if (call.not_installed || !frame->gpus.count) {
         NOTE(checks, "slurm_index", HEALTH_ABSENT, NULL, "%s",
              call.not_installed ? err.message : "this is no GPU node of Slurm's");
-    } else {
-        NOTE(checks, "slurm_index", HEALTH_FAILED,
-             "run as root, with --node as Slurm has it; or list slurm_devices under [agent]", "%s",
+    } else if (*settings->slurm_devices) {
+        NOTE(checks, "slurm_index", HEALTH_FAILED, "correct it under [agent]", "slurm_devices: %s",
              err.message);
+    } else {
+        NOTE(checks, "slurm_index", geteuid() ? HEALTH_DEGRADED : HEALTH_FAILED,
+             geteuid()
+                 ? AS_ROOT
+                 : "see that slurm.conf can be read and has this node (--node names another), "
+                   "and what slurmd's log says; or list slurm_devices under [agent]",
+             "`slurmd -G -N %s` does not list Slurm's GPUs: %s", settings->node, err.message);
     }
-}
-
-static int compare_gpus(const void *a, const void *b)
-{
-    return gpu_compare(*(const struct gpu *const *)a, *(const struct gpu *const *)b);
-}
-
-static void add_gpus(json_t *list, const struct frame *frame, const char *node)
-{
-    struct {
-        VEC_MEMBERS(const struct gpu *);
-    } order = { 0 };
-
-    vec_each (gpu, &frame->gpus)
-        *vec_push(&order) = gpu;
-    vec_sort(&order, compare_gpus);
-    vec_each (entry, &order) {
-        const struct gpu *gpu = *entry;
-        json_t *item = json_append_object(list);
-
-        json_put_text(item, "name", name_of_gpu(node, gpu->index, gpu->slice).text);
-        json_put_int(item, "index", gpu->index);
-        json_put_int_if(item, "slice", gpu->slice, gpu->slice - 1);
-        json_put_int_if(item, "slurm_index", gpu->slurm_index >= 0, gpu->slurm_index);
-        json_put_int_if(item, "minor", gpu->minor >= 0, gpu->minor);
-        json_put_text(item, "bus", gpu->bus);
-        json_put_text(item, "uuid", gpu->uuid);
-        json_put_text(item, "model", gpu->model);
-        json_put_text(item, "counters", counters_of(frame, gpu));
-    }
-    vec_free(&order);
 }
 
 int doctor_check_machine(json_t *report, struct settings *settings, struct error *err)
 {
     const struct agent_settings *agent = &settings->agent;
-    struct sampler *sampler =
-        sampler_open(&(struct sampler_plan){ .settings = agent, .interval_ms = SECOND_MS }, err);
+    struct sampler *sampler = sampler_open(&(struct sampler_plan){ .settings = agent,
+                                                                   .detailed = "nfs,lustre",
+                                                                   .interval_ms = SECOND_MS },
+                                           err);
     json_t *checks = json_object_get(report, "checks");
     struct frame frame = { 0 };
+    json_t *readings;
 
     if (!sampler)
         return -1;
+    readings = json_object();
     /* A driver may be slow to start, and a mount counts as dead only in the second frame. */
     for (int count = 1; sampler_next(sampler, -1, &frame); count++) {
+        doctor_keep_readings(readings, &frame);
         if (count >= LEAST_FRAMES && !sampler_is_starting(sampler))
             break;
     }
     sampler_close(sampler);
-    check_sources(checks, &frame);
+    check_sources(checks, &frame, agent->sysroot);
     if (frame.gpus.count) {
-        check_counters(checks, &frame, agent->dcgm);
+        doctor_check_gpus(checks, &frame, readings, agent->dcgm);
         check_processes(checks, &frame, agent->sysroot);
     }
     check_slurm(checks, agent, &frame);
-    add_gpus(json_object_get(report, "gpus"), &frame, agent->node);
+    doctor_list_gpus(json_object_get(report, "gpus"), &frame, agent->node);
+    json_decref(readings);
     frame_free(&frame);
     return 0;
 }

@@ -1,6 +1,8 @@
 sources = files(
+  'ailments.c',
   'cli.c',
   'doctor.c',
+  'doctor_gpus.c',
   'doctor_hub.c',
   'doctor_machine.c',
   'events.c',

@@ -1,4 +1,6 @@
 /* sweat metrics. */
+#include <stdio.h>
+
 #include "base/text.h"
 #include "cli/cli.h"
 #include "report/catalogue.h"
@@ -52,8 +54,11 @@ static int run_metrics(struct options *options, const struct command_spec *spec)
     json_t *items = traintask ? catalogue_traintask_json() : catalogue_json();
 
     (void)spec;
-    if (!cli_print_data(options, items, columns, items))
+    if (!cli_print_data(options, items, columns, items)) {
         table_print(columns, items);
+        if (traintask)
+            puts("\nA kind of file system that is not mounted counts as 0 in a sum or a max.");
+    }
     json_decref(items);
     return EXIT_SUCCESS;
 }

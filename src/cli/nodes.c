@@ -4,6 +4,7 @@
 
 #include "base/log.h"
 #include "base/text.h"
+#include "cli/ailments.h"
 #include "cli/cli.h"
 #include "report/events.h"
 #include "report/print.h"
@@ -235,6 +236,20 @@ static void print_cards_and_events(const json_t *node)
     }
 }
 
+static void print_ailments(const json_t *cards)
+{
+    const json_t *card;
+    size_t i;
+
+    json_array_foreach (cards, i, card) {
+        const struct ailments found = ailments_find(json_at(card, "metrics"));
+
+        if (found.advice)
+            print_line("  Check   %s has %s; %s", json_text_at(card, "name"), found.text,
+                       found.advice);
+    }
+}
+
 static void print_node(const json_t *node)
 {
     const json_t *gpus = json_at(node, "gpus");
@@ -256,6 +271,8 @@ static void print_node(const json_t *node)
         putchar('\n');
         table_print(gpu_columns, gpus);
     }
+    print_ailments(gpus);
+    print_ailments(json_at(node, "split_cards"));
 }
 
 /* CSV has no place for a list of objects. */

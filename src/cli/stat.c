@@ -1,11 +1,13 @@
 /* sweat stat: its flags, and which of them go together. */
 #include "cli/stat.h"
 
+#include "base/text.h"
 #include "cli/cli.h"
 
 static const struct option_spec flags[] = {
     { "subsys", 's', "LETTERS", NULL,
       "what to show (" STAT_DEFAULT_SUBSYSTEMS "); + and - change that" },
+    { "all", 0, NULL, NULL, "the same as -sall: every summary, and the jobs" },
     { "interval", 'i', "SECONDS", NULL, "the time between lines, from 0.1 (1)" },
     { "count", 'c', "N", NULL, "stop after N lines" },
     { "runtime", 'R', "TIME", NULL, "stop after that long: 30s, 5m" },
@@ -34,10 +36,26 @@ static const char *any_of(const struct options *options, const char *const *name
     return *names;
 }
 
+static int check_filename(const struct options *options, const struct command_spec *spec)
+{
+    const char *path = options_get(options, "filename");
+    const char *suffix = path ? strrchr(path, '.') : NULL;
+
+    if (path && options_get(options, "playback"))
+        return options_misuse(spec, "-f does not go with -p; to keep what is printed, redirect it: "
+                                    "> FILE");
+    if (path && text_equal(path, "-"))
+        return options_misuse(spec, "-f: a recording cannot go to stdout; name a file or a folder");
+    if (suffix && text_equal(suffix, ".gz"))
+        return options_misuse(spec, "-f: a recording is not compressed as it is written; leave out "
+                                    ".gz, and gzip it afterwards, which -p can read");
+    return OPTIONS_GO_ON;
+}
+
 static int check_flags(const struct options *options, const struct command_spec *spec,
                        const struct stat_request *request)
 {
-    static const char *const live_only[] = { "filename", "interval", "runtime", "quiet", NULL };
+    static const char *const live_only[] = { "interval", "runtime", "quiet", NULL };
     static const char *const playback_only[] = { "from", "thru", NULL };
     const bool plays = options_get(options, "playback");
     const char *misplaced = any_of(options, plays ? live_only : playback_only);
@@ -51,9 +69,11 @@ static int check_flags(const struct options *options, const struct command_spec 
                               options->operands.items[0]);
     if (options_get(options, "quiet") && !options_get(options, "filename"))
         return options_misuse(spec, "--quiet needs -f");
+    if (!*display.shown && text_equal(display.recorded, "Z"))
+        return options_misuse(spec, "jobs have no brief form; leave out --brief");
     if (!*display.shown)
         return options_misuse(spec, "-s leaves nothing to show");
-    return OPTIONS_GO_ON;
+    return check_filename(options, spec);
 }
 
 static int run_stat(struct options *options, const struct command_spec *spec)

@@ -16,6 +16,7 @@ enum {
     IN_BRIEF = 1,
     IN_SUMMARY = 2,
     IN_DETAIL = 4,
+    IN_FULL_DETAIL = 8, /* with --verbose or -P */
 };
 
 struct stat_column {
@@ -25,6 +26,7 @@ struct stat_column {
     int width, decimals;
     double divisor;    /* 0 for 1 */
     enum metric whole; /* makes it a percentage of this */
+    int spare;         /* where a brief line is too long, columns above 0 go, the lowest first */
 };
 
 /* A subsystem has one section, or two. */

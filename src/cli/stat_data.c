@@ -20,6 +20,35 @@ static bool belongs_to(const struct stat_section *section, enum metric metric)
     return text_skip(&name, section->prefix) && (section->kind == PART_VOLUME) == is_space;
 }
 
+/* collectl's names, where it has the same figure in the same unit. Its Sys% leaves out interrupts,
+ * and its memory is in KB. */
+static const struct {
+    const char *summary, *detail;
+} plot_names[METRIC_END] = {
+    [METRIC_CPU_UTIL] = { "Totl%", "Totl%" },
+    [METRIC_CPU_IOWAIT] = { "Wait%", "Wait%" },
+    [METRIC_CPU_INTERRUPTS] = { "Intrpt/sec", NULL },
+    [METRIC_CPU_SWITCHES] = { "Ctx/sec", NULL },
+    [METRIC_DISK_READ] = { "ReadKBTot", "RKBytes" },
+    [METRIC_DISK_WRITE] = { "WriteKBTot", "WKBytes" },
+    [METRIC_DISK_READ_OPS] = { "ReadTot", "Reads" },
+    [METRIC_DISK_WRITE_OPS] = { "WriteTot", "Writes" },
+    [METRIC_DISK_WAIT] = { NULL, "Wait" },
+    [METRIC_DISK_UTIL] = { NULL, "Util" },
+    [METRIC_NET_RX] = { "RxKBTot", "RxKB" },
+    [METRIC_NET_TX] = { "TxKBTot", "TxKB" },
+    [METRIC_NET_RX_PACKETS] = { "RxPktTot", "RxPkt" },
+    [METRIC_NET_TX_PACKETS] = { "TxPktTot", "TxPkt" },
+    [METRIC_RDMA_RX] = { "InKB", "InKB" },
+    [METRIC_RDMA_TX] = { "OutKB", "OutKB" },
+    [METRIC_RDMA_RX_PACKETS] = { "InPkt", "InPkt" },
+    [METRIC_RDMA_TX_PACKETS] = { "OutPkt", "OutPkt" },
+    [METRIC_NFS_READ_OPS] = { "ReadsC", NULL },
+    [METRIC_NFS_WRITE_OPS] = { "WritesC", NULL },
+    [METRIC_LUSTRE_READ] = { "ReadKB", "ReadKB" },
+    [METRIC_LUSTRE_WRITE] = { "WriteKB", "WriteKB" },
+};
+
 /* [TAG]Heading, or [TAG:DEVICE]Heading. gnuplot and pandas both take NaN for a missing value. */
 static void add_plot_cells(const struct line *line, const struct stat_section *section,
                            const struct stat_row *row)
@@ -34,13 +63,15 @@ static void add_plot_cells(const struct line *line, const struct stat_section *s
     for (size_t i = 0; i < device.length; i++)
         device.data[i] = device.data[i] == *separator ? '_' : device.data[i];
     for (const struct stat_column *column = section->columns; column->heading; column++) {
+        const char *name =
+            row ? plot_names[column->metric].detail : plot_names[column->metric].summary;
         double value;
 
-        if (!(column->places & (row ? IN_DETAIL : IN_SUMMARY)))
+        if (!(column->places & (row ? IN_DETAIL | IN_FULL_DETAIL : IN_SUMMARY)))
             continue;
         value = stat_column_value(line->frame, row ? row->subject : SUBJECT_NODE, column);
         buf_printf(line->heading, "%s[%s%s]%s", separator, section->tag, buf_text(&device),
-                   column->heading);
+                   name ? name : column->heading);
         if (isnan(value))
             buf_printf(line->out, "%sNaN", separator);
         else

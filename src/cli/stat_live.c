@@ -23,7 +23,9 @@ struct live {
     struct display display;
     char host[NAME_SIZE];
     bool is_quiet;
-    char *path; /* of the recording; NULL for none */
+    bool has_read_gpus;
+    struct error gpu_failure; /* the driver's last; empty for none */
+    char *path;               /* of the recording; NULL for none */
     int fd;
     struct sampler *sampler;
     struct stat_printer printer;
@@ -39,10 +41,15 @@ static int open_recording(struct live *live, const char *place, struct error *er
                                live->host,
                                clock_time_label(clock_now_ms() / SECOND_MS, "%Y%m%d-%H%M%S").text);
         log_line("recording to %s", live->path);
+    } else if (*place && place[strlen(place) - 1] == '/') {
+        return error_set(err, "cannot record into the folder %s: %s", place, strerror(errno));
     } else {
         live->path = xstrdup(place);
     }
     live->fd = recording_open_to_write(live->path, err);
+    if (live->fd >= 0 && text_equal(live->display.style, "plot"))
+        log_line("the recording is binary, even with -P; for plot text: sweat stat -p %s -P > FILE",
+                 live->path);
     return live->fd < 0 ? -1 : 0;
 }
 
@@ -74,6 +81,12 @@ static struct sampler *open_sampler(const struct live *live, const struct settin
     return sampler;
 }
 
+/* Whether the run is in vain without them. */
+static bool needs_gpus(const struct live *live)
+{
+    return *live->request->imported || !live->display.shown[strspn(live->display.shown, "gG")];
+}
+
 /* The frame is printed as it was encoded, rounding and all. */
 static int take_frame(struct live *live, struct frame *frame, struct error *err)
 {
@@ -81,9 +94,12 @@ static int take_frame(struct live *live, struct frame *frame, struct error *err)
     struct buf bytes = { 0 };
     int result = 0;
 
-    if (nvml && nvml->status == HEALTH_ABSENT &&
-        !live->display.shown[strspn(live->display.shown, "gG")])
+    if (nvml && nvml->status == HEALTH_ABSENT && needs_gpus(live))
         return error_set(err, "there are no GPUs to show: %s", nvml->message);
+    if (nvml && nvml->status == HEALTH_FAILED)
+        error_format(&live->gpu_failure, "%s", nvml->message);
+    vec_each (sample, &frame->samples)
+        live->has_read_gpus |= sample->subject >= 0 && sample->metric != METRIC_GPU_LOST;
     text_copy(frame->node, sizeof(frame->node), live->host);
     frame->display = live->display;
     codec_encode(&bytes, frame);
@@ -116,13 +132,16 @@ static int sample(struct live *live, int stop_flag, struct error *err)
         result = take_frame(live, &frame, err);
     }
     frame_free(&frame);
+    if (result == 0 && needs_gpus(live) && !live->has_read_gpus && *live->gpu_failure.message &&
+        !flag_wait(stop_flag, 0))
+        return error_set(err, "no GPU could be read: %s", live->gpu_failure.message);
     return result;
 }
 
 int stat_run_live(const struct options *options, const struct stat_request *request)
 {
     const char *place = options_get(options, "filename");
-    const int stop_flag = flag_create_for_signals();
+    const int stop_flag = flag_create_for_signals_or_hangup();
     struct live live = { request, .is_quiet = options_get(options, "quiet"), .fd = -1 };
     struct error err;
     int result;

@@ -216,12 +216,14 @@ int stat_play_back(const struct options *options, const struct command_spec *spe
             status = EXIT_FAILURE;
         }
     }
-    if (playback.seen && !playback.shown)
+    if (playback.seen && !playback.shown) {
         log_line("nothing was recorded in that time, only from %s to %s",
                  clock_time_label(playback.recorded.from_ms / SECOND_MS, "%F %T").text,
                  clock_time_label(playback.recorded.to_ms / SECOND_MS, "%F %T %Z").text);
-    else if (!playback.seen && status == EXIT_SUCCESS)
+    } else if (!playback.seen && status == EXIT_SUCCESS) {
         log_line("the recording holds no sample");
+        status = EXIT_FAILURE;
+    }
     stat_printer_free(&playback.printer);
     strings_free(&paths);
     return status;

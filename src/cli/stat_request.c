@@ -28,6 +28,9 @@ static int check_subsystems(const struct command_spec *spec, const char *text)
     for (const char *at = text; *at;) {
         if (text_skip(&at, "all") || text_skip(&at, "+") || text_skip(&at, "-"))
             continue;
+        if (*at == 'M')
+            return options_misuse(spec, "-s: memory is not shown for each NUMA node (M), only as "
+                                        "a whole (m)");
         if (!strchr(LETTERS, *at++))
             return options_misuse(
                 spec,
@@ -85,6 +88,10 @@ static int read_style(const struct options *options, const struct command_spec *
         (strlen(separator) != 1 || code == '0'))
         return options_misuse(spec, "--sep: '%s' is not one character, or its ASCII code",
                               separator);
+    if (separator && !options_get(options, "plot"))
+        return options_misuse(spec, "--sep needs -P");
+    if (request->in_detail && options_get(options, "brief"))
+        return options_misuse(spec, "choose --brief or --detail, not both");
     request->separator[0] = (char)code;
     return OPTIONS_GO_ON;
 }
@@ -122,6 +129,10 @@ int stat_read_request(const struct options *options, const struct command_spec *
                                       .imported = "",
                                       .in_detail = options_get(options, "detail"),
                                       .interval_ms = SECOND_MS };
+    if (options_get(options, "all") && request->subsystems)
+        return options_misuse(spec, "choose -s or --all, not both");
+    if (options_get(options, "all"))
+        request->subsystems = "all";
     if (request->subsystems)
         status = check_subsystems(spec, request->subsystems);
     if (status == OPTIONS_GO_ON && import)
@@ -161,6 +172,17 @@ static void apply_subsystems(const char *text, char set[32])
     }
 }
 
+/* Each device's rows give way to their summary. Jobs have none. */
+static void keep_summaries(char set[32])
+{
+    char summaries[32] = "";
+
+    for (size_t i = 0; set[i]; i++)
+        summaries[i] = (char)tolower((unsigned char)set[i]);
+    set[0] = '\0';
+    change_letters(set, summaries, true);
+}
+
 void stat_apply_request(const struct stat_request *request, struct display *display)
 {
     const bool is_new = !*display->recorded;
@@ -195,4 +217,6 @@ void stat_apply_request(const struct stat_request *request, struct display *disp
         display->recorded[0] = '\0';
     if (is_new)
         change_letters(display->recorded, display->shown, true);
+    if (request->style && text_equal(request->style, "brief"))
+        keep_summaries(display->shown);
 }

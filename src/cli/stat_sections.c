@@ -17,9 +17,9 @@
 static const struct stat_column cpu[] = {
     { "cpu", METRIC_CPU_UTIL, ALWAYS, 3 },
     { "sys", METRIC_CPU_SYSTEM, ALWAYS, 3 },
-    { "wait", METRIC_CPU_IOWAIT, ALWAYS, 4 },
-    { "inter", METRIC_CPU_INTERRUPTS, IN_BRIEF | IN_SUMMARY, 6 },
-    { "ctxsw", METRIC_CPU_SWITCHES, IN_BRIEF | IN_SUMMARY, 7 },
+    { "wait", METRIC_CPU_IOWAIT, ALWAYS, 4, .spare = 4 },
+    { "inter", METRIC_CPU_INTERRUPTS, IN_BRIEF | IN_SUMMARY, 6, .spare = 1 },
+    { "ctxsw", METRIC_CPU_SWITCHES, IN_BRIEF | IN_SUMMARY, 7, .spare = 1 },
     { "CPUs", METRIC_CPU_COUNT, IN_SUMMARY, 4 },
     { 0 },
 };
@@ -35,9 +35,9 @@ static const struct stat_column memory[] = {
 
 static const struct stat_column disks[] = {
     { "KBRead", METRIC_DISK_READ, ALWAYS, 7, 0, KB },
-    { "Reads", METRIC_DISK_READ_OPS, ALWAYS, 6 },
+    { "Reads", METRIC_DISK_READ_OPS, ALWAYS, 6, .spare = 3 },
     { "KBWrit", METRIC_DISK_WRITE, ALWAYS, 7, 0, KB },
-    { "Writes", METRIC_DISK_WRITE_OPS, ALWAYS, 6 },
+    { "Writes", METRIC_DISK_WRITE_OPS, ALWAYS, 6, .spare = 3 },
     { "WaitMs", METRIC_DISK_WAIT, LONG, 7, 2 },
     { "Util%", METRIC_DISK_UTIL, LONG, 5 },
     { 0 },
@@ -51,16 +51,19 @@ static const struct stat_column volumes[] = {
 };
 
 static const struct stat_column network[] = {
-    { "KBIn", METRIC_NET_RX, ALWAYS, 7, 0, KB },  { "PktIn", METRIC_NET_RX_PACKETS, ALWAYS, 6 },
-    { "KBOut", METRIC_NET_TX, ALWAYS, 7, 0, KB }, { "PktOut", METRIC_NET_TX_PACKETS, ALWAYS, 6 },
-    { "Errs", METRIC_NET_ERRORS, LONG, 5 },       { 0 },
+    { "KBIn", METRIC_NET_RX, ALWAYS, 7, 0, KB },
+    { "PktIn", METRIC_NET_RX_PACKETS, ALWAYS, 6, .spare = 2 },
+    { "KBOut", METRIC_NET_TX, ALWAYS, 7, 0, KB },
+    { "PktOut", METRIC_NET_TX_PACKETS, ALWAYS, 6, .spare = 2 },
+    { "Errs", METRIC_NET_ERRORS, LONG, 5 },
+    { 0 },
 };
 
 static const struct stat_column rdma[] = {
     { "KBIn", METRIC_RDMA_RX, ALWAYS, 9, 0, KB },
-    { "PktIn", METRIC_RDMA_RX_PACKETS, ALWAYS, 8 },
+    { "PktIn", METRIC_RDMA_RX_PACKETS, ALWAYS, 8, .spare = 2 },
     { "KBOut", METRIC_RDMA_TX, ALWAYS, 9, 0, KB },
-    { "PktOut", METRIC_RDMA_TX_PACKETS, ALWAYS, 8 },
+    { "PktOut", METRIC_RDMA_TX_PACKETS, ALWAYS, 8, .spare = 2 },
     { 0 },
 };
 
@@ -106,6 +109,18 @@ static const struct stat_column gpus[] = {
     { "NvlInMB", METRIC_GPU_NVLINK_RX, LONG, 7, 0, MB },
     { "NvlOutMB", METRIC_GPU_NVLINK_TX, LONG, 8, 0, MB },
     { "Procs", METRIC_GPU_PROCESSES, IN_DETAIL, 5 },
+    { "MemMHz", METRIC_GPU_MEM_CLOCK, IN_FULL_DETAIL, 6 },
+    { "Enc%", METRIC_GPU_ENCODER_UTIL, IN_FULL_DETAIL, 4 },
+    { "Dec%", METRIC_GPU_DECODER_UTIL, IN_FULL_DETAIL, 4 },
+    { "PwrCap%", METRIC_GPU_THROTTLE_POWER, IN_FULL_DETAIL, 7 },
+    { "Therm%", METRIC_GPU_THROTTLE_THERMAL, IN_FULL_DETAIL, 6 },
+    { "HwSlow%", METRIC_GPU_THROTTLE_HARDWARE, IN_FULL_DETAIL, 7 },
+    { "EccCor", METRIC_GPU_ECC_CORRECTED, IN_FULL_DETAIL, 6 },
+    { "EccUnc", METRIC_GPU_ECC_UNCORRECTED, IN_FULL_DETAIL, 6 },
+    { "RowCor", METRIC_GPU_REMAPPED_CORRECTED, IN_FULL_DETAIL, 6 },
+    { "RowUnc", METRIC_GPU_REMAPPED_UNCORRECTED, IN_FULL_DETAIL, 6 },
+    { "RowPend", METRIC_GPU_REMAP_PENDING, IN_FULL_DETAIL, 7 },
+    { "RowFail", METRIC_GPU_REMAP_FAILED, IN_FULL_DETAIL, 7 },
     { 0 },
 };
 
@@ -190,7 +205,7 @@ double stat_value(const struct frame *frame, int subject, enum metric metric)
         return frame_value(frame, subject, metric);
     vec_each (gpu, &frame->gpus) {
         const double value = gpu_value(frame, (int)(gpu - frame->gpus.items), metric);
-        const double weight = gpu->fraction > 0 ? gpu->fraction : 1;
+        const double weight = gpu_weight(gpu->fraction);
 
         /* In very short frames a slice's activity comes in every other one. A mean that took it in
          * and left it out in turn would swing. */

@@ -6,11 +6,23 @@
 #include "base/number.h"
 #include "base/text.h"
 #include "cli/stat.h"
+#include "report/table.h"
 
 /* What leads each row, and the heading as wide as it. */
 struct lead {
     struct buf row, heading;
 };
+
+/* Which columns a row has. */
+struct choice {
+    unsigned places;
+    int spared; /* those with a spare up to this are left out */
+};
+
+static bool is_chosen(const struct stat_column *column, struct choice choice)
+{
+    return column->places & choice.places && !(column->spare && column->spare <= choice.spared);
+}
 
 static struct lead lead_of(const struct frame *frame)
 {
@@ -33,23 +45,25 @@ static struct lead lead_of(const struct frame *frame)
     return lead;
 }
 
-static void write_headings(struct buf *out, const struct stat_section *section, unsigned place)
+static void write_headings(struct buf *out, const struct stat_section *section,
+                           struct choice choice)
 {
     for (const struct stat_column *column = section->columns; column->heading; column++) {
-        if (column->places & place)
+        if (is_chosen(column, choice))
             buf_printf(out, "%*s ", column->width, column->heading);
     }
 }
 
 static void write_values(struct buf *out, const struct frame *frame, int subject,
-                         const struct stat_section *section, unsigned place)
+                         const struct stat_section *section, struct choice choice)
 {
     for (const struct stat_column *column = section->columns; column->heading; column++) {
-        const double value = column->places & place ? stat_column_value(frame, subject, column) : 0;
+        const double value =
+            is_chosen(column, choice) ? stat_column_value(frame, subject, column) : 0;
 
         if (isnan(value))
             buf_printf(out, "%*s ", column->width, "-");
-        else if (column->places & place)
+        else if (is_chosen(column, choice))
             buf_printf(out, "%*.*f ", column->width, column->decimals, value);
     }
 }
@@ -73,9 +87,32 @@ static void write_banner(struct buf *out, const char *title, size_t width)
     buf_putc(out, '>');
 }
 
+/* As few columns go as make the line fit the terminal. If it wraps whatever goes, none does. */
+static struct choice choose_brief(const struct frame *frame, const struct lead *lead)
+{
+    const size_t room = table_terminal_width();
+    int last = 0;
+
+    for (struct choice choice = { IN_BRIEF, 0 }; choice.spared <= last; choice.spared++) {
+        size_t width = lead->row.length;
+
+        for (const struct stat_section *section = stat_sections; section->letter; section++) {
+            for (const struct stat_column *column = section->columns; column->heading; column++) {
+                if (stat_has_summary(frame->display.shown, section) && is_chosen(column, choice))
+                    width += column->width + 1;
+                last = (int)max64(last, column->spare);
+            }
+        }
+        if (width <= room)
+            return choice;
+    }
+    return (struct choice){ IN_BRIEF, 0 };
+}
+
 static void write_brief(const struct frame *frame, const struct lead *lead, struct buf *heading,
                         struct buf *out)
 {
+    const struct choice choice = choose_brief(frame, lead);
     struct buf names = { 0 };
 
     buf_printf(heading, "#%-*s", (int)lead->row.length - 1,
@@ -88,8 +125,8 @@ static void write_brief(const struct frame *frame, const struct lead *lead, stru
 
         if (!stat_has_summary(frame->display.shown, section))
             continue;
-        write_headings(&names, section, IN_BRIEF);
-        write_values(out, frame, SUBJECT_NODE, section, IN_BRIEF);
+        write_headings(&names, section, choice);
+        write_values(out, frame, SUBJECT_NODE, section, choice);
         if (names.length > before)
             write_banner(heading, section->title, names.length - before);
     }
@@ -102,17 +139,21 @@ static void write_brief(const struct frame *frame, const struct lead *lead, stru
 static void write_summary(const struct frame *frame, const struct stat_section *section,
                           const struct lead *lead, struct buf *heading, struct buf *out)
 {
+    const struct choice choice = { IN_SUMMARY, 0 };
+
     buf_printf(heading, "# %s SUMMARY\n%s", section->title, lead->heading.data);
-    write_headings(heading, section, IN_SUMMARY);
+    write_headings(heading, section, choice);
     end_line(heading);
     buf_puts(out, lead->row.data);
-    write_values(out, frame, SUBJECT_NODE, section, IN_SUMMARY);
+    write_values(out, frame, SUBJECT_NODE, section, choice);
     end_line(out);
 }
 
 static void write_detail(const struct frame *frame, const struct stat_section *section,
                          const struct lead *lead, struct buf *heading, struct buf *out)
 {
+    const bool is_full = text_equal(frame->display.style, "verbose");
+    const struct choice choice = { is_full ? IN_DETAIL | IN_FULL_DETAIL : IN_DETAIL, 0 };
     struct stat_rows rows = { 0 };
     struct strings names = { 0 };
     int width = (int)strlen(section->device);
@@ -127,13 +168,13 @@ static void write_detail(const struct frame *frame, const struct stat_section *s
     }
     buf_printf(heading, "# %s STATISTICS\n%s%-*s ", section->title, lead->heading.data, width,
                section->device);
-    write_headings(heading, section, IN_DETAIL);
+    write_headings(heading, section, choice);
     end_line(heading);
     for (size_t i = 0; i < rows.count && i < names.count; i++) {
         const int subject = rows.items[i].subject;
 
         buf_printf(out, "%s%-*s ", lead->row.data, width, names.items[i]);
-        write_values(out, frame, subject, section, IN_DETAIL);
+        write_values(out, frame, subject, section, choice);
         if (subject >= 0 && frame_gpu_is_shared(frame, subject))
             buf_puts(out, "shared");
         end_line(out);

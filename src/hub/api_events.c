@@ -7,11 +7,12 @@
 #include "hub/api.h"
 #include "hub/auth.h"
 #include "hub/lookup.h"
+#include "model/meaning.h"
 #include "report/events.h"
 #include "store/events.h"
 
 #define RECENT_MS (7 * DAY_MS)
-#define RECENT_LOOKED_AT 200
+#define RECENT_LOOKED_AT 4096
 #define RECENT_SHOWN 5
 #define BATCH 8192
 
@@ -21,7 +22,7 @@
 struct listing {
     const struct hub *hub;
     const struct caller *caller;
-    const char *kinds; /* NULL for all */
+    const char *kinds, *causes; /* NULL for all */
     struct node_filter nodes;
     struct lookup job;
     struct page page;
@@ -121,6 +122,13 @@ static json_t *item_of(const struct listing *listing, const struct stored_event 
     return item;
 }
 
+static const char *cause_of(const struct event *event)
+{
+    const char *name = meaning_cause_name(meaning_of(event)->cause);
+
+    return name ? name : "unknown";
+}
+
 static bool is_wanted(const struct listing *listing, const struct stored_event *stored)
 {
     struct span held;
@@ -128,6 +136,7 @@ static bool is_wanted(const struct listing *listing, const struct stored_event *
     return may_see_kind(listing->caller, &stored->event) &&
            (!listing->kinds ||
             text_list_has(listing->kinds, event_kind_name(stored->event.kind))) &&
+           (!listing->causes || text_list_has(listing->causes, cause_of(&stored->event))) &&
            (!listing->job.runs.count || allocation_hit(listing, stored, &held));
 }
 
@@ -242,6 +251,20 @@ static bool check_kinds(struct request *request, const char *kinds)
     return !request->status;
 }
 
+static bool check_causes(struct request *request, const char *causes)
+{
+    struct strings names = { 0 };
+
+    strings_split(&names, causes ? causes : "", ", ");
+    vec_each (name, &names) {
+        if (!text_list_has("program,hardware,system,unknown", *name))
+            request_refuse(request, 400, "bad_request",
+                           "cause: '%.80s' is not program, hardware, system or unknown", *name);
+    }
+    strings_free(&names);
+    return !request->status;
+}
+
 static bool read_cursor(struct request *request, struct listing *listing)
 {
     const char *at = listing->page.cursor;
@@ -256,13 +279,15 @@ static bool read_cursor(struct request *request, struct listing *listing)
 void api_events(struct hub *hub, struct request *request)
 {
     const char *job = request_parameter(request, "job");
-    struct listing listing = { hub, &request->caller, .kinds = request_parameter(request, "kind") };
+    struct listing listing = { hub, &request->caller, .kinds = request_parameter(request, "kind"),
+                               .causes = request_parameter(request, "cause") };
     struct span span = { -1, CLOCK_MAX_MS };
 
     if (!job && !auth_sees_all(hub, &request->caller)) {
         request_refuse(request, 403, "forbidden",
                        "users may see the events of their own jobs (--job ID)");
-    } else if (check_kinds(request, listing.kinds) && request_nodes(request, &listing.nodes) &&
+    } else if (check_kinds(request, listing.kinds) && check_causes(request, listing.causes) &&
+               request_nodes(request, &listing.nodes) &&
                lookup_nodes(hub, request, &listing.nodes.names) &&
                (!job || lookup_job(hub, request, job, &listing.job)) &&
                request_time(request, "since", &span.from_ms) &&
@@ -278,21 +303,40 @@ void api_events(struct hub *hub, struct request *request)
     node_filter_free(&listing.nodes);
 }
 
+/* Adds the latest of each sort, while there is room. slurmd has much to say, and is left out. */
+static void pick_recent(const struct stored_events *recent, bool only_hardware,
+                        struct stored_events *picked)
+{
+    vec_each (stored, recent) {
+        const struct event *event = &stored->event;
+        bool is_news = picked->count < RECENT_SHOWN && event_kind_name(event->kind) &&
+                       event->kind != EVENT_SLURMD &&
+                       (!only_hardware || event->kind == EVENT_GPU_MISSING ||
+                        meaning_of(event)->cause == CAUSE_HARDWARE);
+
+        vec_each (other, picked)
+            is_news = is_news && !event_is_alike(&other->event, event);
+        if (is_news)
+            *vec_push(picked) = *stored;
+    }
+}
+
 json_t *api_recent_events(struct hub *hub, const struct request *request, const char *name)
 {
     const struct store_node *node = store_node(hub->store, name);
     struct stored_events recent = { 0 };
+    struct stored_events picked = { 0 };
     json_t *items = json_array();
 
     if (node && auth_sees_all(hub, &request->caller))
         store_find_recent_events(hub->store, node, request->now_ms - RECENT_MS, RECENT_LOOKED_AT,
                                  &recent);
-    /* slurmd has much to say, and must not crowd out the GPUs. */
-    vec_each (stored, &recent) {
-        if (stored->event.kind != EVENT_SLURMD && may_see_kind(&request->caller, &stored->event) &&
-            json_array_size(items) < RECENT_SHOWN)
-            json_array_insert_new(items, 0, events_json(&stored->event, name, gpu_of(stored)));
-    }
+    pick_recent(&recent, true, &picked);
+    pick_recent(&recent, false, &picked);
+    vec_sort(&picked, compare_events);
+    vec_each (stored, &picked)
+        json_array_append_new(items, events_json(&stored->event, name, gpu_of(stored)));
+    vec_free(&picked);
     vec_free(&recent);
     return items;
 }

@@ -155,15 +155,15 @@ static void put_gpus(json_t *item, const struct viewing *viewing)
     size_t i;
 
     vec_each (seat, &node->seats) {
+        const struct gpu *device = seat->placement ? &seat->placement->gpu : &(struct gpu){ 0 };
         struct points points = { 0 };
 
         add_gpu(gpus, viewing, seat);
         if (seat->subject >= 0)
             frame_get_points(node->frame, seat->subject, &points);
-        point_merge(
-            &util,
-            &points.of[seat->placement && seat->placement->gpu.slice ? METRIC_GPU_ENGINE_ACTIVE
-                                                                     : METRIC_GPU_UTIL]);
+        point_merge_weighted(&util,
+                             &points.of[device->slice ? METRIC_GPU_ENGINE_ACTIVE : METRIC_GPU_UTIL],
+                             gpu_weight(device->fraction));
         all_open = all_open && is_open_to_caller(viewing, seat);
     }
     vec_each (card, &node->split_cards) {

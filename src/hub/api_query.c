@@ -6,6 +6,7 @@
 #include "hub/lookup.h"
 #include "hub/poller.h"
 #include "hub/query.h"
+#include "model/traintask.h"
 
 /* With no period given, the finest that stays within this many points. */
 #define DEFAULT_POINTS 1000
@@ -21,7 +22,12 @@ static bool read_metric(struct request *request, struct query *query)
     const char *name = request_parameter(request, "metric");
 
     query->metric = metric_named(name ? name : "");
-    if (!query->metric)
+    if (!query->metric && name && traintask_has_name(name))
+        request_refuse(request, 400, "bad_request",
+                       "metric: %s is a name of TI_TRAINTASK; `sweat metrics --traintask` shows "
+                       "which metrics it follows from",
+                       name);
+    else if (!query->metric)
         request_refuse(request, 400, "bad_request",
                        "metric: '%.80s' is not known; `sweat metrics` lists them",
                        name ? name : "");

@@ -8,7 +8,8 @@
 
 /* One window of a group. */
 struct cell {
-    struct point merged;
+    struct point merged; /* with a slice weighed by its fraction */
+    double covered_ms;
     double mean_sum, min_sum, max_sum;
     bool incomplete; /* a member that should have a value has none */
 };
@@ -56,9 +57,10 @@ void query_add_node(struct query *query, const struct store_node *node, const ch
     }
     vec_each (placement, &node->placements) {
         const struct gpu *gpu = &placement->gpu;
-        const struct member member = { node->name,         node,      placement->gpu_id,
-                                       gpu->index,         gpu->uuid, .present = placement->span,
-                                       .slice = gpu->slice };
+        const struct member member = { node->name,          node,
+                                       placement->gpu_id,   gpu->index,
+                                       gpu->uuid,           .present = placement->span,
+                                       .slice = gpu->slice, .fraction = gpu->fraction };
 
         if (!span_length_ms(span_intersect(placement->span, query->span)) ||
             !is_wanted(gpus, &member))
@@ -107,7 +109,8 @@ void query_add_run(struct query *query, const struct store *store, const struct 
                                        run,
                                        run_allocation_span(run, allocation, polled_ms),
                                        allocation->share < 1,
-                                       allocation->slice };
+                                       allocation->slice,
+                                       allocation->fraction };
 
         if ((nodes->count && !map_get(nodes, allocation->node)) || !is_wanted(gpus, &member))
             continue;
@@ -168,7 +171,8 @@ static void add_to_cells(const struct query *query, const struct member *members
         const struct point *point = series ? &series->points[i] : &(struct point){ 0 };
 
         if (point->covered_ms > 0) {
-            point_merge(&cells[i].merged, point);
+            point_merge_weighted(&cells[i].merged, point, gpu_weight(members->fraction));
+            cells[i].covered_ms += point->covered_ms;
             cells[i].mean_sum += point_mean(point);
             cells[i].min_sum += point->min;
             cells[i].max_sum += point->max;
@@ -286,7 +290,7 @@ static double value_of(const struct query *query, const struct cell *cell)
     case STATISTIC_MAX:
         return sums ? cell->max_sum : cell->merged.max;
     case STATISTIC_COVERED:
-        return cell->merged.covered_ms / SECOND_MS;
+        return cell->covered_ms / SECOND_MS;
     default:
         return round((sums ? cell->mean_sum : point_mean(&cell->merged)) / step) * step;
     }

@@ -29,7 +29,8 @@ struct member {
     const struct run *run; /* NULL unless the query is for a job */
     struct span present;   /* when it should have readings */
     bool is_shared;        /* the job holds only a part of it */
-    int64_t slice;         /* as in struct gpu */
+    int64_t slice;         /* these two are as in struct gpu */
+    double fraction;
 };
 
 struct query {

@@ -315,12 +315,28 @@ void activity_update(struct activity *activity, bool patient)
     activity->changed = false;
 }
 
+static bool is_split(const struct cards *cards, int index)
+{
+    uint32_t current = 0;
+    uint32_t pending;
+
+    return cards->devices[index] &&
+           nvml_call(cards->api.get_mig_mode, cards->devices[index], &current, &pending) ==
+               NVML_SUCCESS &&
+           current;
+}
+
 int activity_get(const struct activity *activity, int index, enum signal_id signal, double *value,
                  struct failure *failure)
 {
     const struct gauge *gauge = &activity->gauges[index];
 
     *value = gauge->counters[counter_of(signal)].value;
+    if ((gauge->failure.code || isnan(*value)) && is_split(activity->cards, index))
+        return failure_set(failure, SWEAT_ERROR_UNAVAILABLE,
+                           "GPU %d is in MIG mode, where only its slices have this; "
+                           "`sweat stat -sG` shows them",
+                           index);
     if (gauge->failure.code) {
         *failure = gauge->failure;
         return failure->code;

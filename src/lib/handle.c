@@ -41,6 +41,13 @@ const char *sweat_error_message(const struct sweat *sweat)
     return sweat ? sweat->failure.message : "out of memory";
 }
 
+/* Every public call starts with this, if only through check_name. */
+static void forget_failure(struct sweat *sweat)
+{
+    sweat->failure.code = 0;
+    sweat->failure.message[0] = '\0';
+}
+
 static int check_domain(struct sweat *sweat, enum sweat_domain domain)
 {
     if (domain == SWEAT_DOMAIN_BOARD || domain == SWEAT_DOMAIN_GPU)
@@ -51,6 +58,7 @@ static int check_domain(struct sweat *sweat, enum sweat_domain domain)
 
 int sweat_domain_count(struct sweat *sweat, enum sweat_domain domain)
 {
+    forget_failure(sweat);
     if (domain == SWEAT_DOMAIN_BOARD)
         return 1;
     if (check_domain(sweat, domain) < 0 || cards_start(&sweat->machine.cards, &sweat->failure) < 0)
@@ -60,6 +68,7 @@ int sweat_domain_count(struct sweat *sweat, enum sweat_domain domain)
 
 static int check_name(struct sweat *sweat, const char *name, bool to_write, enum signal_id *signal)
 {
+    forget_failure(sweat);
     *signal = signal_find(name);
     if (*signal == SIGNAL_COUNT)
         return failure_set(&sweat->failure, SWEAT_ERROR_INVALID, "no signal is named '%s'",
@@ -131,6 +140,7 @@ int sweat_push_signal(struct sweat *sweat, const char *name, enum sweat_domain d
 
 int sweat_read_batch(struct sweat *sweat)
 {
+    forget_failure(sweat);
     reading_take(&sweat->machine, sweat->batch, sweat->batch_count, false);
     return 0;
 }
@@ -145,6 +155,7 @@ static int hand_over(struct sweat *sweat, const struct reading *reading, double 
 
 int sweat_sample(struct sweat *sweat, int slot, double *value)
 {
+    forget_failure(sweat);
     *value = NAN;
     if (slot < 0 || slot >= sweat->batch_count)
         return failure_set(&sweat->failure, SWEAT_ERROR_INVALID, "the batch has no slot %d", slot);

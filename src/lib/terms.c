@@ -59,11 +59,13 @@ static int load(enum signal_id signal, double *value, struct failure *failure)
     char text[TEXT_SIZE];
     size_t length = 0;
     const int cause = find_file(signal, path) ? read_text(path, text, &length) : ENOENT;
+    struct stat status;
     locale_t plain;
     char *end;
 
     *value = controls[AT(signal)].standard;
-    if (cause == ENOENT || cause == ENOTDIR)
+    /* Nothing can have been kept in a folder that this user may not enter. */
+    if (cause == ENOENT || cause == ENOTDIR || (cause == EACCES && stat(path, &status) < 0))
         return 0;
     if (cause)
         return failure_set(failure, SWEAT_ERROR_FAILED, "cannot read %s: %s", path,

@@ -14,6 +14,11 @@ enum event_kind {
     EVENT_KIND_END
 };
 
+/* Past this many processes with the same Xid on a GPU, each within a minute of the newest, the Xid
+ * is a storm. That has the pid below and no text, since its processes may be several users'. */
+#define EVENT_FEW_PROCESSES 4
+#define EVENT_PID_MANY (-1)
+
 struct event {
     int64_t kind;
     int64_t first_ms, last_ms;
@@ -26,7 +31,7 @@ struct event {
     int64_t origin, first_position, last_position;
 
     int64_t code;         /* the Xid */
-    int64_t pid;          /* 0 if unknown */
+    int64_t pid;          /* 0 if unknown, or EVENT_PID_MANY */
     char bus[BUS_SIZE];   /* the card's, or empty */
     char uuid[UUID_SIZE]; /* likewise */
     int64_t instance;     /* the MIG GPU instance's id + 1, or 0 */
@@ -48,10 +53,19 @@ bool event_is_about(const struct event *event, const struct gpu *gpu);
 /* How long after an event of the kind the same again still belongs to it. */
 int64_t event_fold_gap_ms(int64_t kind);
 
+/* Whether the two tell of the same thing, whenever it was and whichever process met it. */
+bool event_is_alike(const struct event *a, const struct event *b);
+
+/* Likewise, and within that gap of each other. */
+bool event_is_near(const struct event *a, const struct event *b);
+
+/* Makes a storm of an Xid. */
+void event_forget_process(struct event *event);
+
 /* Takes next into the event if it is the same thing again, within that gap. */
 bool event_fold(struct event *event, const struct event *next);
 
-/* Folds it into one of the events, or appends it. */
+/* Folds it into one of the events, or appends it. A storm takes in those that led up to it. */
 void events_add(struct events *events, const struct event *event);
 
 /* NULL for a kind that this release does not know. */

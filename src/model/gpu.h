@@ -54,5 +54,11 @@ static inline bool gpu_is_handed_out(const struct gpu *gpu)
     return !gpu->is_split || gpu->slurm_index >= 0;
 }
 
+/* What a device with this fraction counts for in a mean. */
+static inline double gpu_weight(double fraction)
+{
+    return fraction > 0 ? fraction : 1;
+}
+
 /* In the order of nvidia-smi: each card, and then its slices. */
 int gpu_compare(const struct gpu *a, const struct gpu *b);

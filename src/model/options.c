@@ -10,6 +10,9 @@
 /* getopt's code for the first flag that has no letter. */
 #define FIRST_CODE 256
 
+/* What follows the dash of a negative number, which is an operand. */
+#define NUMBER_STARTS "0123456789."
+
 struct given_option {
     const struct option_spec *spec;
     const char *value;
@@ -78,6 +81,8 @@ static int read_flags(struct options *options, const struct command_spec *spec,
     int code;
 
     buf_puts(&letters, "-:");
+    for (const char *start = NUMBER_STARTS; *start; start++)
+        buf_printf(&letters, "%c::", *start);
     for (size_t i = 0; i < all->count; i++) {
         const struct option_spec *option = all->items[i];
 
@@ -90,6 +95,8 @@ static int read_flags(struct options *options, const struct command_spec *spec,
            (code = getopt_long(argc, argv, letters.data, longs, NULL)) != -1) {
         if (code == 1)
             strings_add(&options->operands, optarg);
+        else if (code < FIRST_CODE && strchr(NUMBER_STARTS, code))
+            strings_add(&options->operands, argv[optind - 1]);
         else if (code == ':')
             status = options_misuse(spec, "%s needs a value", argv[optind - 1]);
         else if (code == '?' && optopt && optopt < FIRST_CODE)

@@ -36,6 +36,12 @@ void point_merge(struct point *into, const struct point *from)
     into->max = fmax(into->max, from->max);
 }
 
+void point_merge_weighted(struct point *into, const struct point *from, double weight)
+{
+    point_merge(into, &(struct point){ from->covered_ms * weight, from->sum * weight, from->min,
+                                       from->max });
+}
+
 double point_mean(const struct point *point)
 {
     return point->covered_ms > 0 ? point->sum / point->covered_ms : NAN;

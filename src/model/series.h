@@ -18,6 +18,9 @@ struct point {
 struct point point_of(double value, double covered_ms);
 void point_merge(struct point *into, const struct point *from);
 
+/* For a mean over devices: the time of from counts weight times. */
+void point_merge_weighted(struct point *into, const struct point *from, double weight);
+
 /* These give NAN for an unknown point. */
 double point_mean(const struct point *point);
 double point_max(const struct point *point);

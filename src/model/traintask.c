@@ -1,6 +1,8 @@
 /* The names are matched by their meaning. A name's prefix does not tell its dimension. */
 #include "model/traintask.h"
 
+#include <strings.h>
+
 #include "base/alloc.h"
 
 #define PER_KB 0x1p-10
@@ -100,3 +102,16 @@ const struct traintask_quantity traintask_quantities[] = {
 /* clang-format on */
 
 const size_t traintask_quantity_count = COUNT_OF(traintask_quantities);
+
+bool traintask_has_name(const char *name)
+{
+    for (size_t i = 0; i < traintask_quantity_count; i++) {
+        for (size_t j = 0; j < COUNT_OF(traintask_dimensions); j++) {
+            const char *known = traintask_quantities[i].names[j];
+
+            if (known && strcasecmp(known, name) == 0)
+                return true;
+        }
+    }
+    return false;
+}

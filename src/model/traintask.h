@@ -1,6 +1,7 @@
 /* How each metric of Tencent's namespace QCE/TI_TRAINTASK follows from the catalogue. */
 #pragma once
 
+#include <stdbool.h>
 #include <stddef.h>
 
 #include "model/metric.h"
@@ -27,3 +28,6 @@ extern const size_t traintask_quantity_count;
 
 /* The dimension that each of a quantity's names is asked by. */
 extern const char *const traintask_dimensions[3];
+
+/* Whether a quantity has this name, in any case. */
+bool traintask_has_name(const char *name);

@@ -55,7 +55,7 @@ static enum health_status cpu_sample(void *state, struct frame *frame, struct er
     if (!text)
         return HEALTH_FAILED;
     if (!text_skip(&at, "cpu ") || !add_times(gauge, "cpu", at, frame, SUBJECT_NODE)) {
-        error_format(err, "proc/stat does not start with the CPUs' totals");
+        error_format(err, "%s/proc/stat does not start with the CPUs' totals", gauge->config->root);
         return HEALTH_FAILED;
     }
     for (at = strchr(at, '\n'); at && text_skip(&at, "\ncpu"); at = strchr(at, '\n'), count++) {

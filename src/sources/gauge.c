@@ -1,5 +1,6 @@
 #include "sources/gauge.h"
 
+#include <errno.h>
 #include <fcntl.h>
 #include <limits.h>
 #include <stdarg.h>
@@ -38,14 +39,18 @@ const char *gauge_read(struct gauge *gauge, struct error *err, const char *forma
     struct error ignored;
     char path[PATH_MAX];
     va_list args;
+    int cause;
 
     va_start(args, format);
     vsnprintf(path, sizeof(path), format, args);
     va_end(args);
-    if (file_read(gauge->config->root_fd, path, FILE_MAX_BYTES, &gauge->text,
-                  err ? err : &ignored) < 0)
-        return NULL;
-    return buf_text(&gauge->text);
+    if (file_read(gauge->config->root_fd, path, FILE_MAX_BYTES, &gauge->text, &ignored) == 0)
+        return buf_text(&gauge->text);
+    cause = errno;
+    if (err)
+        error_format(err, "cannot read %s/%s: %s", gauge->config->root, path, strerror(cause));
+    errno = cause;
+    return NULL;
 }
 
 uint64_t gauge_counter(struct gauge *gauge, const char *folder, const char *name)

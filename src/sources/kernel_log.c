@@ -15,6 +15,10 @@
 /* A prefix is 8 times the facility, and the level. Only the kernel can write facility 0. */
 #define KERNEL_PREFIXES 8
 
+/* In a frame, with NVML's. It is enough for storms of two Xids on each of 56 MIG slices, so that
+ * what follows them does not wait. The rest of a frame's room is for slurmd's log. */
+#define MAX_EVENTS 160
+
 struct kernel_log {
     const struct source_config *config;
     int cause;          /* why it is not open */
@@ -110,12 +114,11 @@ static void take_record(struct kernel_log *log, const char *at, struct frame *fr
 static enum health_status kernel_log_sample(void *state, struct frame *frame, struct error *err)
 {
     struct kernel_log *log = state;
-    const size_t first_event = frame->events.count;
     const int64_t first_offset = log->lines.offset;
 
     if (log->lines.fd < 0)
         open_log(log);
-    while (log->lines.fd >= 0 && lines_have_room(&log->lines, first_offset, frame, first_event)) {
+    while (log->lines.fd >= 0 && lines_have_room(&log->lines, first_offset, frame, MAX_EVENTS)) {
         const char *record = lines_next(&log->lines);
 
         if (!record) {
@@ -127,7 +130,8 @@ static enum health_status kernel_log_sample(void *state, struct frame *frame, st
     }
     if (!log->cause)
         return HEALTH_OK;
-    error_format(err, "cannot read dev/kmsg: %s; Xids come only from NVML, without their text",
+    error_format(err, "cannot read %s/dev/kmsg: %s; Xids come only from NVML, without their text",
+                 log->config->root,
                  log->cause == EPERM || log->cause == EACCES ? "that needs root or CAP_SYSLOG"
                                                              : strerror(log->cause));
     return log->cause == ENOENT ? HEALTH_ABSENT : HEALTH_FAILED;

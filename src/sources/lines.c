@@ -45,8 +45,7 @@ const char *lines_next(struct lines *lines)
 }
 
 bool lines_have_room(const struct lines *lines, int64_t first_offset, const struct frame *frame,
-                     size_t first_event)
+                     size_t max_events)
 {
-    return lines->offset - first_offset < LINES_MAX_BYTES &&
-           frame->events.count - first_event < LINES_MAX_EVENTS;
+    return lines->offset - first_offset < LINES_MAX_BYTES && frame->events.count < max_events;
 }

@@ -6,7 +6,6 @@
 #include "model/frame.h"
 
 /* A frame takes no more of one log than this. The rest waits for the next. */
-#define LINES_MAX_EVENTS 48
 #define LINES_MAX_BYTES ((int64_t)4 << 20)
 
 /* Start it zeroed, with fd set. */
@@ -22,6 +21,7 @@ struct lines {
  * errno 0 or the cause of a failure. */
 const char *lines_next(struct lines *lines);
 
-/* Whether more may be read for a frame whose share of the log began at these two. */
+/* Whether more may be read for a frame whose share of the log began at first_offset, and which may
+ * hold up to max_events. */
 bool lines_have_room(const struct lines *lines, int64_t first_offset, const struct frame *frame,
-                     size_t first_event);
+                     size_t max_events);

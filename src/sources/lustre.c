@@ -95,9 +95,10 @@ static enum health_status lustre_sample(void *state, struct frame *frame, struct
     }
     file_list_folders(gauge->config->root_fd, "sys/fs/lustre/llite", &clients);
     health = clients.count ? HEALTH_FAILED : HEALTH_ABSENT;
-    error_format(err, clients.count ? "Lustre is mounted, but its statistics need root, and "
-                                      "debugfs mounted on /sys/kernel/debug"
-                                    : "no Lustre mount");
+    error_format(err, clients.count
+                          ? "Lustre is mounted, but reading its statistics needs root, and "
+                            "debugfs mounted on /sys/kernel/debug"
+                          : "no Lustre mount");
     strings_free(&clients);
     return health;
 }

@@ -10,7 +10,8 @@ static double bytes_of(const char *text, const char *key)
 
 static enum health_status memory_sample(void *state, struct frame *frame, struct error *err)
 {
-    const char *text = gauge_read(state, err, "proc/meminfo");
+    struct gauge *gauge = state;
+    const char *text = gauge_read(gauge, err, "proc/meminfo");
     double total;
     double used;
 
@@ -23,7 +24,8 @@ static enum health_status memory_sample(void *state, struct frame *frame, struct
     frame_add_value(frame, SUBJECT_NODE, METRIC_MEM_CACHED, bytes_of(text, "Cached:"));
     frame_add_value(frame, SUBJECT_NODE, METRIC_MEM_SWAP_USED,
                     bytes_of(text, "SwapTotal:") - bytes_of(text, "SwapFree:"));
-    return isnan(used) ? source_fault(err, "proc/meminfo lacks MemTotal or MemAvailable")
+    return isnan(used) ? source_fault(err, "%s/proc/meminfo lacks MemTotal or MemAvailable",
+                                      gauge->config->root)
                        : HEALTH_OK;
 }
 

@@ -51,7 +51,7 @@ static void add_values(struct frame *frame, int subject, const struct rates *rat
     frame_add_value(frame, subject, METRIC_RDMA_TX_PACKETS, rates->of[TX_PACKETS]);
 }
 
-/* NULL if the port has no counters that can be read. */
+/* NULL if the port has no byte counters that can be read. */
 static const struct layout *read_counters(struct gauge *gauge, const char *port,
                                           uint64_t counters[COUNTERS])
 {
@@ -100,7 +100,7 @@ static void add_port(struct round *round, const char *port)
     round->active_count++;
     layout = read_counters(gauge, port, counters);
     if (!layout)
-        source_fault(round->err, "%s has no counters that can be read", name);
+        source_fault(round->err, "%s has no byte counters that can be read", name);
     else if (counters[RX] == UINT32_MAX || counters[TX] == UINT32_MAX)
         source_fault(round->err, "the 32-bit counters of %s are full; perfquery -R resets them",
                      name);

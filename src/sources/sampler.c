@@ -26,7 +26,7 @@ struct sampler {
     struct source_config config;
     struct agent_settings settings; /* with what a thread may read after the caller's are gone */
     struct marks marks;
-    char *detailed;
+    char *detailed, *root;
     struct {
         void *state;
         struct guard *guard;
@@ -48,7 +48,11 @@ static bool is_wanted(const struct sampler_plan *plan, const struct source_ops *
 static void configure(struct sampler *sampler, const struct sampler_plan *plan, int root_fd)
 {
     const int64_t origin_ms = plan->is_aligned ? 0 : sampler->opened_ms;
+    size_t root_length = strlen(plan->settings->sysroot);
 
+    while (root_length && plan->settings->sysroot[root_length - 1] == '/')
+        root_length--;
+    sampler->root = xstrndup(plan->settings->sysroot, root_length);
     sampler->settings = (struct agent_settings){
         .node = xstrdup(plan->settings->node),
         .slurmd_log = xstrdup(plan->settings->slurmd_log),
@@ -61,6 +65,7 @@ static void configure(struct sampler *sampler, const struct sampler_plan *plan, 
     sampler->config = (struct source_config){
         .settings = &sampler->settings,
         .root_fd = root_fd,
+        .root = sampler->root,
         .beat = { origin_ms, plan->interval_ms },
         .gpu_beat = { origin_ms, max64(plan->gpu_interval_ms, plan->interval_ms) },
         .detailed = sampler->detailed,
@@ -110,6 +115,7 @@ void sampler_close(struct sampler *sampler)
     free(sampler->settings.slurmd_log);
     free(sampler->settings.dcgm_address);
     free(sampler->detailed);
+    free(sampler->root);
     free(sampler);
 }
 

@@ -15,6 +15,8 @@
 /* How far back a log is read that has not been reported up to there. */
 #define BACKLOG_BYTES ((int64_t)1 << 20)
 
+#define MAX_EVENTS 48 /* in a frame */
+
 struct slurmd_log {
     const struct source_config *config;
     bool has_begun; /* a file has been looked for before */
@@ -109,7 +111,7 @@ static bool take_lines(struct slurmd_log *log, struct frame *frame)
 {
     const int64_t first_offset = log->lines.offset;
 
-    while (lines_have_room(&log->lines, first_offset, frame, 0)) {
+    while (lines_have_room(&log->lines, first_offset, frame, MAX_EVENTS)) {
         const char *line = lines_next(&log->lines);
         const char *message = line ? message_of(line) : NULL;
         struct event event;

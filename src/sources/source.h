@@ -8,7 +8,8 @@
 
 struct source_config {
     const struct agent_settings *settings;
-    int root_fd; /* holds proc, sys and dev */
+    int root_fd;      /* holds proc, sys and dev */
+    const char *root; /* its path for messages, with no slash at the end */
     struct beat beat;
     struct beat gpu_beat; /* the same, or a multiple of it */
     const char *detailed; /* a list of the sources that add a part for each device */

@@ -90,13 +90,18 @@ static void add(struct store *store, const struct store_node *node, const struct
     struct stored_event fresh = { 0, node, *event };
     const struct stored_event *target = &fresh;
     struct stored_events recent = { 0 };
+    size_t others = 0;
 
     store_find_recent_events(store, node, event->first_ms - event_fold_gap_ms(event->kind),
                              FOLD_CANDIDATES, &recent);
     vec_each (stored, &recent) {
         if (target == &fresh && event_fold(&stored->event, event))
             target = stored;
+        others += event_is_near(&stored->event, event);
     }
+    /* A storm too slow to show within one frame. */
+    if (target == &fresh && others >= EVENT_FEW_PROCESSES)
+        event_forget_process(&fresh.event);
     save(store, target);
     vec_free(&recent);
 }

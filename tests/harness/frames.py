@@ -10,6 +10,7 @@ METRICS = {
     "gpu.util": (1, 0.1), "gpu.mem_used": (3, MIB), "gpu.mem_total": (4, MIB),
     "gpu.temperature": (5, 1), "gpu.power": (7, 1), "gpu.processes": (12, 1), "gpu.lost": (13, 1),
     "cpu.util": (14, 0.1), "mem.used": (16, MIB), "gpu.engine_active": (18, 0.1),
+    "gpu.throttle_thermal": (36, 0.1), "gpu.ecc_uncorrected": (41, 1),
     "gpu.nvlink_rx": (28, 1 << 16), "job.cpu_used": (92, 0.01), "job.mem_used": (94, MIB),
 }
 

@@ -1,8 +1,12 @@
 """Starting, watching and stopping the programs under test."""
+import contextlib
+import fcntl
 import os
 import re
 import signal
+import struct
 import subprocess
+import termios
 import time
 from pathlib import Path
 
@@ -42,6 +46,23 @@ def run(argv, status=0, **env):
     assert not SANITIZER_REPORT.search(result.stderr), result.stderr
     assert status is None or result.returncode == status, (result.returncode, result.stderr)
     return result
+
+
+def lines_on_terminal(argv, width, **env):
+    """What a program prints on a terminal of that width."""
+    ours, theirs = os.openpty()
+    fcntl.ioctl(theirs, termios.TIOCSWINSZ, struct.pack("HHHH", 24, width, 0, 0))
+    output = b""
+    with subprocess.Popen([str(word) for word in argv], env=environment(**env),
+                          stdin=subprocess.DEVNULL, stdout=theirs) as process:
+        os.close(theirs)
+        # Linux ends a terminal's output with EIO.
+        with contextlib.suppress(OSError):
+            while block := os.read(ours, 4096):
+                output += block
+    os.close(ours)
+    assert process.returncode == 0
+    return output.decode().splitlines()
 
 
 def write_settings(path, sections):

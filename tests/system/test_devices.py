@@ -117,7 +117,7 @@ def test_rdma_is_in_bytes(machine, layout):
     unit = LAYOUTS[layout][1]
     assert machine.amounts() == about({"rdma.rx": 8e8 * unit, "rdma.tx": 1e8 * unit,
                                        "rdma.rx_packets": 9000, "rdma.tx_packets": 3000})
-    assert "iwarp0/1 has no counters" in machine.log and "down0" not in machine.log
+    assert "iwarp0/1 has no byte counters" in machine.log and "down0" not in machine.log
 
 
 @pytest.mark.parametrize("value", [2 ** 32 - 1, 5, 2 ** 39, "N/A (no PMA)"])
@@ -224,7 +224,7 @@ def test_lustre(machine, place):
 
 def test_lustre_without_debugfs_says_what_it_needs(machine):
     (machine.root / "sys/fs/lustre/llite/scratch-ffff88").mkdir(parents=True)
-    assert "need root, and debugfs" in machine.start("-sl").log
+    assert "needs root, and debugfs" in machine.start("-sl").log
 
 
 def test_space_is_counted_once_for_each_file_system(machine):

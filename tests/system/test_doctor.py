@@ -1,5 +1,6 @@
 """`sweat doctor`, with stand-in GPUs and a system root written here."""
 import json
+import os
 import shutil
 import time
 from pathlib import Path
@@ -49,7 +50,9 @@ def test_it_shows_what_works_and_how_slurms_indices_map(doctor, machine):
 def test_mig_on_an_a100_needs_dcgm(doctor, machine):
     machine.driver.set(1, mig=1)
     machine.driver.set_slice(1, 0, **PROFILE)
-    check(doctor("--json"), "counters", "degraded", "1/0", "A100, needs DCGM", "dcgm = yes")
+    report = doctor("--json")
+    check(report, "counters", "degraded", "GPU 1/0: MIG", "A100, needs DCGM", "dcgm = yes")
+    check(report, "counters", "degraded", "GPU 0: SM, tensor")
     check(doctor("--json", "--dcgm", status=1), "dcgm", "failed", "libdcgm.so.4", "install")
     machine.driver.set(0, **PROFILE)
     machine.driver.start_engine()
@@ -64,10 +67,11 @@ def test_it_names_the_privilege_that_is_missing(doctor, machine):
     machine.write("dev/kmsg", "")
     (machine.root / "dev/kmsg").chmod(0)
     # Root too is bound by a file's mode once it has given up these two.
-    report = doctor("--json", status=1, prefix=[
-        shutil.which("setpriv"), "--bounding-set=-dac_override,-dac_read_search"
-    ] * (machine.root.stat().st_uid == 0))
-    check(report, "kernel_log", "failed", "CAP_SYSLOG")
+    is_root = os.geteuid() == 0
+    report = doctor("--json", status=int(is_root), prefix=[
+        shutil.which("setpriv"), "--bounding-set=-dac_override,-dac_read_search"] * is_root)
+    check(report, "kernel_log", "failed" if is_root else "degraded", "CAP_SYSLOG",
+          f"{machine.root}/dev/kmsg")
     check(report, "counters", "degraded", "RestrictProfilingToAdminUsers")
     check(report, "processes", "degraded", "1 of the 1", "PID namespace")
 
@@ -77,9 +81,23 @@ def test_a_gpu_that_slurm_expects_and_the_driver_lacks(doctor):
           "driver lacks: index 2 (/dev/nvidia2)")
 
 
+def test_a_failing_card_and_a_dead_mount_are_not_ok(doctor, machine):
+    machine.driver.set(0, ecc_corrected=9, ecc_uncorrected=0, reasons=4)
+    machine.driver.set(1, ecc_uncorrected=2, reasons=0x20)
+    machine.write("data/DEAD", "")
+    machine.write("proc/self/mountinfo", "1 1 0:5 / /data rw shared:1 - nfs srv:/data rw\n")
+    machine.write("proc/self/mountstats", "device srv:/data mounted on /data with fstype nfs\n")
+    report = doctor("--json", status=1, LD_PRELOAD=BUILD / "tests" / "dead-mount.so")
+    check(report, "gpu_health", "failed", "GPU 1 has uncorrected ECC errors, thermal slowdown")
+    assert len(checks(report, "gpu_health")) == 1
+    check(report, "nfs", "degraded", "/data")
+
+
 def test_a_driver_that_does_not_start(doctor, machine):
     machine.driver.write("driver", fault=18)
-    check(doctor("--json", status=1), "nvml", "failed", "mismatch; reload the driver")
+    report = doctor("--json", status=1)
+    check(report, "nvml", "failed", "mismatch; reload the driver")
+    check(report, "slurm_index", "failed", "cannot be asked", "mend nvml")
 
 
 def test_the_hub_the_clocks_and_the_other_nodes(doctor, hub):

@@ -10,7 +10,7 @@ import pytest
 from harness import frames
 from harness.frames import ended, job
 from harness.hub import hours_ago
-from harness.process import wait_for
+from harness.process import BUILD, lines_on_terminal, wait_for
 
 XID = "NVRM: Xid (PCI:0000:{}:00): {}, pid={}, name=python, Ch 00000008"
 
@@ -96,6 +96,35 @@ def test_a_storm_is_one_event_and_two_programs_faults_are_two(node):
     assert brief(node.settle()) == [
         ("gpu01:0", 13, 30001, "program"), ("gpu01:0", 13, 1, "program"),
         ("gpu01:1", 13, 1, "program"), ("gpu01:0", 119, 2, "hardware")]
+
+
+def test_a_storm_of_many_processes_names_none_and_holds_up_nothing(node):
+    node.kernel(*(XID.format(18 + pid % 2, 31, pid) for pid in range(1, 1501)),
+                XID.format(18, 48, 1))
+    node.start()
+    events = sorted(wait_for(node.events), key=lambda event: (event["xid"], event["bus"]))
+    assert [(event["xid"], event["count"], event["pid"], bool(event["text"]))
+            for event in events] == [(31, 750, None, False)] * 2 + [(48, 1, 1, True)]
+
+
+def test_a_slow_storm_is_folded_and_hides_no_fault_of_the_hardware(hub):
+    start = hours_ago(2)
+
+    def xid(at):
+        code = 79 if at == 0 else 31 if at < 300 else 100 + at // 100 if at % 100 == 0 else 0
+        return frames.event(start + at, code=code, pid=at + 1, bus="0000:00:00",
+                            text="secret") * bool(code)
+    hub.feed("n1", start, start + 800, lambda at: [{"gpu.util": 9}], extra=xid)
+    assert [(event["pid"], event["text"], event["count"])
+            for event in hub.get("events", cause="program")["items"]] == [
+        *((pid, "secret", 1) for pid in (11, 21, 31, 41)), (None, None, 25)]
+    assert [event["xid"] for event in hub.get("nodes/n1")["events"]] == [79, 104, 105, 106, 107]
+    assert re.findall(r"Xid (\d+)", hub.cli(
+        "events", "--cause", "hardware,program", "-n2").stdout) == ["31", "31"]
+    assert "is not program" in hub.cli("events", "--cause", "luck", status=2).stderr
+    lines = lines_on_terminal([BUILD / "sweat", "events"], 80, SWEAT_HUB=hub.url,
+                              SWEAT_TOKEN=hub.token("admin"))
+    assert "COUNT" in lines[0] and "Xid 79: the GPU" in lines[1] and max(map(len, lines)) <= 80
 
 
 @pytest.mark.parametrize("spool_survives", [True, False])
@@ -235,6 +264,7 @@ def test_a_user_is_shown_no_process_of_the_jobs_before_after_or_beside(hub):
     assert [event["meaning"] for event in seen[3:5]] == [
         "the driver ran out of memory", "the driver logged a warning"]
     assert all(event["text"] for event in hub.get("events", job=1)["items"])
+    assert [event["xid"] for event in hub.get("nodes/n1")["events"]].count(45) <= 1
 
 
 def test_a_jobs_events_are_paged_across_its_nodes_whatever_else_they_logged(hub):

@@ -35,6 +35,6 @@ def test_cpu_memory_and_owners_come_from_the_system_root(agent, tmp_path):
         (1234, "sEKNKTV3WPV500", "other_job"), (None, None, None)]
 
     (proc / "stat").unlink()
-    agent.wait_for_log("cpu: cannot read proc/stat")
+    agent.wait_for_log("cpu: cannot read /.*/proc/stat")
     for stat in ("min", "max"):
         assert set(agent.hub.series("cpu.util", stat=stat)[0].values()) == {30}

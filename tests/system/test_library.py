@@ -113,6 +113,7 @@ int main(void)
     assert(sweat_sample(sweat, 1, &value) == SWEAT_ERROR_UNAVAILABLE && isnan(value));
     assert(strstr(sweat_error_message(sweat), "does not support"));
     assert(sweat_sample(sweat, 0, &value) == 0 && value == 600);
+    assert(!*sweat_error_message(sweat));
     assert(sweat_sample(sweat, 3, &value) == SWEAT_ERROR_INVALID && isnan(value));
 
     double then, now;

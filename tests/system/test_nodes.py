@@ -71,6 +71,17 @@ def test_a_user_sees_only_that_other_peoples_gpus_are_held(cluster):
     assert "alice" not in str(cluster.get("nodes", "bob"))
 
 
+def test_a_failing_card_is_pointed_out(hub):
+    now = int(time.time()) // 10 * 10
+    hub.feed("n1", now - 10, now, lambda at: [
+        {"gpu.ecc_uncorrected": 0, "gpu.throttle_thermal": 0},
+        {"gpu.ecc_uncorrected": 2, "gpu.throttle_thermal": 40},
+        {"split": 1, "slurm_index": -2, "gpu.throttle_thermal": 100}])
+    assert [line.split(None, 1)[1].split(";")[0]
+            for line in hub.cli("node", "n1").stdout.splitlines() if "Check" in line] == [
+        "n1:1 has uncorrected ECC errors, thermal slowdown", "n1:2 has thermal slowdown"]
+
+
 def test_an_agent_under_a_name_that_slurm_lacks_is_pointed_out(cluster):
     now = int(time.time()) // 10 * 10
     cluster.feed("n1.example.org", now - 10, now, lambda at: [])

@@ -65,6 +65,8 @@ def test_sums_over_a_node_take_each_thing_once(mixed):
     def total(metric):
         return set(mixed.series(metric, by="node")[0].values())
     assert (total("gpu.power"), total("gpu.mem_used")) == ({600}, {10113 * MIB})
+    assert total("gpu.engine_active") == {90 * 3 / 5}
+    assert mixed.get("nodes/n1")["util_mean"] == pytest.approx((50 + 90 * 3 / 7) / (12 / 7), 1e-3)
     # Not every card has NVLink.
     assert total("gpu.nvlink_rx") == {MIB}
     answer = mixed.get("query", metric="gpu.engine_active", gpu="n1:1/0,1/1")
@@ -72,6 +74,7 @@ def test_sums_over_a_node_take_each_thing_once(mixed):
     mixed.report(1, lambda report: report["verdict"] == "working")
     assert "only for a whole card" in mixed.cli("query", "gpu.power", "--job", 1).stderr
     assert "gpu.engine_active is theirs" in mixed.cli("query", "gpu.util").stderr
+    assert "metrics --traintask" in mixed.cli("query", "TaskSmActivity", status=2).stderr
 
 
 def test_a_card_in_shards_is_one_gpu_and_is_marked(hub):

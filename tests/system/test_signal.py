@@ -197,6 +197,7 @@ def test_bad_requests_name_their_cause(machine):
         f"write {RATE} 0": "seconds from 0.001 to 3600",
         "write DCGM::MAX_SAMPLES board 0 1.5": "a whole number",
         "write DCGM::MAX_SAMPLES board 0 -- -1": "a whole number",
+        "write DCGM::MAX_SAMPLES board 0 -1.5": "not -1.5",
         "session -p 0": "--period",
         "session -t soon": "--time",
         "session --pid 0": "--pid",
@@ -279,6 +280,19 @@ def test_dcgm_controls_outlast_the_command_and_reach_the_watch(machine):
         machine.run(f"write {request} default")
     assert [machine.read(request) for request in controls] == ["0.1", "1", "100"]
     assert list(machine.state.iterdir()) == []
+
+
+def test_a_home_that_cannot_be_entered_holds_no_control(machine):
+    (machine.folder / "home").mkdir(0)
+    # Root too is bound by a folder's mode once it has given up these two.
+    prefix = ["setpriv", "--bounding-set=-dac_override,-dac_read_search"] * (os.geteuid() == 0)
+    assert subprocess.check_output([*prefix, BUILD / "sweat", "signal", "read", *RATE.split()],
+                                   env=environment(**machine.env)) == b"0.1\n"
+
+
+def test_a_card_in_mig_mode_is_named_as_that(machine):
+    machine.driver.set(0, mig=1)
+    assert "GPU 0 is in MIG mode" in machine.refusal("read DCGM::SM_ACTIVE gpu 0")
 
 
 def test_a_control_that_cannot_be_kept_fails(machine):

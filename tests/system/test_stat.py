@@ -11,7 +11,7 @@ import pytest
 
 from harness import frames
 from harness.agent import PROFILE
-from harness.process import BUILD, environment, run, wait_for
+from harness.process import BUILD, environment, lines_on_terminal, run, wait_for
 
 T = 1767225600
 
@@ -43,6 +43,15 @@ def test_brief_is_one_line_with_the_gpus_averaged(desk):
     assert len({len(line.rstrip(">")) for line in text.splitlines()}) == 1
 
 
+def test_a_narrow_terminal_gets_fewer_of_the_hosts_columns(desk):
+    stat, path = [BUILD / "sweat", "stat"], desk.folder / "recording"
+    lines = lines_on_terminal([*stat, "-i0.3", "-c1", "-oT", "-f", path], 80, **desk.driver.env)
+    assert max(map(len, lines)) <= 80 and {"cpu", "KBIn", "Full%"} <= set(lines[1].split())
+    assert lines_on_terminal([*stat, "-p", path], 80) == lines
+    assert "ctxsw" in lines_on_terminal([*stat, "-p", path], 132)[1]
+    assert len(desk.stat("-p", path, "--all", "--brief").stdout.splitlines()) == 3
+
+
 def test_verbose_and_detail(desk):
     text = desk.live("-c2", "--verbose", "-scg")
     assert text.count("### RECORD") == text.count("# CPU SUMMARY") == 2
@@ -62,10 +71,11 @@ def test_subsystems_are_chosen_as_in_collectl(desk, flags, titles):
 
 
 def test_plot_csv_and_json(desk):
-    heading, row = desk.live("-c1", "-P", "-scG", "--sep", "44").splitlines()
+    heading, row = desk.live("-c1", "-P", "-scdnG", "--sep", "44").splitlines()
     cells = dict(zip(heading.split(","), row.split(","), strict=True))
     assert cells["#Date"] == time.strftime("%Y%m%d", time.gmtime())
-    assert (cells["[GPU:0]Gpu%"], cells["[GPU:1]SM%"]) == ("90", "NaN") and "[CPU]cpu" in cells
+    assert (cells["[GPU:0]Gpu%"], cells["[GPU:1]SM%"]) == ("90", "NaN")
+    assert {"[CPU]Totl%", "[DSK]ReadKBTot", "[NET]RxKBTot", "[GPU:0]EccUnc"} <= set(cells)
     row, = csv.DictReader(desk.live("-c1", "--csv", "-sgG").splitlines())
     assert (row["gpu.util"], row["gpu.util:1"], row["gpu.sm_active:1"]) == ("50", "10", "")
     assert (row["gpu.power"], row["gpu.pcie_rx"], row["gpu.temperature"]) == ("140", "", "55")
@@ -103,7 +113,10 @@ def test_without_a_driver_gpus_are_left_out_unless_they_are_all_that_is_asked_fo
     result = desk.stat("-c1", "-i0.3")
     assert "GPU" not in result.stdout and result.stderr == ""
     assert "driver is not loaded" in desk.stat("-c1", "-i0.3", "-scg").stderr
-    assert "no GPUs to show" in desk.stat("-sg", "-i0.3", status=1).stderr
+    for flag in ("-sg", "--import=nvidia"):
+        assert "no GPUs to show" in desk.stat(flag, "-i0.3", status=1).stderr
+    desk.driver.write("driver", fault=18)
+    assert "no GPU could be read" in desk.stat("-sg", "-i0.2", "-c2", status=1).stderr
 
 
 def test_a_new_xid_is_shown_and_an_old_one_is_not(desk):
@@ -122,7 +135,9 @@ def test_a_new_xid_is_shown_and_an_old_one_is_not(desk):
     ("-oX", "not made of"), ("-P --verbose", "not both"), ("--import misc", "only module"),
     ("--import nvidia,i=1.5", "multiple"), ("--from 10:00", "needs -p"), ("file", "-p plays"),
     ("-p x -f y", "does not go"), ("-p x --from noon", "not a time"), ("-s-all", "nothing"),
-    ("-p x --from 20260102 --thru 20260101", "before"), ("-q", "needs -f"), ("--sep ab", "one")])
+    ("-p x --from 20260102 --thru 20260101", "before"), ("-q", "needs -f"), ("--sep ab", "one"),
+    ("--sep ,", "needs -P"), ("-f -", "stdout"), ("-f /nowhere/a.swf.gz", "not compressed"),
+    ("-sM", "NUMA"), ("--all -sc", "not both"), ("-sZ --brief", "no brief form")])
 def test_wrong_usage_is_named(desk, flags, cause):
     assert cause in desk.stat(*flags.split(), status=2).stderr
 
@@ -134,7 +149,9 @@ def test_playback_prints_what_the_live_run_printed(desk, flags):
     path = desk.folder / "recording"
     live = desk.stat("-i0.2", "-c4", "-f", path, *flags.split())
     played = run([BUILD / "sweat", "stat", "-p", path])
-    assert (played.stdout, played.stderr) == (live.stdout, live.stderr) and live.stdout
+    hint, _, rest = live.stderr.partition("\n") if "-P" in flags else ("", "", live.stderr)
+    assert (played.stdout, played.stderr) == (live.stdout, rest) and live.stdout
+    assert ("is binary" in hint) == ("-P" in flags)
 
 
 def test_playback_can_show_a_recording_otherwise(desk):
@@ -183,7 +200,7 @@ def test_a_recording_plays_up_to_any_cut_and_past_damage(days):
     ends = [at for at in range(1, len(whole)) if whole.startswith(b"SWF", at)]
     for cut in (0, 2, 11, ends[0] - 1, ends[0], ends[4] + 1, ends[4] + 13):
         days.write_bytes(whole[:cut])
-        found, messages = hours(days)
+        found, messages = hours(days, status=int(cut < ends[0]))
         assert found == list(range(sum(end <= cut for end in ends)))
         assert ("cut off" in messages) == (cut not in (0, *ends))
     days.write_bytes(whole[:ends[1] + 20] + bytes(5000) + whole[ends[2]:])
@@ -226,6 +243,16 @@ def test_a_full_disk_ends_a_recording_that_plays_up_to_there(desk):
     played = desk.stat("-p", path)
     assert "cannot write" in live.stderr and "cut off" in played.stderr
     assert played.stdout == live.stdout and table(played.stdout)
+
+
+@pytest.mark.parametrize("prefix", [[], ["nohup"]])
+def test_a_hangup_ends_it_unless_that_is_ignored(prefix):
+    with subprocess.Popen(["env", "--default-signal=HUP", *prefix, BUILD / "sweat", "stat", "-sm",
+                           "--json", "-i0.1", "-c8"], env=environment(), stdin=subprocess.DEVNULL,
+                          stdout=subprocess.PIPE) as stat:
+        stat.stdout.readline()
+        stat.send_signal(signal.SIGHUP)
+        assert (len(stat.stdout.readlines()) == 7) == bool(prefix) and stat.wait(10) == 0
 
 
 def test_it_ends_with_its_reader_and_leaves_no_child(desk):

@@ -69,7 +69,7 @@ def test_only_the_kernels_own_lines_become_events(hub, agent):
 def test_doctor_tells_a_user_what_the_kernels_log_needs():
     assert run([*NOBODY, "dmesg"], None).returncode != 0
     refused = doctor("kernel_log", *NOBODY)
-    assert refused["status"] == "failed" and "CAP_SYSLOG" in refused["message"]
+    assert refused["status"] == "degraded" and "CAP_SYSLOG" in refused["message"]
     assert doctor("kernel_log", *NOBODY, "--inh-caps=+syslog",
                   "--ambient-caps=+syslog")["status"] == "ok"
 
@@ -95,5 +95,5 @@ def test_an_rdma_port_without_byte_counters_is_named_and_not_shown_as_idle(soft_
     assert counters and not [name for name in counters if "bytes" in name or "data" in name]
     with Stat("cxX") as stat:
         line = stat.next_line()
-    assert "rxe0/1 has no counters that can be read" in stat.errors
+    assert "rxe0/1 has no byte counters that can be read" in stat.errors
     assert not [metric for metric in line["node"] if metric.startswith("rdma.")]
