@@ -11,7 +11,7 @@ void tally_add(struct tally *tally, const struct usage *usage, double share)
         tally->state_ms[state] += (double)usage->state_ms[state] * share;
     tally->unused_ms += usage->unused_ms * share;
     for (int figure = 0; figure < FIGURE_KEPT; figure++)
-        point_merge(&tally->figures[figure], &usage->figures[figure]);
+        point_merge_weighted(&tally->figures[figure], &usage->figures[figure], share);
 }
 
 /* The first of the states with the greatest amount, or best if none has more than that has. */
