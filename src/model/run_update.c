@@ -203,7 +203,8 @@ int64_t run_left_queue(struct run *run, bool requeued, int64_t last_poll_s)
     return run->job.end_s * SECOND_MS;
 }
 
-/* Accounting knows of GPUs only where the site has it track them, which is not Slurm's default. */
+/* Accounting knows of GPUs only where the site has it track them, which is not Slurm's default.
+ * Older releases keep neither a job's files nor how it was submitted. */
 static void take_record(struct run *run, const struct job *record)
 {
     struct job queued = run->job;
@@ -216,6 +217,14 @@ static void take_record(struct run *run, const struct job *record)
     }
     if (queued.job_id && !*record->sluid)
         xreplace(&run->job.sluid, queued.sluid);
+    if (queued.job_id && !record->memory_bytes)
+        run->job.memory_bytes = queued.memory_bytes;
+    if (queued.job_id && !*record->output) {
+        xreplace(&run->job.output, queued.output);
+        xreplace(&run->job.errors, queued.errors);
+    }
+    if (queued.job_id)
+        run->job.is_interactive = queued.is_interactive;
     job_free(&queued);
 }
 

@@ -10,6 +10,7 @@
 #include "model/hostlist.h"
 #include "slurm/gres.h"
 #include "slurm/reply.h"
+#include "slurm/traits.h"
 
 static char *text_at(const json_t *item, const char *path)
 {
@@ -196,11 +197,14 @@ static void read_common(const json_t *item, struct job *job)
 }
 
 /* One odd job must not hide the rest, and a user can ask for any number of GPUs. */
-static int finish_job(struct job *job, struct error *err)
+static int finish_job(const json_t *item, struct job *job, struct error *err)
 {
     job->gpu_count = min64(job->gpu_count, JOB_MAX_SIZE);
     job->node_count = min64(job->node_count, JOB_MAX_SIZE);
     job->cpu_count = min64(job->cpu_count, UINT32_MAX);
+    job->memory_bytes = traits_memory_bytes(item, job);
+    job->is_interactive = traits_is_interactive(item, job);
+    traits_read_paths(item, job);
     job_fill(job);
     return job_validate(job, err);
 }
@@ -235,7 +239,7 @@ int decode_queued_job(const json_t *item, const struct map *nodes, struct jobs *
             max64(job->switched_s - job->start_s - reply_count(item, "pre_sus_time"), 0);
     job->exit_code = exit_code_of(item, job);
     read_gpus(item, nodes, job);
-    if (finish_job(job, err) < 0)
+    if (finish_job(item, job, err) < 0)
         return error_wrap(err, "cannot decode the queue");
     return 0;
 }
@@ -327,7 +331,7 @@ int decode_past_job(const json_t *item, struct jobs *jobs, struct error *err)
     settle_times(&job);
     job.exit_code = exit_code_of(item, &job);
     read_past_resources(item, &job);
-    if (finish_job(&job, err) < 0) {
+    if (finish_job(item, &job, err) < 0) {
         job_free(&job);
         return -1;
     }

@@ -6,4 +6,5 @@ sources = files(
   'devices.c',
   'gres.c',
   'reply.c',
+  'traits.c',
 )

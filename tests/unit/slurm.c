@@ -2,6 +2,7 @@
 #include <unistd.h>
 
 #include "base/file.h"
+#include "model/run_update.h"
 #include "slurm/decode.h"
 #include "slurm/devices.h"
 #include "slurm/reply.h"
@@ -149,6 +150,124 @@ TEST(states_and_exit_codes_are_read_by_their_type)
     check_job("'job_state':'CANCELLED','nodes':''", "CANCELLED 0-99 -1 0");
 }
 
+#define QUEUED "'job_state':'RUNNING','submit_time':5,'current_working_directory':'/w',"
+#define BATCH QUEUED "'batch_flag':true,"
+#define FOREGROUND QUEUED "'batch_flag':false,"
+#define PAST                                                                                       \
+    "'state':{'current':'FAILED'},'time':{'submission':5,'start':6,'end':9},"                      \
+    "'working_directory':'/w',"
+
+/* It lasts until the next call. */
+static const struct job *decoded(const char *fields)
+{
+    static struct jobs jobs;
+    json_t *item = parse("'job_id':17,'nodes':'n[3-4]','node_count':2,'cpus':6,'start_time':6,"
+                         "'name':'x%j','user_name':'al','user':'al'",
+                         fields);
+    struct error err;
+
+    jobs_free(&jobs);
+    assert_int_equal(json_at(item, "state") ? decode_past_job(item, &jobs, &err)
+                                            : decode_queued_job(item, NULL, &jobs, &err),
+                     0);
+    json_decref(item);
+    return &jobs.items[0];
+}
+
+TEST(memory_is_that_of_the_whole_job)
+{
+    static const struct {
+        const char *fields;
+        int64_t mib;
+    } cases[] = {
+        { BATCH "'tres_alloc_str':'gres/gpumem=9G,mem=62.50G','tres_req_str':'mem=1G'", 64000 },
+        { BATCH "'tres_alloc_str':'','tres_req_str':'mem=2T,node=2'", 2 << 20 },
+        { BATCH "'memory_per_node':{'set':true,'number':100}", 200 },
+        { BATCH "'memory_per_node':null,'memory_per_cpu':100", 600 },
+        { BATCH "'tres_alloc_str':'cpu=6,mem=nanG'", 0 },
+        { PAST "'tres':{'allocated':[{'type':'cpu','count':2},{'type':'mem','count':96}]}", 96 },
+    };
+
+    for (size_t i = 0; i < COUNT_OF(cases); i++)
+        assert_int_equal(decoded(cases[i].fields)->memory_bytes, cases[i].mib << 20);
+}
+
+TEST(sessions_and_notebooks_are_interactive)
+{
+    static const char *const sessions[] = {
+        FOREGROUND "'command':''",
+        FOREGROUND "'command':'/bin/bash'",
+        FOREGROUND "'command':'python','submit_line':'srun -G1 --pty python'",
+        BATCH "'name':'spawner-JupyterHub'",
+        BATCH "'name':'sys/dashboard/sys/bc_desktop'",
+        BATCH "'command':'/w/start-rstudio.sh'",
+        BATCH "'submit_line':'sbatch --wrap jupyter lab --no-browser'",
+        PAST "'submit_line':'/usr/bin/salloc -J mine'",
+        PAST "'name':'bash'",
+    };
+    static const char *const others[] = {
+        FOREGROUND "'command':'python'",
+        FOREGROUND "'command':'bash','name':'bash','submit_line':'srun bash train.sh'",
+        BATCH "'command':'/home/jupyter/train.sh'",
+        BATCH "'name':'bash'",
+        BATCH "'name':'interactive-segmentation'",
+        BATCH "'name':'jupyter-nbconvert'",
+        PAST "'name':'python'",
+    };
+
+    for (size_t i = 0; i < COUNT_OF(sessions); i++)
+        assert_true(decoded(sessions[i])->is_interactive);
+    for (size_t i = 0; i < COUNT_OF(others); i++)
+        assert_false(decoded(others[i])->is_interactive);
+}
+
+TEST(paths_are_absolute_and_expanded)
+{
+    static const char *const cases[][3] = {
+        { BATCH "'standard_output':''", "/w/slurm-17.out", "/w/slurm-17.out" },
+        { BATCH "'array_job_id':9,'array_task_id':3,'standard_error':'/e/%A_%3a-%j'",
+          "/w/slurm-9_3.out", "/e/9_003-17" },
+        { BATCH "'standard_output':'%x-%4j-%u-%N-%A-%s-%t-%%','standard_error':'a\\\\%j'",
+          "/w/x%j-0017-al-n3-17-batch-0-%", "/w/a%j" },
+        { BATCH "'standard_output':'%Q','stdout_expanded':'/w/q','standard_error':'%9'", "/w/q",
+          "" },
+        { BATCH "'job_state':'PENDING','standard_output':'%N'", "", "" },
+        { BATCH "'job_state':'PENDING','array_job_id':17,'array_task_id':null", "", "" },
+        { FOREGROUND "'command':'python'", "", "" },
+        { PAST "'stdout':'slurm-%j.out','stderr':''", "/w/slurm-17.out", "/w/slurm-17.out" },
+        { PAST "'name':'old'", "", "" },
+    };
+
+    for (size_t i = 0; i < COUNT_OF(cases); i++) {
+        const struct job *job = decoded(cases[i][0]);
+
+        assert_string_equal(job->output, cases[i][1]);
+        assert_string_equal(job->errors, cases[i][2]);
+    }
+}
+
+TEST(what_only_the_queue_told_outlasts_accounting)
+{
+    static const char *const seen[] = {
+        BATCH "'command':'jupyter.sh','tres_req_str':'mem=1M'",
+        BATCH "'command':'jupyter.sh','tres_req_str':'mem=1M','job_state':'PENDING'",
+    };
+
+    for (size_t i = 0; i < COUNT_OF(seen); i++) {
+        struct run run = { 0 };
+
+        run_seen_in_queue(&run, decoded(seen[i]), 5);
+        run_left_queue(&run, false, 7);
+        run_seen_in_history(&run, decoded(PAST "'name':'old'"));
+        assert_string_equal(run.job.state, "FAILED");
+        assert_string_equal(run.job.output, "/w/slurm-17.out");
+        assert_string_equal(run.job.errors, "/w/slurm-17.out");
+        assert_int_equal(run.job.memory_bytes, 1 << 20);
+        assert_true(run.job.is_interactive);
+        run_free(&run);
+    }
+}
+
 TEST(a_mask_of_tasks_becomes_a_list)
 {
     json_t *item = parse("'job_id':3,'state':{'current':'CANCELLED'},'nodes':'None assigned'",
@@ -210,6 +329,10 @@ int main(void)
         cmocka_unit_test(gres_detail_is_read_in_each_of_its_forms),
         cmocka_unit_test(gpus_that_cannot_be_placed_are_only_counted),
         cmocka_unit_test(states_and_exit_codes_are_read_by_their_type),
+        cmocka_unit_test(memory_is_that_of_the_whole_job),
+        cmocka_unit_test(sessions_and_notebooks_are_interactive),
+        cmocka_unit_test(paths_are_absolute_and_expanded),
+        cmocka_unit_test(what_only_the_queue_told_outlasts_accounting),
         cmocka_unit_test(a_mask_of_tasks_becomes_a_list),
         cmocka_unit_test(partitions_are_read_from_22_05s_text),
         cmocka_unit_test(a_reply_may_arrive_a_byte_at_a_time),
