@@ -22,6 +22,7 @@ enum {
     RECORD_PART_SAMPLES = 8,
     RECORD_EVENT = 9,
     RECORD_DISPLAY = 10,
+    RECORD_JOB = 11,
 };
 
 /* The low bits of a sample's first varint; the rest is the metric's id. */
@@ -154,6 +155,12 @@ void codec_encode(struct buf *out, const struct frame *frame)
         fields_put_record(out, RECORD_EVENT, event_fields, event);
     if (*frame->display.recorded)
         fields_put_record(out, RECORD_DISPLAY, display_fields, &frame->display);
+    if (frame->job) {
+        const size_t mark = wire_begin_record(out, RECORD_JOB);
+
+        job_encode(out, frame->job);
+        wire_end_record(out, mark);
+    }
     if (frame->snapshot) {
         const size_t mark = wire_begin_record(out, RECORD_SNAPSHOT);
 
@@ -264,6 +271,9 @@ static void decode_records(struct wire *in, struct frame *frame)
         } else if (type == RECORD_SNAPSHOT && !frame->snapshot) {
             frame->snapshot = xcalloc(1, sizeof(*frame->snapshot));
             snapshot_decode(&body, frame->snapshot);
+        } else if (type == RECORD_JOB && !frame->job) {
+            frame->job = xcalloc(1, sizeof(*frame->job));
+            job_decode(&body, frame->job);
         }
         in->failed |= body.failed || frame->gpus.count > NODE_MAX_GPUS ||
                       frame->health.count > 64 || frame->parts.count > FRAME_MAX_PARTS ||
@@ -308,5 +318,7 @@ int codec_decode(const char *data, size_t size, struct frame *frame, struct erro
         if (!event_is_valid(event))
             return error_set(err, "bad frame: an event's time or count is out of range");
     }
+    if (frame->job && job_validate_sizes(frame->job, err) < 0)
+        return error_wrap(err, "bad frame");
     return validate_gpus(frame, err);
 }

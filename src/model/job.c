@@ -9,6 +9,9 @@
 #include "model/fields.h"
 #include "model/names.h"
 
+#define BAD_ID "its id or CPU count is missing or out of range"
+#define BAD_TIME "a time is missing or out of range"
+
 enum {
     RECORD_FIELDS = 1,
     RECORD_HOLDING = 2,
@@ -111,7 +114,12 @@ static bool all_within(const int64_t *values, size_t count, int64_t high)
     return true;
 }
 
-int job_validate(const struct job *job, struct error *err)
+static int refuse(const struct job *job, const char *fault, struct error *err)
+{
+    return fault ? error_set(err, "job %" PRId64 ": %s", job->job_id, fault) : 0;
+}
+
+int job_validate_sizes(const struct job *job, struct error *err)
 {
     const int64_t times[] = { job->submit_s, job->start_s, job->end_s, job->switched_s,
                               job->suspended_s };
@@ -119,22 +127,35 @@ int job_validate(const struct job *job, struct error *err)
     const int64_t counts[] = { job->job_id, job->array_id, job->het_id, job->cpu_count };
     const char *fault = NULL;
 
-    if (!job->job_id || !all_within(counts, COUNT_OF(counts), UINT32_MAX))
-        fault = "its id or CPU count is missing or out of range";
-    else if (!name_is_valid(job->cluster))
-        fault = "its cluster has no usable name";
-    else if (!*job->state)
-        fault = "it has no state";
-    else if (!job->submit_s || !all_within(times, COUNT_OF(times), CLOCK_MAX_MS / SECOND_MS))
-        fault = "a time is missing or out of range";
+    if (!all_within(counts, COUNT_OF(counts), UINT32_MAX))
+        fault = BAD_ID;
+    else if (!all_within(times, COUNT_OF(times), CLOCK_MAX_MS / SECOND_MS))
+        fault = BAD_TIME;
     else if (!all_within(sizes, COUNT_OF(sizes), JOB_MAX_SIZE))
         fault = "it has too many nodes or GPUs";
+    else if (job->memory_bytes < 0)
+        fault = "its memory is negative";
     vec_each (holding, &job->holdings) {
         if (!name_is_valid(holding->node) || holding->slurm_index < 0 ||
             !(holding->share > 0 && holding->share <= 1))
             fault = "one of its GPUs has a bad node, index or share";
     }
-    return fault ? error_set(err, "job %" PRId64 ": %s", job->job_id, fault) : 0;
+    return refuse(job, fault, err);
+}
+
+int job_validate(const struct job *job, struct error *err)
+{
+    const char *fault = NULL;
+
+    if (!job->job_id)
+        fault = BAD_ID;
+    else if (!name_is_valid(job->cluster))
+        fault = "its cluster has no usable name";
+    else if (!*job->state)
+        fault = "it has no state";
+    else if (!job->submit_s)
+        fault = BAD_TIME;
+    return fault ? refuse(job, fault, err) : job_validate_sizes(job, err);
 }
 
 const char *job_only_node(const struct job *job)

@@ -78,6 +78,9 @@ void job_decode(struct wire *in, struct job *job);
 /* Checks what the rest of the program relies on: ids, times and sizes within bounds. */
 int job_validate(const struct job *job, struct error *err);
 
+/* The bounds alone, for a job that no scheduler has named. */
+int job_validate_sizes(const struct job *job, struct error *err);
+
 /* The name of its node; "" if it has several, or none. */
 const char *job_only_node(const struct job *job);
 
