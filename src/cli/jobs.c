@@ -2,6 +2,7 @@
 #include "base/log.h"
 #include "base/number.h"
 #include "cli/cli.h"
+#include "cli/job_log.h"
 #include "model/names.h"
 #include "report/compare.h"
 #include "report/print.h"
@@ -70,6 +71,8 @@ const struct cli_command jobs_command = {
 static const struct option_spec job_flags[] = {
     { "compare", 0, "OTHER", NULL, "set it beside another job" },
     { "all", 0, NULL, NULL, "a row for every GPU or task, however many there are" },
+    { "log", 0, NULL, NULL, "search the job's output for NCCL's network, and for errors" },
+    { "log-file", 0, "FILE", NULL, "the same, in this file" },
     { 0 },
 };
 
@@ -103,17 +106,31 @@ static int compare_with(struct options *options, const struct command_spec *spec
     return status;
 }
 
+static bool wants_log(const struct options *options)
+{
+    return options_get(options, "log") || options_get(options, "log-file");
+}
+
 static int run_job(struct options *options, const struct command_spec *spec)
 {
     int status;
-    json_t *report = fetch_report(options, spec, options->operands.items[0], &status);
+    json_t *report;
+
+    if (wants_log(options) && (options_get(options, "compare") || options_get(options, "csv")))
+        return options_misuse(spec, "--log goes with neither --compare nor --csv");
+    report = fetch_report(options, spec, options->operands.items[0], &status);
 
     if (!report)
         return status;
-    if (options_get(options, "compare"))
+    if (wants_log(options))
+        job_log_add(report, options_get(options, "log-file"));
+    if (options_get(options, "compare")) {
         status = compare_with(options, spec, report);
-    else if (!cli_print_data(options, report, print_gpu_columns, json_at(report, "gpus")))
+    } else if (!cli_print_data(options, report, print_gpu_columns, json_at(report, "gpus"))) {
         print_report_in_full(report, options_get(options, "all"));
+        if (wants_log(options))
+            job_log_print(report);
+    }
     cli_warn_if_stale(report);
     json_decref(report);
     return status;
@@ -126,6 +143,7 @@ const struct cli_command job_command = {
               .options = { job_flags, cli_output_options, cli_hub_options },
               .examples = "  sweat job 4821\n"
                           "  sweat job 4821 --compare 4830\n"
+                          "  sweat job 4821 --log\n"
                           "  sweat job 4821_7      one task of an array\n"
                           "  sweat job 4821+0      one component of a heterogeneous job\n" },
     .operand_count = 1,

@@ -8,6 +8,8 @@ sources = files(
   'explain_merge.c',
   'explain_run.c',
   'findings.c',
+  'job_log.c',
+  'job_log_signs.c',
   'jobs.c',
   'ledger.c',
   'main.c',
