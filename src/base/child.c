@@ -17,6 +17,12 @@
 pid_t child_start(const char *program, const char *const argv[], int out_fd, int err_fd,
                   struct error *err)
 {
+    return child_start_with_input(program, argv, -1, out_fd, err_fd, err);
+}
+
+pid_t child_start_with_input(const char *program, const char *const argv[], int in_fd, int out_fd,
+                             int err_fd, struct error *err)
+{
     posix_spawn_file_actions_t files;
     posix_spawnattr_t attributes;
     sigset_t signals;
@@ -26,7 +32,10 @@ pid_t child_start(const char *program, const char *const argv[], int out_fd, int
     posix_spawn_file_actions_init(&files);
     posix_spawn_file_actions_adddup2(&files, out_fd, STDOUT_FILENO);
     posix_spawn_file_actions_adddup2(&files, err_fd, STDERR_FILENO);
-    posix_spawn_file_actions_addopen(&files, STDIN_FILENO, "/dev/null", O_RDONLY, 0);
+    if (in_fd >= 0)
+        posix_spawn_file_actions_adddup2(&files, in_fd, STDIN_FILENO);
+    else
+        posix_spawn_file_actions_addopen(&files, STDIN_FILENO, "/dev/null", O_RDONLY, 0);
     posix_spawnattr_init(&attributes);
     posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETSIGMASK | POSIX_SPAWN_SETSIGDEF |
                                               POSIX_SPAWN_SETPGROUP);

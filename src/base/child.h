@@ -12,6 +12,10 @@
 pid_t child_start(const char *program, const char *const argv[], int out_fd, int err_fd,
                   struct error *err);
 
+/* The same, with in_fd as its stdin. */
+pid_t child_start_with_input(const char *program, const char *const argv[], int in_fd, int out_fd,
+                             int err_fd, struct error *err);
+
 /* Kills the child's group and waits briefly. False if the child lingers, as one does that is stuck
  * inside the kernel: it must then be reaped later. */
 bool child_kill(pid_t pid);

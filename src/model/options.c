@@ -77,7 +77,7 @@ static int read_flags(struct options *options, const struct command_spec *spec,
     int status = OPTIONS_GO_ON;
     int code;
 
-    buf_puts(&letters, "-:");
+    buf_puts(&letters, spec->operands_end_options ? "+:" : "-:");
     for (size_t i = 0; i < all->count; i++) {
         const struct option_spec *option = all->items[i];
 

@@ -20,6 +20,7 @@ struct command_spec {
     const char *summary;
     const struct option_spec *options[3]; /* tables; --config, --help and --version are added */
     const char *examples;
+    bool operands_end_options; /* they are another command, with flags of its own */
 };
 
 struct options {

@@ -11,6 +11,7 @@
 #include "base/text.h"
 
 #define MAX_FOLDERS 4096
+#define MAX_TREE 65536
 #define MAX_ANCESTORS 64
 
 /* Small enough for every task's to be added up. */
@@ -84,14 +85,32 @@ static void list_pids(struct gauge *gauge, const char *top, struct tasks *pids)
     strings_free(&folders);
 }
 
-void tasks_read(struct tasks *tasks, struct gauge *gauge, const char *folder)
+/* Each thread has children of its own. A kernel may be built without these lists. */
+static void list_descendants(struct gauge *gauge, struct tasks *pids)
 {
-    struct tasks pids = { 0 };
+    for (size_t i = 0; i < pids->count && i < MAX_TREE; i++) {
+        char *folder = xasprintf("proc/%" PRId64 "/task", pids->items[i].pid);
+        struct strings threads = { 0 };
+        int64_t pid;
 
-    list_pids(gauge, folder, &pids);
-    vec_sort(&pids, compare_tasks);
-    tasks->is_partial = pids.is_partial;
-    vec_each (task, &pids) {
+        file_list_folders(gauge->config->root_fd, folder, &threads);
+        vec_each (thread, &threads) {
+            const char *at = gauge_read(gauge, NULL, "%s/children", *thread);
+
+            pids->is_partial |= !at && gauge_exists(gauge, "%s", *thread);
+            for (; at && number_scan(&at, &pid); text_skip(&at, " "))
+                vec_push(pids)->pid = pid;
+        }
+        strings_free(&threads);
+        free(folder);
+    }
+}
+
+static void read_listed(struct tasks *tasks, struct gauge *gauge, struct tasks *pids)
+{
+    vec_sort(pids, compare_tasks);
+    tasks->is_partial = pids->is_partial;
+    vec_each (task, pids) {
         if (tasks->count && vec_last(tasks)->pid == task->pid)
             continue;
         if (read_task(gauge, task))
@@ -101,7 +120,30 @@ void tasks_read(struct tasks *tasks, struct gauge *gauge, const char *folder)
         else if (!task->pid || kill((pid_t)task->pid, 0) == 0 || errno == EPERM)
             tasks->is_partial = true;
     }
+}
+
+void tasks_read(struct tasks *tasks, struct gauge *gauge, const char *folder)
+{
+    struct tasks pids = { 0 };
+
+    list_pids(gauge, folder, &pids);
+    read_listed(tasks, gauge, &pids);
     tasks_free(&pids);
+}
+
+void tasks_read_tree(struct tasks *tasks, struct gauge *gauge, int64_t pid)
+{
+    struct tasks pids = { 0 };
+
+    vec_push(&pids)->pid = pid;
+    list_descendants(gauge, &pids);
+    read_listed(tasks, gauge, &pids);
+    tasks_free(&pids);
+}
+
+bool tasks_has(const struct tasks *tasks, int64_t pid)
+{
+    return find(tasks, pid);
 }
 
 void tasks_free(struct tasks *tasks)

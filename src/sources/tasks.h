@@ -12,7 +12,11 @@ struct tasks {
 
 /* Reads every process in the cgroup's folder and below it. */
 void tasks_read(struct tasks *tasks, struct gauge *gauge, const char *folder);
+
+/* Reads a process and its descendants. */
+void tasks_read_tree(struct tasks *tasks, struct gauge *gauge, int64_t pid);
 void tasks_free(struct tasks *tasks);
+bool tasks_has(const struct tasks *tasks, int64_t pid);
 
 /* Resident memory. Pages that processes share count once for each. NAN if it is not known. */
 double tasks_memory_bytes(const struct tasks *tasks);

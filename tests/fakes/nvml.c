@@ -1,6 +1,7 @@
 /* A stand-in for libnvidia-ml.so.1. It measures nothing: its answers come from files (keys.h).
  *
- *   driver    fault: "hang", or the status that nvmlInit returns
+ *   driver    fault: "hang", or the status that nvmlInit returns; devices: a folder of files
+ *             nvidiaMINOR, where a GPU whose file a device cgroup denies is left out of the count
  *   gpuINDEX  uuid, minor, bus, name; util, mem_activity (%), mem_used, mem_total (MiB), power,
  *             power_limit (W), temperature, fan, sm_clock, mem_clock; pids, mps_pids; the keys of
  *             nvml_*.c; and fault: "hang", "crash", or the status that every call returns
@@ -18,6 +19,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 static struct device devices[MAX_GPUS];
 
@@ -98,17 +100,30 @@ int nvmlShutdown(void)
     return SUCCESS;
 }
 
+static bool is_hidden(uint32_t index)
+{
+    char folder[VALUE_SIZE], path[2 * VALUE_SIZE];
+
+    if (!read_key("driver", -1, "devices", folder))
+        return false;
+    snprintf(path, sizeof(path), "%s/nvidia%g", folder, read_number("gpu", index, "minor", -1));
+    return access(path, R_OK) < 0 && errno == EPERM;
+}
+
 int nvmlDeviceGetCount_v2(uint32_t *count)
 {
     char value[VALUE_SIZE];
 
-    for (*count = 0; *count < MAX_GPUS && read_key("gpu", *count, "uuid", value);)
-        ++*count;
+    *count = 0;
+    for (uint32_t index = 0; index < MAX_GPUS && read_key("gpu", index, "uuid", value); index++)
+        *count += !is_hidden(index);
     return SUCCESS;
 }
 
 int nvmlDeviceGetHandleByIndex_v2(uint32_t index, struct device **device)
 {
+    for (uint32_t before = 0; before <= index && index < MAX_GPUS; before++)
+        index += is_hidden(before);
     if (index >= MAX_GPUS)
         return INVALID_ARGUMENT;
     devices[index].stem = "gpu";
