@@ -74,6 +74,10 @@ array or heterogeneous job it lists the parts, and names an array's outliers.
 	Sets the job beside another. The JSON has both reports as *runs*, and the
 	other's *elapsed_ratio* and *gpu_seconds_ratio* once both have completed.
 
+*--log*; *--log-file* _FILE_
+	Also searches the job's output, with your own rights, for the network that
+	NCCL chose, for time-outs, and for errors of memory. The second names the file.
+
 ## sweat explain _FILE_...
 
 Gives the same report on recordings, and on logs of *nvidia-smi*, *dcgmi dmon* or
@@ -93,6 +97,10 @@ false, times count from the log's start.
 
 *--all*
 	As for *sweat job*.
+
+## sweat run -- _COMMAND_
+
+Runs a command, records its GPUs and reports on them. See *sweat-run*(1).
 
 ## sweat nodes
 

@@ -138,6 +138,8 @@ static json_t *make_report(struct told_run *told, const struct merge *merge)
     drop_made_up(report, told, merge->has_clock);
     add_files(report, merge);
     note_missed_nodes(report, told);
+    vec_each (note, &told->notes)
+        report_note(report, "%s", *note);
     note_coarseness(report, merge);
     summary_free(&summary);
     return report;

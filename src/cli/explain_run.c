@@ -4,10 +4,12 @@
 
 #include "base/number.h"
 #include "base/text.h"
+#include "cli/run_frames.h"
 
 /* More than any one job has. */
 #define MAX_GPUS 16384
 #define MAX_INCIDENTS 1024
+#define MAX_NOTES 32
 
 struct told_gpu {
     struct gpu gpu;
@@ -28,10 +30,14 @@ static size_t position_of(struct told_run *told, const char *key, size_t next)
     return *position;
 }
 
+static const char *node_name(const struct merged_frame *merged)
+{
+    return text_equal(merged->frame.node, INPUT_UNNAMED) ? merged->file->label : merged->frame.node;
+}
+
 static size_t find_node(struct told_run *told, const struct merged_frame *merged)
 {
-    const char *name =
-        text_equal(merged->frame.node, INPUT_UNNAMED) ? merged->file->label : merged->frame.node;
+    const char *name = node_name(merged);
     const size_t node = position_of(told, name, told->nodes.count);
 
     if (node == told->nodes.count) {
@@ -109,21 +115,33 @@ static void take_process(struct gpu_slice *gpu, const struct owner *owner, const
 }
 
 /* What a frame says once, however many windows it covers. */
-static void take_news(struct told_run *told, const struct frame *frame, size_t node)
+static void take_news(struct told_run *told, const struct merged_frame *merged)
 {
+    const struct frame *frame = &merged->frame;
+    const char *node = node_name(merged);
+    const bool is_last =
+        merged->file->has_ended && frame_span(frame).to_ms == merged->file->span.to_ms;
+
+    vec_each (health, &frame->health) {
+        if (is_last && text_equal(health->source, RUN_SOURCE) && told->notes.count < MAX_NOTES)
+            *vec_push(&told->notes) = xasprintf("%s: %s.", node, health->message);
+    }
     if (frame->job && !told->run.job.end_s) {
+        /* Not every node is told the limit. */
+        const int64_t limit_s = told->run.job.time_limit_s;
+
         job_free(&told->run.job);
         job_copy(&told->run.job, frame->job);
+        told->run.job.time_limit_s = frame->job->time_limit_s ? frame->job->time_limit_s : limit_s;
     }
     vec_each (event, &frame->events) {
         struct incident *incident = told->incidents.count ? vec_last(&told->incidents) : NULL;
 
         if (event->kind != EVENT_XID || told->incidents.count == MAX_INCIDENTS ||
-            (incident && text_equal(incident->node, told->nodes.items[node]) &&
-             event_fold(&incident->event, event)))
+            (incident && text_equal(incident->node, node) && event_fold(&incident->event, event)))
             continue;
         incident = vec_push(&told->incidents);
-        text_copy(incident->node, sizeof(incident->node), told->nodes.items[node]);
+        text_copy(incident->node, sizeof(incident->node), node);
         incident->event = *event;
     }
 }
@@ -156,8 +174,6 @@ static void take_frame(struct told_run *told, const struct merged_frame *merged,
         if (gpus[process->gpu] != SIZE_MAX)
             take_process(&told->gpu_slices.items[gpus[process->gpu]], &process->owner, frame->job);
     }
-    if (frame->start_ms >= span.from_ms)
-        take_news(told, frame, node);
 }
 
 static void step(struct told_run *told, const struct merge *merge, struct span span)
@@ -174,8 +190,15 @@ static void step(struct told_run *told, const struct merge *merge, struct span s
     vec_each (host, &told->host_slices)
         *host = (struct host_slice){ 0 };
     vec_each (merged, &merge->frames) {
-        if (span_length_ms(span_intersect(frame_span(&merged->frame), span)))
+        const struct frame *frame = &merged->frame;
+
+        if (!span_length_ms(span_intersect(frame_span(frame), span)))
+            continue;
+        /* A login node's frames tell only of the job. */
+        if (frame->gpus.count || frame->samples.count)
             take_frame(told, merged, span);
+        if (frame->start_ms >= span.from_ms)
+            take_news(told, merged);
     }
     for (size_t i = 0; i < told->gpus.count; i++) {
         struct gpu_slice *gpu = &told->gpu_slices.items[i];
@@ -247,6 +270,7 @@ void told_run_free(struct told_run *told)
     run_free(&told->run);
     diagnose_destroy(told->diagnosis);
     strings_free(&told->nodes);
+    strings_free(&told->notes);
     vec_free(&told->incidents);
     vec_free(&told->gpus);
     vec_free(&told->gpu_slices);

@@ -13,6 +13,7 @@ struct told_run {
     struct span span;
     struct diagnosis *diagnosis;
     struct strings nodes;
+    struct strings notes;       /* where `sweat run` was unsure */
     struct incidents incidents; /* tied to allocations only by told_run_finish */
     bool has_util;
 

@@ -80,7 +80,7 @@ static int read_flags(struct options *options, const struct command_spec *spec,
     int status = OPTIONS_GO_ON;
     int code;
 
-    buf_puts(&letters, "-:");
+    buf_puts(&letters, spec->operands_end_options ? "+:" : "-:");
     for (const char *start = NUMBER_STARTS; *start; start++)
         buf_printf(&letters, "%c::", *start);
     for (size_t i = 0; i < all->count; i++) {

@@ -33,7 +33,7 @@ def jobs(lab):
         "no process": lab.sbatch("-w", first, one, "-J", ODD_NAME, script="$JOB 900"),
         "suspended": lab.sbatch("-w", second, one, script="$JOB 900 util=70"),
         "requeued": lab.sbatch("-w", second, one,
-                               script="$JOB 900 util=$((SLURM_RESTART_COUNT ? 30 : 90))"),
+                               script="$JOB 900 util=$((SLURM_RESTART_COUNT ? 60 : 90))"),
         "het": lab.run("sbatch", "--parsable", "-D", "/tmp", "-o", "/dev/null", one, ":", one,
                        "--wrap", "sleep 900", user="alice").stdout.strip(),
     }
@@ -99,7 +99,7 @@ def test_a_requeue_is_a_new_run_and_a_suspension_is_not_idle(lab, jobs):
     second = lab.report(requeued, lambda new: new["run"] != first["run"] and is_working(new))
     old = lab.json("job", first["run"])
     assert (old["state"], old["start"]) == ("REQUEUED", first["start"]) and shows(old, 90)
-    assert second["state"] == "RUNNING" and shows(second, 30)
+    assert second["state"] == "RUNNING" and shows(second, 60)
     assert [other["run"] for other in second["other_runs"]] == [first["run"]]
 
 
