@@ -3,6 +3,7 @@ pages = [
   'sweat.1',
   'sweat-stat.1',
   'sweat-signal.1',
+  'sweat-sim.1',
   'libsweat.3',
   'sweat.conf.5',
   'sweat-agent.8',

@@ -32,8 +32,9 @@ uses = {
   'agent': ['sources', 'slurm', 'client'],
   'hub': ['slurm', 'report', 'store', 'client', 'microhttpd', 'gnutls'],
   'cli': ['sources', 'logs', 'slurm', 'report', 'client', 'lib'],
+  'sim': ['client'],
 }
-program_names = {'agent': 'sweat-agent', 'hub': 'sweat-hub', 'cli': 'sweat'}
+program_names = {'agent': 'sweat-agent', 'hub': 'sweat-hub', 'cli': 'sweat', 'sim': 'sweat-sim'}
 
 layers = {}
 program_specs = {}

@@ -6,6 +6,9 @@
 /* More GPUs or MIG slices than any node has. */
 #define NODE_MAX_GPUS 256
 
+/* How the names of sweat-sim's GPU types start. */
+#define SIMULATED_GPU_TYPE "sim-"
+
 /* A node as the scheduler sees it. Strings are owned. */
 struct node {
     char *name;

@@ -1,0 +1,24 @@
+/* The simulated users: what they submit, and when. */
+#pragma once
+
+#include "sim/cluster.h"
+
+enum scenario {
+    SCENARIO_MIXED, /* days that go through every episode, with mostly healthy jobs */
+    SCENARIO_JOBS,  /* short jobs, as many of one pattern as of another */
+    SCENARIO_QUEUE, /* plain jobs, in episodes of a random order */
+};
+
+/* -1 for a name that is no scenario's. */
+int scenario_named(const char *name);
+
+struct demand;
+
+/* Borrows the cluster. In a mixed scenario, most findings are open at present_s. */
+struct demand *demand_create(struct cluster *cluster, enum scenario scenario, int64_t present_s);
+
+/* Accepts NULL. */
+void demand_destroy(struct demand *demand);
+
+/* Submits what is due before the next frame. */
+void demand_step(struct demand *demand);

@@ -1,0 +1,13 @@
+sources = files(
+  'card.c',
+  'cluster.c',
+  'demand.c',
+  'feed.c',
+  'main.c',
+  'patterns.c',
+  'readings.c',
+  'scheduler.c',
+  'script.c',
+  'shapes.c',
+  'truth.c',
+)
