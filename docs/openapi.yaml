@@ -57,7 +57,7 @@ paths:
       summary: The hub, the caller, and the cluster's totals
       x-roles: [user, admin]
       responses:
-        "200": {description: "version, time, caller (role, user), scheduler, and counts: agents by status, gpus by state, jobs by Slurm state"}
+        "200": {description: "version, time, simulated (whether sweat-sim feeds the hub), caller (role, user), scheduler, and counts: agents by status, gpus by state, jobs by Slurm state"}
   /api/v1/metrics:
     get:
       summary: The catalogue

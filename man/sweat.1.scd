@@ -193,7 +193,8 @@ Lists the metrics. It needs no hub.
 
 ## sweat status
 
-Shows the hub, who it takes you for, the age of Slurm's data, and totals.
+Shows the hub, who it takes you for, the age of Slurm's data, and totals. It
+says so if the cluster is one that *sweat-sim*(1) simulates.
 
 ## sweat doctor
 

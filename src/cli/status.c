@@ -45,6 +45,8 @@ static int run_status(struct options *options, const struct command_spec *spec)
     if (!cli_print_data(options, status, NULL, NULL)) {
         print_line("Hub        %s, version %s", options->settings.client.hub,
                    json_text_at(status, "version"));
+        if (json_is_true(json_at(status, "simulated")))
+            print_line("Cluster    SIMULATED: its nodes, jobs and readings are made up");
         print_line("You        %s%sin the %s role", user, *user ? ", " : "",
                    json_text_at(status, "caller.role"));
         print_scheduler(json_at(status, "scheduler"));

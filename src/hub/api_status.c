@@ -1,4 +1,5 @@
 /* The hub and the cluster as a whole. */
+#include "base/text.h"
 #include "hub/api.h"
 #include "hub/census.h"
 #include "hub/poller.h"
@@ -19,6 +20,17 @@ static void count(json_t *counts, const char *key, int64_t more)
     json_put_int(counts, key, json_int_at(counts, key) + more);
 }
 
+static bool is_simulated(const struct hub *hub)
+{
+    vec_each (node, &hub->schedule.layout.nodes) {
+        const char *type = node->gpu_type;
+
+        if (text_skip(&type, SIMULATED_GPU_TYPE))
+            return true;
+    }
+    return false;
+}
+
 void api_status(struct hub *hub, struct request *request)
 {
     json_t *status = json_object();
@@ -30,6 +42,7 @@ void api_status(struct hub *hub, struct request *request)
 
     json_put_text(status, "version", SWEAT_VERSION);
     json_put_int(status, "time", request->now_ms / SECOND_MS);
+    json_put_bool(status, "simulated", is_simulated(hub));
     json_put_text(caller, "role", role_name(request->caller.role));
     json_put_text(caller, "user", request->caller.user);
     json_object_set_new(status, "scheduler", poller_status(hub, request->now_ms));
