@@ -4,7 +4,7 @@ PREFIX ?= /usr/local
 MESON_FLAGS ?=
 PYTHON ?= /usr/bin/python3
 
-.PHONY: build run test test-vm gpu-bundle gpu-check lint format install clean
+.PHONY: build run demo bench test test-vm gpu-bundle gpu-check lint format install clean
 
 build:
 	@scripts/packages build
@@ -13,6 +13,12 @@ build:
 
 run: build
 	@scripts/run $(BUILD)
+
+demo: build
+	@scripts/demo $(BUILD)
+
+bench: build
+	$(PYTHON) bench/diagnosis.py --build $(BUILD) $(BENCH_FLAGS)
 
 test:
 	@scripts/packages build test

@@ -1,0 +1,135 @@
+"""Precision and recall of each state and finding, on simulated jobs and clusters."""
+import argparse
+import json
+import sys
+import tempfile
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Optional
+
+from hub import BenchError, Hub, Json, wait_for
+from score import OF_CLUSTERS, OF_JOBS, OF_NODES, SPELLS, VERDICTS, Score
+
+GOAL = 0.95
+LEAST_CASES = 50
+NAMES = {"STATE": VERDICTS + SPELLS, "FINDING": OF_JOBS + OF_NODES + OF_CLUSTERS}
+
+
+@dataclass
+class Cluster:
+    scenario: str
+    nodes: int
+    gpus: int
+    history: str
+    poll: str = "10s"
+
+
+CLUSTERS = (
+    *[Cluster("jobs", 32, 4, "6h")] * 6, *[Cluster("jobs", 16, 8, "6h")] * 2,
+    *[Cluster("queue", 1, 4, "6d", "60s")] * 3, *[Cluster("queue", 2, 2, "6d", "60s")] * 2,
+)
+
+
+@dataclass
+class Outcome:
+    source: str
+    truth: Json
+    reports: list[Json]  # in the order of the truth's jobs
+    findings: list[Json]
+
+
+def read_report(hub: Hub, job: Json) -> Json:
+    def judged() -> Optional[Json]:
+        report = hub.call("GET", f"jobs/{job['run']}")
+        return None if any("still going" in note for note in report["notes"]) else report
+    return wait_for(f"the diagnosis of job {job['id']}", judged)
+
+
+def run_cluster(build: Path, cluster: Cluster, seed: int) -> Outcome:
+    flags = (f"--seed {seed} --scenario {cluster.scenario} --nodes {cluster.nodes} "
+             f"--gpus {cluster.gpus} --history {cluster.history}")
+    with tempfile.TemporaryDirectory(prefix="sweat-bench.") as folder, \
+            Hub(build, Path(folder), cluster.poll) as hub:
+        truth = hub.simulate(*flags.split())
+        reports = [read_report(hub, job) for job in truth["jobs"]]
+        try:
+            findings = [{**item, "run": None}
+                        for item in hub.items("findings", since=truth["start"])
+                        if item["kind"] not in OF_JOBS]
+        except BenchError as error:
+            print(f"no findings of nodes or of the cluster: {error}", file=sys.stderr)
+            findings = []
+    listed = {(item["kind"], item["start"], *item["nodes"]) for item in findings}
+    findings += [{**item, "run": job["run"]} for job, report in zip(truth["jobs"], reports)
+                 for item in report["findings"]
+                 if (item["kind"], item["start"], *item["nodes"]) not in listed]
+    return Outcome(flags, truth, reports, findings)
+
+
+def print_table(score: Score) -> list[str]:
+    """Returns the names that fall short."""
+    short = []
+    for title, names in NAMES.items():
+        print(f"\n{title:18} PRECISION  RECALL   FOUND  MISSED   FALSE")
+        for name in names:
+            tally = score.tallies[name]
+            rates = (tally.precision(), tally.recall())
+            precision, recall = ("-" if rate is None else f"{rate:.3f}" for rate in rates)
+            remark = (f"  under {GOAL}" if any(rate is not None and rate < GOAL for rate in rates)
+                      else "  too few cases" if tally.found + tally.missed < LEAST_CASES else "")
+            print(f"{name:18} {precision:>9} {recall:>7} {tally.found:7} {tally.missed:7} "
+                  f"{tally.false:7}{remark}")
+            short += [name] if remark else []
+    return short
+
+
+def print_misses(score: Score) -> None:
+    for miss in sorted(score.misses, key=lambda miss: miss.name):
+        print(f"{miss.name}: {miss.what}\n  sweat-sim {miss.source}")
+        if miss.job:
+            given = {key: value for key, value in miss.job["parameters"].items() if value}
+            print(f"  job {miss.job['id']}, {miss.job['pattern']}, {miss.job['gpu_type']}: "
+                  f"{json.dumps(given)}")
+
+
+def main() -> int:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--build", type=Path, default=Path("build"), help="the programs' folder")
+    parser.add_argument("--seed", type=int, default=1, help="which clusters to simulate (1)")
+    parser.add_argument("--misses", action="store_true", help="list each miss and false alarm")
+    options = parser.parse_args()
+    score = Score()
+    print(f"Diagnosis of SIMULATED jobs and clusters, seed {options.seed}. This takes minutes.",
+          flush=True)
+    pool = ThreadPoolExecutor(3)
+    try:
+        for outcome in pool.map(
+                lambda at: run_cluster(options.build.resolve(), CLUSTERS[at],
+                                       options.seed * 100 + at), range(len(CLUSTERS))):
+            for job, report in zip(outcome.truth["jobs"], outcome.reports):
+                score.add_job(outcome.source, job, report)
+            score.add_findings(outcome.source, outcome.truth, outcome.findings)
+    except (BenchError, OSError) as error:
+        print(f"{parser.prog}: {error}", file=sys.stderr)
+        return 1
+    finally:
+        pool.shutdown(cancel_futures=True)
+    if options.misses:
+        print_misses(score)
+    rarest, count = score.patterns.most_common()[-1]
+    print(f"{sum(score.patterns.values())} whole jobs of {len(score.patterns)} patterns, in "
+          f"{len(CLUSTERS)} clusters. The rarest pattern is {rarest}, with {count}.")
+    short = print_table(score)
+    print(f"\nHealthy jobs called idle or hung: {score.wronged} of {score.healthy}")
+    if count < LEAST_CASES:
+        short.append(f"too few jobs of {rarest}")
+    if short or score.wronged:
+        print(f"FAILED: {', '.join(short + ['healthy jobs'] * bool(score.wronged))}. "
+              "--misses lists each case.")
+    print("All of these figures are simulated. Real jobs are more varied.")
+    return 1 if short or score.wronged else 0
+
+
+if __name__ == "__main__":
+    sys.exit(main())

@@ -1,0 +1,148 @@
+"""sweat-sim, `make demo`, and the benchmark's way of counting."""
+import json
+import re
+import signal
+import subprocess
+import sys
+import time
+
+import pytest
+
+from harness.hub import Hub
+from harness.process import BUILD, ROOT, environment, run, wait_for
+
+sys.path.insert(0, str(ROOT / "bench"))
+from score import Score, Tally  # noqa: E402
+
+
+def simulate(hub, *flags, status=0):
+    token, truth = hub.folder / "scheduler.token", hub.folder / "truth.json"
+    token.write_text(hub.token("scheduler", "scheduler"))
+    result = run([BUILD / "sweat-sim", "--hub", hub.url, "--token-file", hub.data / "agent.token",
+                  "--scheduler-token-file", token, "--truth", truth, *flags], status)
+    return result.stderr if status else json.loads(truth.read_text())
+
+
+def test_the_hub_sees_what_was_planted(hub):
+    assert not hub.get("status")["simulated"] and "SIMULATED" not in hub.cli("status").stdout
+    truth = simulate(hub, "--scenario", "jobs", "--nodes", "6", "--history", "50m")
+    assert hub.get("status")["simulated"] and "SIMULATED" in hub.cli("status").stdout
+    assert truth["simulated"] and truth["end"] - truth["start"] == 3000
+    score = Score()
+    for job in truth["jobs"]:
+        report = hub.report(job["run"])
+        assert (report["id"], report["start"], report["end"]) == (job["id"], job["start"],
+                                                                  job["end"])
+        assert report["name"].startswith("sim-") and not report["disagreements"]
+        assert all(gpu["model"].startswith("Simulated") for gpu in report["gpus"] if gpu["model"])
+        score.add_job("", job, report)
+    assert score.patterns.total() >= 8 and not score.misses
+
+
+def test_a_seed_gives_one_cluster(tmp_path):
+    def planted(name, seed):
+        (tmp_path / name).mkdir()
+        hub = Hub(tmp_path / name).start()
+        try:
+            truth = simulate(hub, "--seed", seed, "--nodes", "2", "--history", "10m")
+            power = hub.series("gpu.power", node="sim01", since=truth["start"], until=truth["end"],
+                               period="10s")
+        finally:
+            hub.stop()
+        return ([(job["pattern"], job["start"] - truth["start"], job["parameters"])
+                 for job in truth["jobs"]], [list(series.values()) for series in power])
+    first, again, other = planted("a", "7"), planted("b", "7"), planted("c", "8")
+    assert first == again and all(first) and first[0] != other[0] and first[1] != other[1]
+
+
+def test_a_hub_with_a_scheduler_of_its_own_gets_no_readings(hub):
+    hub.poll(int(time.time()))
+    assert "a hub of its own" in simulate(hub, "--history", "10m", status=1)
+    assert hub.get("nodes")["items"] == []
+
+
+@pytest.mark.parametrize("flags, cause", [
+    ("--nodes 0", "from 1 to 10000"), ("--gpus 17", "from 1 to 16"), ("--seed x", "--seed: 'x'"),
+    ("--history 15s", "multiple of 10s"), ("--poll 1h", "--poll"), ("--scenario x", "mixed, jobs"),
+    ("--token-file=", "--token-file is needed")])
+def test_wrong_usage_is_named(hub, flags, cause):
+    assert cause in simulate(hub, *flags.split(), status=2)
+
+
+def test_the_hub_is_never_taken_from_the_environment(hub):
+    assert "--hub is needed" in run([BUILD / "sweat-sim"], 2, SWEAT_HUB=hub.url).stderr
+
+
+def test_the_manual_has_every_flag_and_pattern():
+    page = (ROOT / "man" / "sweat-sim.1.scd").read_text()
+    flags = re.findall(r"^ {2}.{4}(--[a-z-]+)", run([BUILD / "sweat-sim", "--help"]).stdout, re.M)
+    names = re.findall(r'^    \{ "(\w+)"', (ROOT / "src" / "sim" / "patterns.c").read_text(), re.M)
+    manual = (ROOT / "docs" / "simulation.md").read_text()
+    assert flags and [flag for flag in flags if f"{flag}*" not in page] == []
+    assert names and [name for name in names if f"`{name}`" not in manual] == []
+
+
+def test_make_demo_goes_on_live_and_cleans_up(tmp_path):
+    output, temporary = tmp_path / "output", tmp_path / "tmp"
+    temporary.mkdir()
+    with open(output, "w") as file:
+        script = subprocess.Popen([ROOT / "scripts" / "demo", BUILD], stdout=file, stderr=file,
+                                  env=environment(TMPDIR=temporary, HISTORY="40m"))
+    try:
+        wait_for(lambda: "Ctrl-C" in output.read_text() or script.poll() is not None, 60)
+        text = output.read_text()
+        assert "SIMULATED" in text and "12 reporting" in text
+        settings = "\n".join(re.findall(r"^  export .*", text, re.M))
+        advice = "\n".join(re.findall(r"^  (?:export|sweat) .*", text, re.M))
+        assert all(re.search(rf"sweat job \d+ +# {verdict}", text)
+                   for verdict in ("hung", "starved", "idle", "light"))
+        assert "sim-deadlock" in run(["sh", "-ec", advice]).stdout
+
+        def polled():
+            status = run(["sh", "-ec", f"{settings}\nsweat status --json"]).stdout
+            return json.loads(status)["scheduler"]["time"]
+        before = polled()
+        wait_for(lambda: polled() > before, 30)
+    finally:
+        script.send_signal(signal.SIGTERM)
+        assert script.wait(20) == 0
+    assert not list(temporary.iterdir())
+
+
+def planted_job(**changes):
+    return {"run": "a", "pattern": "steady", "complete": True, "healthy": True, "findings": [],
+            "verdicts": ["working"], "parameters": {"nodes": 1, "gpus": 2, "startup_s": 200},
+            "seconds": {"startup": [300, 400], "suspended": [0, 0], "unknown": [0, 0],
+                        "down": [0, 0]}, **changes}
+
+
+def test_the_benchmark_counts_wrong_states():
+    score = Score()
+    for job, verdict, states, elapsed in [
+            (planted_job(), "working", {"startup": 400}, 900),
+            (planted_job(), "working", {"startup": 100, "hung": 10}, 900),
+            (planted_job(), "idle", {"startup": 600}, 900),
+            (planted_job(complete=False), "idle", {}, 900),
+            (planted_job(complete=False), "idle", {}, 100)]:
+        score.add_job("", job, {"verdict": verdict, "states": states, "elapsed": elapsed})
+    assert (score.wronged, score.healthy) == (3, 5)
+    assert {name: tally for name, tally in score.tallies.items() if tally != Tally()} == {
+        "working": Tally(2, 1, 0), "idle": Tally(0, 0, 1), "startup": Tally(1, 1, 1)}
+
+
+def test_the_benchmark_counts_wrong_findings():
+    def planted(kind, node=None, required=True):
+        return {"kind": kind, "node": node, "start": 100, "end": 200, "required": required}
+
+    def said(kind, start=100, end=200, nodes=(), run=None):
+        return {"kind": kind, "start": start, "end": end, "nodes": nodes, "run": run,
+                "evidence": ""}
+    truth = {"start": 0, "findings": [planted("backlog"), planted("stray_process", "n1")], "jobs": [
+        planted_job(findings=[planted("straggler"), planted("slow_start", required=False)]),
+        planted_job(run="b")]}
+    score = Score()
+    score.add_findings("", truth, [
+        said("backlog", 90, 220), said("backlog", 190, 900), said("stray_process", nodes=["n2"]),
+        said("straggler", run="b"), said("slow_start", run="a")])
+    assert score.tallies == {"backlog": Tally(1, 0, 1), "stray_process": Tally(0, 1, 1),
+                             "straggler": Tally(0, 1, 1)}
