@@ -25,9 +25,11 @@ class Cluster:
     poll: str = "10s"
 
 
+# The seeds of the queue's clusters are consecutive, and so go round its six kinds of demand.
 CLUSTERS = (
     *[Cluster("jobs", 32, 4, "6h")] * 6, *[Cluster("jobs", 16, 8, "6h")] * 2,
-    *[Cluster("queue", 1, 4, "6d", "60s")] * 3, *[Cluster("queue", 2, 2, "6d", "60s")] * 2,
+    *[Cluster("nodes", 16, 2, "2h", "60s")] * 26,
+    *[Cluster("queue", 1, 4, "3h", "60s")] * 156, *[Cluster("queue", 2, 2, "3h", "60s")] * 156,
 )
 
 
@@ -35,7 +37,7 @@ CLUSTERS = (
 class Outcome:
     source: str
     truth: Json
-    reports: list[Json]  # in the order of the truth's jobs
+    reports: Optional[list[Json]]  # in the order of the truth's jobs; None if only the present counts
     findings: list[Json]
 
 
@@ -46,25 +48,27 @@ def read_report(hub: Hub, job: Json) -> Json:
     return wait_for(f"the diagnosis of job {job['id']}", judged)
 
 
+def read_open_findings(hub: Hub) -> list[Json]:
+    findings = [{**item, "run": None} for item in hub.items("findings")
+                if item["kind"] not in OF_JOBS]
+    status = hub.call("GET", "status")
+    if status["scheduler"]["stale"] or status["agents"].get("silent"):
+        raise BenchError("this machine is too busy: a cluster's present had passed when it was read")
+    return findings
+
+
 def run_cluster(build: Path, cluster: Cluster, seed: int) -> Outcome:
     flags = (f"--seed {seed} --scenario {cluster.scenario} --nodes {cluster.nodes} "
              f"--gpus {cluster.gpus} --history {cluster.history}")
     with tempfile.TemporaryDirectory(prefix="sweat-bench.") as folder, \
             Hub(build, Path(folder), cluster.poll) as hub:
         truth = hub.simulate(*flags.split())
+        if cluster.scenario != "jobs":
+            return Outcome(flags, truth, None, read_open_findings(hub))
         reports = [read_report(hub, job) for job in truth["jobs"]]
-        try:
-            findings = [{**item, "run": None}
-                        for item in hub.items("findings", since=truth["start"])
-                        if item["kind"] not in OF_JOBS]
-        except BenchError as error:
-            print(f"no findings of nodes or of the cluster: {error}", file=sys.stderr)
-            findings = []
-    listed = {(item["kind"], item["start"], *item["nodes"]) for item in findings}
-    findings += [{**item, "run": job["run"]} for job, report in zip(truth["jobs"], reports)
-                 for item in report["findings"]
-                 if (item["kind"], item["start"], *item["nodes"]) not in listed]
-    return Outcome(flags, truth, reports, findings)
+    return Outcome(flags, truth, reports,
+                   [{**item, "run": job["run"]} for job, report in zip(truth["jobs"], reports)
+                    for item in report["findings"]])
 
 
 def print_table(score: Score) -> list[str]:
@@ -102,14 +106,15 @@ def main() -> int:
     score = Score()
     print(f"Diagnosis of SIMULATED jobs and clusters, seed {options.seed}. This takes minutes.",
           flush=True)
-    pool = ThreadPoolExecutor(3)
+    pool = ThreadPoolExecutor(4)
     try:
         for outcome in pool.map(
                 lambda at: run_cluster(options.build.resolve(), CLUSTERS[at],
-                                       options.seed * 100 + at), range(len(CLUSTERS))):
-            for job, report in zip(outcome.truth["jobs"], outcome.reports):
+                                       options.seed * 1000 + at), range(len(CLUSTERS))):
+            for job, report in zip(outcome.truth["jobs"], outcome.reports or []):
                 score.add_job(outcome.source, job, report)
-            score.add_findings(outcome.source, outcome.truth, outcome.findings)
+            score.add_findings(outcome.source, outcome.truth, outcome.findings,
+                               at_present=outcome.reports is None)
     except (BenchError, OSError) as error:
         print(f"{parser.prog}: {error}", file=sys.stderr)
         return 1
@@ -118,7 +123,7 @@ def main() -> int:
     if options.misses:
         print_misses(score)
     rarest, count = score.patterns.most_common()[-1]
-    print(f"{sum(score.patterns.values())} whole jobs of {len(score.patterns)} patterns, in "
+    print(f"{sum(score.patterns.values())} whole jobs of {len(score.patterns)} patterns, and "
           f"{len(CLUSTERS)} clusters. The rarest pattern is {rarest}, with {count}.")
     short = print_table(score)
     print(f"\nHealthy jobs called idle or hung: {score.wronged} of {score.healthy}")

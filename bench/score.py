@@ -13,6 +13,10 @@ OF_NODES = ("cooling", "throttled", "xid", "gpu_lost", "stray_process", "repeat_
             "stranded_gpus")
 OF_CLUSTERS = ("idle_cluster", "backlog", "spare_capacity")
 
+# No job's report has these, and a hub lists them only while they are open.
+OF_THE_PRESENT = ("stray_process", "repeat_offender", "stranded_gpus", *OF_CLUSTERS)
+OPEN_FOR_SECONDS = 900
+
 # How far a spell's length may be off for each GPU: a few windows, or this share of it.
 SLACK_SECONDS = 45
 SLACK_SHARE = 0.25
@@ -50,6 +54,13 @@ def matches(planted: Json, said: Json) -> bool:
     if said["kind"] in OF_JOBS:
         return planted["run"] == said["run"]
     return overlap(planted, said) >= 0 and (not planted["node"] or planted["node"] in said["nodes"])
+
+
+def is_a_case(planted: Json, truth: Json, at_present: bool) -> bool:
+    if not at_present:
+        return planted["required"] and planted["kind"] not in OF_THE_PRESENT
+    return (planted["required"] and planted["kind"] not in OF_JOBS and
+            planted["start"] + OPEN_FOR_SECONDS <= truth["end"] <= planted["end"])
 
 
 def is_borne_out(said: Json, planted: list[Json]) -> bool:
@@ -104,13 +115,13 @@ class Score:
             return
         self.misses.append(Miss(state, f"{said} GPU-seconds for {least} to {most}", source, job))
 
-    def add_findings(self, source: str, truth: Json, said: list[Json]) -> None:
-        """Each of said has the run in whose report it was, or None."""
+    def add_findings(self, source: str, truth: Json, said: list[Json], at_present: bool) -> None:
+        """said is the hub's list at present, or else all reports' findings, each with its run."""
         jobs = {job["run"]: job for job in truth["jobs"]}
         planted = [{**item, "run": None} for item in truth["findings"]] + [
             {**item, "run": job["run"]} for job in truth["jobs"] for item in job["findings"]]
         for item in planted:
-            if not item["required"]:
+            if not is_a_case(item, truth, at_present):
                 continue
             if any(matches(item, other) for other in said):
                 self.tallies[item["kind"]].found += 1

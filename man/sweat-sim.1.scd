@@ -38,7 +38,7 @@ starts. The hub and the tokens are never taken from the settings.
 	*mixed*, the default, has days with every pattern of job and of demand, and
 	most findings open at present. *jobs* has short jobs, as many of one pattern
 	as of another. *queue* has plain jobs, and a demand that changes every two
-	hours or so.
+	hours or so. *nodes* has plain jobs, and lasting faults on half of its nodes.
 
 *--history* _TIME_
 	How much of the past to send: 0s to 366d, and 1d by default. The hub must keep

@@ -56,7 +56,8 @@ struct cluster *cluster_create(uint64_t seed, int64_t nodes, int64_t node_gpus, 
     const int64_t ends[CARD_TYPE_COUNT] = { nodes / 2, nodes * 3 / 4,
                                             nodes < 16 ? nodes : nodes * 7 / 8, nodes };
 
-    *cluster = (struct cluster){ .now_s = start_s,
+    *cluster = (struct cluster){ .seed = seed,
+                                 .now_s = start_s,
                                  .node_gpus = node_gpus,
                                  .next_job_id = FIRST_JOB_ID,
                                  .dice = { seed },

@@ -24,8 +24,8 @@ struct task {
 
     /* Of an array's waiting tasks, and of jobs that fail in a row: how many are to come. */
     int64_t to_come, next_task, running_tasks;
-    int64_t first_failure_s;
-    struct task *array; /* the record that it was split off, which outlives it */
+    int64_t failures, first_failure_s; /* of the row so far */
+    struct task *array;                /* the record that it was split off, which outlives it */
 
     /* What befell it, for the truth, in GPU-seconds. Only the states that are never a long job's
      * verdict are counted. Time spent loading weights may pass for start-up or for work. */
@@ -63,6 +63,7 @@ struct pool {
 };
 
 struct cluster {
+    uint64_t seed;
     int64_t now_s; /* the start of the next frame */
     int64_t node_gpus, next_job_id;
     struct dice dice;

@@ -14,6 +14,7 @@ enum episode {
     EPISODE_IDLE,     /* none */
     EPISODE_STRANDED, /* one job has taken a node's cores or memory */
     EPISODE_SHOWCASE, /* a long job of each pattern that is shown, and a backlog */
+    EPISODE_FAULTS,   /* half used, while some nodes go wrong */
 };
 
 static const struct {
@@ -26,6 +27,13 @@ static const struct {
 /* How far into such a day the present is. */
 #define PRESENT_AT_S (2 * HOUR_S)
 #define DAY_S (24 * HOUR_S)
+
+/* An episode of another scenario that holds at present ends this much later. */
+#define ENDS_IN_S (30 * MINUTE_S)
+#define FAULTS_LENGTH_S (105 * MINUTE_S)
+
+/* Each is given to one node in eight. */
+static const char *const node_faults[] = { "bad_node", "crash_loop", "leaves_process", "lost_gpu" };
 
 struct deck {
     VEC_MEMBERS(int);
@@ -41,7 +49,9 @@ struct crowd {
 struct demand {
     struct cluster *cluster;
     enum scenario scenario;
-    int64_t day_start_s;
+    int64_t present_s, day_start_s;
+    int64_t last_start_s; /* of the episode of the queue that holds at present */
+    int64_t faults_to_come;
     struct deck episodes;
     int64_t episode_end_s;
     double use;     /* the share of the GPUs that is wanted */
@@ -52,7 +62,7 @@ struct demand {
 
 int scenario_named(const char *name)
 {
-    static const char *const names[] = { "mixed", "jobs", "queue" };
+    static const char *const names[] = { "mixed", "jobs", "queue", "nodes" };
 
     for (int i = 0; i < (int)COUNT_OF(names); i++) {
         if (text_equal(names[i], name))
@@ -68,6 +78,8 @@ struct demand *demand_create(struct cluster *cluster, enum scenario scenario, in
     demand->cluster = cluster;
     demand->scenario = scenario;
     demand->has_run = xcalloc(pattern_count, sizeof(*demand->has_run));
+    demand->present_s = present_s;
+    demand->last_start_s = present_s - MINUTE_S * dice_int(&cluster->dice, 100, 150);
     demand->day_start_s = present_s - PRESENT_AT_S - round_up(present_s - cluster->now_s, DAY_S);
     return demand;
 }
@@ -88,11 +100,17 @@ static bool is_quiet(const struct demand *demand)
     return demand->use < 0.5;
 }
 
+static bool is_plain(const struct demand *demand)
+{
+    return demand->scenario >= SCENARIO_QUEUE || is_quiet(demand);
+}
+
 static struct order order_for(struct demand *demand, const struct pool *pool)
 {
     struct cluster *cluster = demand->cluster;
-    const int64_t longest_s = demand->scenario == SCENARIO_JOBS ? 40 * MINUTE_S : 150 * MINUTE_S;
-    const bool is_small = demand->scenario == SCENARIO_QUEUE || is_quiet(demand);
+    const bool is_short = demand->scenario == SCENARIO_JOBS || demand->scenario == SCENARIO_NODES;
+    const int64_t longest_s = (is_short ? 40 : 150) * MINUTE_S;
+    const bool is_small = is_plain(demand);
 
     return (struct order){ pool->type, pool->machine_count, cluster->node_gpus,
                            is_small ? 1 : cluster->node_gpus,
@@ -101,8 +119,6 @@ static struct order order_for(struct demand *demand, const struct pool *pool)
 
 static int copies_in_deck(const struct demand *demand, const struct pattern *pattern)
 {
-    if (demand->scenario == SCENARIO_QUEUE)
-        return pattern == pattern_named("steady");
     return demand->scenario == SCENARIO_JOBS ? pattern->weight > 0 : pattern->weight;
 }
 
@@ -123,7 +139,7 @@ static const struct pattern *deal(struct demand *demand, struct crowd *crowd)
     const struct pattern *overdue = find_overdue(demand, &crowd->order);
     struct deck *deck = &crowd->deck;
 
-    if (is_quiet(demand))
+    if (is_plain(demand))
         return pattern_named("steady");
     if (overdue)
         return overdue;
@@ -145,8 +161,9 @@ static void draw_next(struct demand *demand, const struct pool *pool, struct cro
     crowd->next = script_draw(deal(demand, crowd), &crowd->order, &demand->cluster->dice);
 }
 
-/* Starts the smallest job of the pattern, wherever it fits, and makes its effects last. */
-static void show(struct demand *demand, const struct pattern *pattern)
+/* Starts the smallest job of the pattern, wherever it fits, and makes its effects last. False if
+ * it fits nowhere. */
+static bool show(struct demand *demand, const struct pattern *pattern)
 {
     struct cluster *cluster = demand->cluster;
     const int64_t left_s = demand->episode_end_s - cluster->now_s;
@@ -167,9 +184,12 @@ static void show(struct demand *demand, const struct pattern *pattern)
         task = scheduler_submit(cluster, pool, &script, &order, NULL);
         demand->has_run[pattern - patterns] = true;
         if (script_has(&script, TRAIT_FAILS))
-            task->to_come = max64(left_s / (7 * MINUTE_S), task->to_come);
-        return;
+            task->to_come = max64(
+                left_s / (script_has(&script, TRAIT_SAME_OWNER) ? script.length_s : 5 * MINUTE_S),
+                task->to_come);
+        return true;
     }
+    return false;
 }
 
 /* Those that need whole nodes go first. */
@@ -215,32 +235,55 @@ static enum episode next_of_day(struct demand *demand)
     return day[at].episode;
 }
 
-static enum episode next_at_random(struct demand *demand)
+/* The one that holds at present goes by the seed, so that six seeds in a row give all six. */
+static enum episode next_of_queue(struct demand *demand)
 {
     struct cluster *cluster = demand->cluster;
     struct deck *deck = &demand->episodes;
 
+    if (cluster->now_s >= demand->last_start_s && cluster->now_s <= demand->present_s) {
+        demand->episode_end_s = demand->present_s + ENDS_IN_S;
+        return cluster->seed % EPISODE_SHOWCASE;
+    }
     if (!deck->count) {
         for (int episode = 0; episode < EPISODE_SHOWCASE; episode++)
             *vec_push(deck) = episode;
         dice_shuffle(&cluster->dice, deck->items, deck->count);
     }
     demand->episode_end_s = cluster->now_s + MINUTE_S * dice_int(&cluster->dice, 100, 150);
+    if (cluster->now_s < demand->last_start_s)
+        demand->episode_end_s = min64(demand->episode_end_s, demand->last_start_s);
     return deck->items[--deck->count];
+}
+
+static enum episode next_of_nodes(struct demand *demand)
+{
+    const struct cluster *cluster = demand->cluster;
+    const int64_t start_s = demand->present_s + ENDS_IN_S - FAULTS_LENGTH_S;
+
+    if (cluster->now_s < start_s) {
+        demand->episode_end_s = start_s;
+        return EPISODE_BUSY;
+    }
+    demand->episode_end_s = start_s + round_up(cluster->now_s + 1 - start_s, FAULTS_LENGTH_S);
+    demand->faults_to_come = max64(cluster->machine_count / 8, 1) * (int64_t)COUNT_OF(node_faults);
+    return EPISODE_FAULTS;
 }
 
 static void begin_episode(struct demand *demand)
 {
     struct dice *dice = &demand->cluster->dice;
-    const enum episode episode =
-        demand->scenario == SCENARIO_MIXED ? next_of_day(demand) : next_at_random(demand);
+    const enum episode episode = demand->scenario == SCENARIO_MIXED   ? next_of_day(demand)
+                                 : demand->scenario == SCENARIO_QUEUE ? next_of_queue(demand)
+                                                                      : next_of_nodes(demand);
     const bool has_line = episode == EPISODE_BACKLOG || episode == EPISODE_SHOWCASE ||
                           (episode == EPISODE_STRANDED && dice_chance(dice, 0.5));
 
     demand->waiting = has_line ? dice_real(dice, 0.2, 1.5) : 0;
-    demand->use = episode == EPISODE_IDLE    ? 0
-                  : episode == EPISODE_SPARE ? dice_real(dice, 0.05, 0.15)
-                                             : dice_real(dice, 0.75, 1);
+    demand->use = episode == EPISODE_IDLE     ? 0
+                  : episode == EPISODE_SPARE  ? dice_real(dice, 0.05, 0.15)
+                  : episode == EPISODE_FAULTS ? dice_real(dice, 0.5, 0.7)
+                                              : dice_real(dice, 0.75, 1);
     if (episode >= EPISODE_SPARE)
         scheduler_clear(demand->cluster);
     if (episode == EPISODE_STRANDED)
@@ -294,6 +337,9 @@ void demand_step(struct demand *demand)
     } else if (cluster->now_s >= demand->episode_end_s) {
         begin_episode(demand);
     }
+    while (demand->faults_to_come &&
+           show(demand, pattern_named(node_faults[demand->faults_to_come % COUNT_OF(node_faults)])))
+        demand->faults_to_come--;
     for (int64_t i = 0; i < cluster->pool_count; i++)
         serve_crowd(demand, &cluster->pools[i], &demand->crowds[i]);
     if (!is_quiet(demand) && dice_int(&cluster->dice, 1, HOUR_S / STEP_S) == 1)

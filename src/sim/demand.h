@@ -7,6 +7,7 @@ enum scenario {
     SCENARIO_MIXED, /* days that go through every episode, with mostly healthy jobs */
     SCENARIO_JOBS,  /* short jobs, as many of one pattern as of another */
     SCENARIO_QUEUE, /* plain jobs, in episodes of a random order */
+    SCENARIO_NODES, /* plain jobs, and lasting faults on some nodes */
 };
 
 /* -1 for a name that is no scenario's. */
@@ -14,7 +15,7 @@ int scenario_named(const char *name);
 
 struct demand;
 
-/* Borrows the cluster. In a mixed scenario, most findings are open at present_s. */
+/* Borrows the cluster. What the scenario is about is in full swing at present_s. */
 struct demand *demand_create(struct cluster *cluster, enum scenario scenario, int64_t present_s);
 
 /* Accepts NULL. */

@@ -26,7 +26,7 @@ static const struct option_spec flags[] = {
     { "seed", 0, "N", NULL, "the same seed gives the same cluster (1)" },
     { "nodes", 0, "N", NULL, "how many nodes (12)" },
     { "gpus", 0, "N", NULL, "how many GPUs in each (4)" },
-    { "scenario", 0, "NAME", NULL, "mixed, jobs or queue (mixed)" },
+    { "scenario", 0, "NAME", NULL, "mixed, jobs, queue or nodes (mixed)" },
     { "history", 0, "TIME", NULL, "how much of the past to send, as fast as it goes (1d)" },
     { "poll", 0, "TIME", NULL, "the time between the scheduler's snapshots (10s)" },
     { "live", 0, NULL, NULL, "then go on in real time, until interrupted" },
@@ -100,7 +100,7 @@ static bool read_plan(const struct options *options, struct plan *plan)
     if (scenario)
         plan->scenario = scenario_named(scenario);
     if (plan->scenario < 0) {
-        options_misuse(&command, "--scenario: '%s' is not mixed, jobs or queue", scenario);
+        options_misuse(&command, "--scenario: '%s' is not mixed, jobs, queue or nodes", scenario);
         return false;
     }
     return read_number(options, "seed", 0, UINT32_MAX, &plan->seed) &&

@@ -213,7 +213,10 @@ static void follow_failure(struct cluster *cluster, struct task *failed)
         }
         task->to_come = failed->to_come - 1;
         task->first_failure_s = failed->first_failure_s;
+        task->failures = failed->failures;
         start(cluster, task, machine);
+    } else {
+        truth_add_failures(cluster->truth, failed, failed->job.end_s);
     }
     failed->to_come = 0;
 }
@@ -298,9 +301,11 @@ static void end(struct cluster *cluster, struct task *task, int64_t end_s)
     task->to_come = is_cut ? 0 : task->to_come;
     if (!is_cut && script_has(script, TRAIT_STRAY))
         leave_process(cluster, task);
-    if (!is_cut && script_has(script, TRAIT_FAILS) && !task->first_failure_s)
+    if (!is_cut && script_has(script, TRAIT_FAILS) && !task->failures++)
         task->first_failure_s = end_s;
     truth_add_job(cluster->truth, task, end_s);
+    if (!task->to_come)
+        truth_add_failures(cluster->truth, task, end_s);
 }
 
 static void follow_suspension(struct task *task, int64_t now_s)

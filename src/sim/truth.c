@@ -17,6 +17,8 @@
 #define LOW_USE 0.25
 #define FAIR_USE 0.6
 
+#define MANY_FAILURES 5
+
 /* The state startup is defined to end then. */
 #define STARTUP_AT_MOST_S (10 * MINUTE_S)
 
@@ -113,8 +115,10 @@ static void add_findings(json_t *list, const struct task *task, const char *kind
 static void put_findings(json_t *list, const struct task *task, int64_t until_s)
 {
     const struct pattern *pattern = task->script.pattern;
+    const bool has_lasted =
+        pattern->traits & TRAIT_STRANDS && until_s - task->job.start_s >= LASTING_S;
 
-    add_findings(list, task, pattern->findings, until_s, until_s == task->stop_s);
+    add_findings(list, task, pattern->findings, until_s, until_s == task->stop_s || has_lasted);
     add_findings(list, task, pattern->allowed, until_s, false);
     /* Heat has its consequences, whatever the pattern. */
     if (task->hot_s)
@@ -196,10 +200,13 @@ void truth_add_job(struct truth *truth, const struct task *task, int64_t until_s
     truth->has_jobs = true;
     json_decref(item);
     buf_free(&text);
-    if (task->first_failure_s && !script_has(&task->script, TRAIT_SAME_OWNER) &&
-        (!task->to_come || !task->job.end_s))
+}
+
+void truth_add_failures(struct truth *truth, const struct task *task, int64_t until_s)
+{
+    if (task->failures && !script_has(&task->script, TRAIT_SAME_OWNER))
         truth_add_fault(truth, "repeat_offender", task->seats.items[0], task->first_failure_s,
-                        until_s, until_s == task->stop_s);
+                        until_s, task->failures >= MANY_FAILURES);
 }
 
 static void follow(struct truth *truth, enum condition condition, bool holds, int64_t now_s)
@@ -242,6 +249,8 @@ int truth_close(struct truth *truth, const struct cluster *cluster, struct error
     vec_each (task, &cluster->tasks) {
         if (!(*task)->job.end_s)
             truth_add_job(truth, *task, cluster->now_s);
+        if (!(*task)->job.end_s || (*task)->to_come)
+            truth_add_failures(truth, *task, cluster->now_s);
     }
     for (enum condition condition = 0; condition < CONDITION_COUNT; condition++)
         follow(truth, condition, false, cluster->now_s);

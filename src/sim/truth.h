@@ -13,6 +13,9 @@ int truth_close(struct truth *truth, const struct cluster *cluster, struct error
 
 /* A job that never started is left out. */
 void truth_add_job(struct truth *truth, const struct task *task, int64_t until_s);
+
+/* With the last job of a row that failed. Any other job is passed over. */
+void truth_add_failures(struct truth *truth, const struct task *task, int64_t until_s);
 void truth_add_fault(struct truth *truth, const char *kind, const struct seat *seat, int64_t from_s,
                      int64_t to_s, bool is_required);
 

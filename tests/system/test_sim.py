@@ -55,6 +55,16 @@ def test_a_seed_gives_one_cluster(tmp_path):
     assert first == again and all(first) and first[0] != other[0] and first[1] != other[1]
 
 
+@pytest.mark.parametrize("flags, kinds", [
+    ("--scenario queue --seed 2", {"backlog"}), ("--scenario queue --seed 1", set()),
+    ("--scenario nodes --nodes 5", {"repeat_offender", "stray_process", "gpu_lost"})])
+def test_a_scenario_is_in_full_swing_at_present(hub, flags, kinds):
+    truth = simulate(hub, "--nodes", "1", "--gpus", "2", "--history", "100m", "--poll", "2m",
+                     *flags.split())
+    assert {item["kind"] for item in truth["findings"]
+            if item["required"] and item["end"] >= truth["end"]} == kinds
+
+
 def test_a_hub_with_a_scheduler_of_its_own_gets_no_readings(hub):
     hub.poll(int(time.time()))
     assert "a hub of its own" in simulate(hub, "--history", "10m", status=1)
@@ -132,17 +142,20 @@ def test_the_benchmark_counts_wrong_states():
 
 def test_the_benchmark_counts_wrong_findings():
     def planted(kind, node=None, required=True):
-        return {"kind": kind, "node": node, "start": 100, "end": 200, "required": required}
+        return {"kind": kind, "node": node, "start": 100, "end": 1000, "required": required}
 
-    def said(kind, start=100, end=200, nodes=(), run=None):
+    def said(kind, start=100, end=1000, nodes=(), run=None):
         return {"kind": kind, "start": start, "end": end, "nodes": nodes, "run": run,
                 "evidence": ""}
-    truth = {"start": 0, "findings": [planted("backlog"), planted("stray_process", "n1")], "jobs": [
-        planted_job(findings=[planted("straggler"), planted("slow_start", required=False)]),
-        planted_job(run="b")]}
-    score = Score()
-    score.add_findings("", truth, [
-        said("backlog", 90, 220), said("backlog", 190, 900), said("stray_process", nodes=["n2"]),
-        said("straggler", run="b"), said("slow_start", run="a")])
-    assert score.tallies == {"backlog": Tally(1, 0, 1), "stray_process": Tally(0, 1, 1),
-                             "straggler": Tally(0, 1, 1)}
+    truth = {"start": -900, "end": 1000,
+             "findings": [planted("backlog"), planted("stray_process", "n1"),
+                          {**planted("idle_cluster"), "end": 900}],
+             "jobs": [planted_job(findings=[planted("straggler"),
+                                            planted("slow_start", required=False)]),
+                      planted_job(run="b")]}
+    past, present = Score(), Score()
+    past.add_findings("", truth, [said("straggler", run="b"), said("slow_start", run="a")], False)
+    assert past.tallies == {"straggler": Tally(0, 1, 1)}
+    present.add_findings("", truth, [said("backlog", 0), said("backlog", -900),
+                                     said("stray_process", nodes=["n2"])], True)
+    assert present.tallies == {"backlog": Tally(1, 0, 1), "stray_process": Tally(0, 1, 1)}
