@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Optional
 
 from hub import BenchError, Hub, Json, wait_for
-from score import OF_CLUSTERS, OF_JOBS, OF_NODES, SPELLS, VERDICTS, Score
+from score import OF_CLUSTERS, OF_JOBS, OF_NODES, OF_THE_PRESENT, SPELLS, VERDICTS, Score
 
 GOAL = 0.95
 LEAST_CASES = 50
@@ -27,7 +27,7 @@ class Cluster:
 
 # The seeds of the queue's clusters are consecutive, and so go round its six kinds of demand.
 CLUSTERS = (
-    *[Cluster("jobs", 32, 4, "6h")] * 6, *[Cluster("jobs", 16, 8, "6h")] * 2,
+    *[Cluster("jobs", 32, 4, "7h")] * 6, *[Cluster("jobs", 16, 8, "6h")] * 2,
     *[Cluster("nodes", 16, 2, "2h", "60s")] * 26,
     *[Cluster("queue", 1, 4, "3h", "60s")] * 156, *[Cluster("queue", 2, 2, "3h", "60s")] * 156,
 )
@@ -53,7 +53,7 @@ def read_open_findings(hub: Hub) -> list[Json]:
                 if item["kind"] not in OF_JOBS]
     status = hub.call("GET", "status")
     if status["scheduler"]["stale"] or status["agents"].get("silent"):
-        raise BenchError("this machine is too busy: a cluster's present had passed when it was read")
+        raise BenchError("this machine is too busy: a cluster's data was stale when it was read")
     return findings
 
 
@@ -71,12 +71,12 @@ def run_cluster(build: Path, cluster: Cluster, seed: int) -> Outcome:
                     for item in report["findings"]])
 
 
-def print_table(score: Score) -> list[str]:
+def print_table(score: Score, left_out: tuple[str, ...]) -> list[str]:
     """Returns the names that fall short."""
     short = []
     for title, names in NAMES.items():
         print(f"\n{title:18} PRECISION  RECALL   FOUND  MISSED   FALSE")
-        for name in names:
+        for name in (name for name in names if name not in left_out):
             tally = score.tallies[name]
             rates = (tally.precision(), tally.recall())
             precision, recall = ("-" if rate is None else f"{rate:.3f}" for rate in rates)
@@ -102,15 +102,18 @@ def main() -> int:
     parser.add_argument("--build", type=Path, default=Path("build"), help="the programs' folder")
     parser.add_argument("--seed", type=int, default=1, help="which clusters to simulate (1)")
     parser.add_argument("--misses", action="store_true", help="list each miss and false alarm")
+    parser.add_argument("--only-jobs", action="store_true",
+                        help="leave out the findings that are in no job's report")
     options = parser.parse_args()
+    clusters = [each for each in CLUSTERS if each.scenario == "jobs" or not options.only_jobs]
     score = Score()
     print(f"Diagnosis of SIMULATED jobs and clusters, seed {options.seed}. This takes minutes.",
           flush=True)
     pool = ThreadPoolExecutor(4)
     try:
         for outcome in pool.map(
-                lambda at: run_cluster(options.build.resolve(), CLUSTERS[at],
-                                       options.seed * 1000 + at), range(len(CLUSTERS))):
+                lambda at: run_cluster(options.build.resolve(), clusters[at],
+                                       options.seed * 1000 + at), range(len(clusters))):
             for job, report in zip(outcome.truth["jobs"], outcome.reports or []):
                 score.add_job(outcome.source, job, report)
             score.add_findings(outcome.source, outcome.truth, outcome.findings,
@@ -124,8 +127,8 @@ def main() -> int:
         print_misses(score)
     rarest, count = score.patterns.most_common()[-1]
     print(f"{sum(score.patterns.values())} whole jobs of {len(score.patterns)} patterns, and "
-          f"{len(CLUSTERS)} clusters. The rarest pattern is {rarest}, with {count}.")
-    short = print_table(score)
+          f"{len(clusters)} clusters. The rarest pattern is {rarest}, with {count}.")
+    short = print_table(score, OF_THE_PRESENT if options.only_jobs else ())
     print(f"\nHealthy jobs called idle or hung: {score.wronged} of {score.healthy}")
     if count < LEAST_CASES:
         short.append(f"too few jobs of {rarest}")
