@@ -37,7 +37,7 @@ CLUSTERS = (
 class Outcome:
     source: str
     truth: Json
-    reports: Optional[list[Json]]  # in the order of the truth's jobs; None if only the present counts
+    reports: Optional[list[Json]]  # one for each of the truth's jobs; None for a small cluster
     findings: list[Json]
 
 
