@@ -97,7 +97,7 @@ def test_make_demo_goes_on_live_and_cleans_up(tmp_path):
     temporary.mkdir()
     with open(output, "w") as file:
         script = subprocess.Popen([ROOT / "scripts" / "demo", BUILD], stdout=file, stderr=file,
-                                  env=environment(TMPDIR=temporary, HISTORY="40m"))
+                                  env=environment(TMPDIR=temporary, HISTORY="2h"))
     try:
         wait_for(lambda: "Ctrl-C" in output.read_text() or script.poll() is not None, 60)
         text = output.read_text()
