@@ -134,7 +134,10 @@ static void follow_startup(struct diagnosis *diagnosis, const struct patient *pa
         is_waiting |= patients[i].watch->sight == SIGHT_QUIET;
     }
     if (!diagnosis->started) {
-        settled->waited_ms += is_waiting ? span_length_ms(moment->span) : 0;
+        if (is_waiting) {
+            settled->waited_ms += span_length_ms(moment->span);
+            settled->waited_to_ms = diagnosis->active_ms + span_length_ms(moment->span);
+        }
         return;
     }
     for (size_t i = 0; i < settled->gpus.count; i++)

@@ -31,7 +31,7 @@ static void find_slow_start(const struct inquest *inquest, struct findings *find
             fmax(work_ms, (double)(usage->state_ms[STATE_STARVED] + usage->state_ms[STATE_LIGHT]));
     /* It must have been seen waiting for nearly all of that time, and not working in short bursts.
      */
-    if (inquest->run->job.is_interactive || span_length_ms(span) < allowed_ms ||
+    if (inquest->run->job.is_interactive || summary->waited_to_ms < allowed_ms ||
         summary->waited_ms < max64(allowed_ms * 4 / 5, inquest->rules->idle_after_ms) ||
         (!summary->began_ms && 2 * work_ms > (double)summary->waited_ms))
         return;

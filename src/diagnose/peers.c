@@ -11,7 +11,7 @@
 
 /* Healthy cards under one power cap differ by up to about 15% in their clocks. */
 #define BEHIND_POINTS 15
-#define BEHIND_POWER 0.75
+#define BEHIND_POWER 0.8
 #define BEHIND_CLOCK 0.8
 
 /* GPUs that take turns do about one GPU's work between them. */

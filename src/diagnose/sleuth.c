@@ -21,7 +21,7 @@
 #define WARM_UP_MS (5 * MINUTE_MS)
 #define WARMER 8
 #define HOT 75
-#define MUCH_WARMER 15
+#define MUCH_WARMER 12
 
 void sleuth_persist(const struct patient *patient, enum clue_kind kind, const struct moment *moment,
                     const struct clue_values *seen, int64_t needed_ms)

@@ -20,6 +20,7 @@ static const struct field summary_fields[] = {
     FIELD(struct summary, until_ms),
     FIELD(struct summary, began_ms),
     FIELD(struct summary, waited_ms),
+    FIELD(struct summary, waited_to_ms),
     FIELDS_END,
 };
 

@@ -77,8 +77,9 @@ struct summary {
     } gpus; /* one for each of the run's allocations, in their order */
     struct unheld_list unheld;
 
-    int64_t began_ms;  /* when its first sustained work did; 0 if none has */
-    int64_t waited_ms; /* how long before that its GPUs were seen to be quiet */
+    int64_t began_ms;     /* when its first sustained work did; 0 if none has */
+    int64_t waited_ms;    /* how long before that its GPUs were seen to be quiet */
+    int64_t waited_to_ms; /* how far into its running time they were last seen so */
     struct timeline timeline;
 
     /* Over all of its nodes: all the time, and while a GPU of the node was starved. */

@@ -139,6 +139,7 @@ def test_a_start_is_slow_after_ten_minutes(tell):
     slow = finding(tell(2400, lambda at: [REST if at < 780 else WORK]), "slow_start")
     assert (slow["end"] - slow["start"], slow["lost_seconds"] >= 780) == (780, True)
     assert not kinds(tell(2400, lambda at: [REST if at < 540 else WORK]))
+    assert not kinds(tell(2400, lambda at: [REST] if at < 540 else [WORK] * (at >= 900)))
 
 
 def test_two_coarse_samples_are_not_idleness(tell):
