@@ -79,6 +79,8 @@ void dossier_name_bottleneck(const struct dossier *dossier, struct buf *evidence
 {
     const double busy = describe_cpus(dossier, evidence);
     const struct storage shared = shared_storage(dossier);
+    const bool shared_is_slow =
+        shared.latency_ms >= SLOW_READ_MS && !(shared.waiting < READS_WAITING);
     const double disk_util = mean_of(dossier, HOST_DISK_UTIL);
     const bool disk_is_busy = disk_util >= BUSY_DISK && mean_of(dossier, HOST_DISK_READ) != 0;
 
@@ -89,11 +91,14 @@ void dossier_name_bottleneck(const struct dossier *dossier, struct buf *evidence
         finding_say(evidence, "the local disk was %.0f%% busy", disk_util);
     if (busy >= BUSY_CPUS)
         advise_cores(dossier, advice);
-    else if (shared.latency_ms >= SLOW_READ_MS && !(shared.waiting < READS_WAITING))
+    if (shared_is_slow)
         finding_say(advice,
-                    "shared storage is the bottleneck: copy the data to the node's local disk "
-                    "first, pack small files into large ones, and prefetch more");
-    else if (disk_is_busy)
+                    "shared storage is %s: copy the data to the node's local disk first, pack "
+                    "small files into large ones, and prefetch more",
+                    busy >= BUSY_CPUS ? "slow too" : "the bottleneck");
+    if (busy >= BUSY_CPUS || shared_is_slow)
+        return;
+    if (disk_is_busy)
         finding_say(advice,
                     "the local disk is the bottleneck: read large files in order, or keep the "
                     "data in memory");

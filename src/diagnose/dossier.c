@@ -34,6 +34,7 @@ void dossier_add(struct dossier *dossier, const struct run *run, const struct su
     }
     for (int figure = 0; figure < HOST_KEPT; figure++)
         point_merge(&dossier->starved_hosts[figure], &summary->starved_hosts[figure]);
+    dossier->is_interactive |= run->job.is_interactive;
     dossier->gpus_per_node =
         fmax((double)run->allocations.count / (double)max64(run->job.node_count, 1), 1);
 }
@@ -62,12 +63,15 @@ static struct label length_label(const struct dossier *dossier, enum clue_kind k
                                 (int64_t)dossier->gpus[kind].count / SECOND_MS);
 }
 
-static void explain_idle(const struct dossier *dossier, struct buf *evidence, struct buf *advice)
+static void explain_idle(const struct dossier *dossier, bool is_now, struct buf *evidence,
+                         struct buf *advice)
 {
     const struct clue *holding = &dossier->clues[CLUE_IDLE];
     const double processes = clue_mean(holding, HOLDING_PROCESSES);
     const double memory = clue_mean(holding, HOLDING_MEMORY);
     const struct label held = units_label(memory, "bytes");
+    const char *look = is_now ? "see in its output what it waits for, or give the GPUs back"
+                              : "see in its output what it waited for";
 
     finding_say(evidence, "%sno work for %s", dossier->has_worked ? "it worked, and then did " : "",
                 length_label(dossier, CLUE_IDLE).text);
@@ -76,20 +80,21 @@ static void explain_idle(const struct dossier *dossier, struct buf *evidence, st
         finding_say(evidence, isnan(processes) ? "no GPU memory was in use, so there was no process"
                                                : "no process was on the GPU");
         finding_say(advice, dossier->has_worked
-                                ? "its GPU program has ended: end the job with it, and do what "
+                                ? "its GPU program had ended: end the job with it, and do what "
                                   "follows in a job without GPUs"
                                 : "check that the program can see a GPU, or run without one");
     } else if (memory < CONTEXT_BYTES) {
         finding_say(evidence, "%s only %s of GPU memory",
                     isnan(processes) ? "there was" : "a process was there, with", held.text);
-        finding_say(advice, dossier->has_worked
-                                ? "see in its output what it waits for, or give the GPUs back"
-                                : "the model is probably still on the CPU: move it and its inputs "
-                                  "to the GPU, as with .to(\"cuda\")");
+        finding_say(advice, "%s",
+                    dossier->has_worked
+                        ? look
+                        : "the model is probably still on the CPU: move it and its inputs "
+                          "to the GPU, as with .to(\"cuda\")");
     } else {
         if (!isnan(memory))
             finding_say(evidence, "%s of GPU memory was held, but not used", held.text);
-        finding_say(advice, "see in its output what it waits for, or give the GPUs back");
+        finding_say(advice, "%s", look);
     }
 }
 
@@ -135,6 +140,9 @@ static void explain_light(const struct dossier *dossier, const struct rules *rul
         finding_say(advice, "the GPUs wait for one another: see taking_turns");
     else if (dossier->falls_back_to_tcp)
         finding_say(advice, "the GPUs probably wait for the network: see tcp_fallback");
+    else if (dossier->is_interactive)
+        finding_say(advice,
+                    "explore on a MIG slice or a shared GPU, and submit long runs as batch jobs");
     else if (lightness.cause == LIGHT_BY_UTIL)
         finding_say(advice, "larger batches, and loading data while the GPU computes; or a smaller "
                             "GPU, or several runs on one");
@@ -161,13 +169,12 @@ static void name_odd_ranks(const struct dossier *dossier, struct buf *evidence, 
     else
         buf_printf(evidence, ", at %s utilisation",
                    units_label(clue_mean(odd, LOAD_UTIL), "%").text);
-    finding_say(advice, "the rest probably wait in a collective for ");
+    finding_say(advice, "the rest probably waited in a collective for ");
     finding_name_gpus(advice, &dossier->gpus[CLUE_ODD]);
-    finding_say(advice, "see what %s doing, as with py-spy dump, before you cancel",
-                is_one ? "that rank is" : "those ranks are");
 }
 
-static void explain_hung(const struct dossier *dossier, struct buf *evidence, struct buf *advice)
+static void explain_hung(const struct dossier *dossier, bool is_now, struct buf *evidence,
+                         struct buf *advice)
 {
     const struct clue *spin = &dossier->clues[CLUE_HUNG];
     const double power = clue_mean(spin, SPIN_POWER);
@@ -185,20 +192,22 @@ static void explain_hung(const struct dossier *dossier, struct buf *evidence, st
     if (dossier->gpus[CLUE_ODD].count)
         name_odd_ranks(dossier, evidence, advice);
     else
-        finding_say(advice,
-                    "a kernel is spinning, probably in a collective that cannot finish; see "
-                    "whether the output still grows, and cancel it if not");
+        finding_say(advice, "a kernel spun, probably in a collective that could not finish");
+    finding_say(advice, is_now
+                            ? "see whether its output still grows, and what the ranks do, as with "
+                              "py-spy dump; cancel it if nothing moves"
+                            : "see its output from that time, and set a time-out on collectives");
 }
 
 void dossier_explain(const struct dossier *dossier, const struct rules *rules, enum state state,
-                     struct buf *evidence, struct buf *advice)
+                     bool is_now, struct buf *evidence, struct buf *advice)
 {
     if (state == STATE_IDLE && dossier->gpus[CLUE_IDLE].count)
-        explain_idle(dossier, evidence, advice);
+        explain_idle(dossier, is_now, evidence, advice);
     else if (state == STATE_STARVED && dossier->gpus[CLUE_STARVED].count)
         explain_starved(dossier, evidence, advice);
     else if (state == STATE_LIGHT && dossier->gpus[CLUE_LIGHT].count)
         explain_light(dossier, rules, evidence, advice);
     else if (state == STATE_HUNG && dossier->gpus[CLUE_HUNG].count)
-        explain_hung(dossier, evidence, advice);
+        explain_hung(dossier, is_now, evidence, advice);
 }

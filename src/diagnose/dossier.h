@@ -15,6 +15,7 @@ struct dossier {
     struct point starved_hosts[HOST_KEPT];
     double peak_power;
     double gpus_per_node;
+    bool is_interactive;
     bool has_worked; /* before it was last idle */
 
     /* Set these from its findings. */
@@ -24,9 +25,10 @@ struct dossier {
 void dossier_add(struct dossier *dossier, const struct run *run, const struct summary *summary);
 void dossier_free(struct dossier *dossier);
 
-/* Appends clauses, as for a finding. It adds none for a state of which it knows nothing. */
+/* Appends clauses, as for a finding. It adds none for a state of which it knows nothing. Only
+ * a run that is in the state now is told to give up its GPUs. */
 void dossier_explain(const struct dossier *dossier, const struct rules *rules, enum state state,
-                     struct buf *evidence, struct buf *advice);
+                     bool is_now, struct buf *evidence, struct buf *advice);
 
 /* For dossier.c: what a starved run waits for. */
 void dossier_name_bottleneck(const struct dossier *dossier, struct buf *evidence,

@@ -46,9 +46,11 @@ static void find_slow_start(const struct inquest *inquest, struct findings *find
                summary->began_ms ? "the first sustained GPU work came after %s"
                                  : "there was no sustained GPU work in %s",
                clock_duration_label(span_length_ms(span) / SECOND_MS).text);
-    buf_puts(&finding->advice,
-             "download, unpack, preprocess and compile in a job without GPUs, and "
-             "start this one after it with --dependency");
+    buf_printf(
+        &finding->advice,
+        "%sdownload, unpack, preprocess and compile in a job without GPUs, and start this one "
+        "after it with --dependency",
+        summary->began_ms ? "" : "if it is only slow to get ready: ");
 }
 
 static bool has_worked_enough(const struct inquest *inquest)

@@ -135,8 +135,8 @@ static void word_verdict(struct wording *wording)
         buf_puts(headline, over ? "The job was too short to judge." : "It is too early to judge.");
     else
         buf_puts(headline, "There are no readings to judge by.");
-    dossier_explain(wording->dossier, wording->rules, verdict, &wording->evidence,
-                    &wording->advice);
+    dossier_explain(wording->dossier, wording->rules, verdict, tally->now[verdict] > 0,
+                    &wording->evidence, &wording->advice);
     if (!wording->evidence.length && !isnan(point_mean(util)))
         buf_printf(&wording->evidence, "utilisation averaged %.0f%% and peaked at %.0f%%",
                    point_mean(util), point_max(util));
@@ -163,7 +163,7 @@ static bool needs_explaining(const json_t *report, const struct tally *tally, en
     if (state == STATE_IDLE && has_finding(report, FINDING_UNUSED_GPUS))
         return false;
     return state == STATE_HUNG || percent_in(tally, state) >= NOTABLE_PERCENT ||
-           text_equal(json_text_at(report, "state_now"), state_name(state));
+           tally_state_now(tally) == state;
 }
 
 static void add_explanations(json_t *report, const struct wording *wording)
@@ -175,7 +175,8 @@ static void add_explanations(json_t *report, const struct wording *wording)
         struct buf advice = { 0 };
 
         if (needs_explaining(report, &wording->digest->tally, states[i]))
-            dossier_explain(wording->dossier, wording->rules, states[i], &evidence, &advice);
+            dossier_explain(wording->dossier, wording->rules, states[i],
+                            wording->digest->tally.now[states[i]] > 0, &evidence, &advice);
         if (evidence.length) {
             json_t *item = json_append_object(json_object_get(report, "explanations"));
 

@@ -1,10 +1,11 @@
 """Each finding on a job where it fires, and its near misses. The logs and frames are simulated."""
 import math
 import random
+import time
 
 import pytest
 
-from harness.frames import MIB, event
+from harness.frames import MIB, event, job
 from harness.hub import Hub
 from harness.story import GIB, REST, WORK, Cluster, explain, finding, kinds, write_log
 
@@ -193,6 +194,15 @@ def test_the_bottleneck_of_a_starved_job(cluster, cpus, host, advice):
          "video"])
 def test_what_the_counters_add(cluster, gpu, states):
     assert cluster.run(600, alike(gpu))["states"] == states
+
+
+def test_only_a_job_that_is_hung_now_is_told_to_cancel(hub):
+    now = int(time.time()) // 10 * 10
+    hub.feed("n1", now - 900, now, lambda at: [SPINNING, SPINNING if at < 800 else BUSY])
+    hub.poll(now, *(job(gpu + 1, now - 900, [("n1", gpu)]) for gpu in range(2)))
+    stuck, freed = hub.states(1, {"hung": 900}), hub.states(2, {"hung": 800, "working": 100})
+    assert (stuck["state_now"], freed["state_now"]) == ("hung", "working")
+    assert "cancel" in stuck["advice"] and "cancel" not in freed["advice"]
 
 
 def test_ranks_that_wait_for_the_network_are_not_hung(cluster):

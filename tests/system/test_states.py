@@ -122,7 +122,7 @@ def test_where_the_signals_cannot_tell_a_hang_the_report_says_so(tell, without, 
 
 @pytest.mark.parametrize("used, seen, advice", [
     (0, "no process", "can see a GPU"), (420, "only 420 MiB", "still on the CPU"),
-    (30720, "30 GiB of GPU memory was held", "waits for")])
+    (30720, "30 GiB of GPU memory was held", "waited for")])
 def test_idleness_is_told_apart_by_memory(tell, used, seen, advice):
     report = tell(900, lambda at: [dict(REST, used=used)])
     assert (report["states"], kinds(report)) == ({"idle": 900}, ["slow_start"])
