@@ -51,8 +51,8 @@ def test_a_file_that_cannot_be_judged_fails_with_its_cause(tmp_path):
 
 def test_stdin_and_gzip_give_the_same_report(tmp_path):
     path = write_log(tmp_path / "gpu.csv", 300, lambda at: [WORK if at % 9 < 4 else REST])
-    piped = subprocess.run([SWEAT, "explain", "--json", "-"], input=gzip.compress(path.read_bytes()),
-                           env=environment(), capture_output=True, check=True)
+    piped = subprocess.run([SWEAT, "explain", "--json", "-"], env=environment(), check=True,
+                           input=gzip.compress(path.read_bytes()), capture_output=True)
     assert {**json.loads(piped.stdout), "files": 0} == {**explain(path), "files": 0}
 
 
@@ -125,5 +125,6 @@ def test_two_runs_side_by_side(hub):
     rows = [line.split() for line in text.splitlines()]
     assert ["Verdict", "working", "starved"] in rows and ["Nodes", "1", "4"] in rows
     assert "0.33 times as long, and 1.33 times the GPU-hours" in text
-    assert json.loads(hub.cli("job", "1", "--compare", "2", "--json").stdout)["runs"][1]["id"] == "2"
+    both = json.loads(hub.cli("job", "1", "--compare", "2", "--json").stdout)
+    assert ([each["id"] for each in both["runs"]], both["elapsed_ratio"]) == (["1", "2"], 0.333)
     assert "99" in hub.cli("job", "1", "--compare", "99", status=1).stderr
