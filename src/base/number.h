@@ -2,6 +2,7 @@
 #pragma once
 
 #include <stdbool.h>
+#include <stddef.h>
 #include <stdint.h>
 
 static inline int64_t min64(int64_t a, int64_t b)
@@ -42,3 +43,6 @@ bool number_parse_size(const char *text, int64_t *bytes);
 
 /* Bits from the kernel's generator, fit for secrets. */
 uint64_t number_random(void);
+
+/* Sorts the values, and gives the middle one, or the higher of two. There must be at least one. */
+double number_median(double *values, size_t count);

@@ -56,9 +56,7 @@ static void find_slow_start(const struct inquest *inquest, struct findings *find
 static bool has_worked_enough(const struct inquest *inquest)
 {
     vec_each (usage, &inquest->summary->gpus) {
-        if (usage->state_ms[STATE_WORKING] + usage->state_ms[STATE_LIGHT] +
-                usage->state_ms[STATE_STARVED] >=
-            SIZED_AFTER_MS / (inquest->run->job.end_s ? 2 : 1))
+        if (usage_work_ms(usage) >= SIZED_AFTER_MS / (inquest->run->job.end_s ? 2 : 1))
             return true;
     }
     return false;

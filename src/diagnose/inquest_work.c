@@ -9,19 +9,14 @@
 /* A straggler is behind for half of its work, or for this long and most of a stretch. */
 #define LONG_BEHIND_MS (10 * MINUTE_MS)
 
-static int64_t work_ms(const struct usage *usage)
-{
-    return usage->state_ms[STATE_WORKING] + usage->state_ms[STATE_LIGHT] +
-           usage->state_ms[STATE_STARVED];
-}
-
 /* Time in which even the busiest GPU did nothing is not held against another. */
 static bool is_left_out(const struct usage *usage, const struct usage *busiest)
 {
     const int64_t excess_ms =
         usage->state_ms[STATE_IDLE] - busiest->state_ms[STATE_IDLE] - busiest->state_ms[STATE_HUNG];
 
-    return 2 * excess_ms >= work_ms(busiest) && 2 * work_ms(usage) < work_ms(busiest);
+    return 2 * excess_ms >= usage_work_ms(busiest) &&
+           2 * usage_work_ms(usage) < usage_work_ms(busiest);
 }
 
 static void find_unused_gpus(const struct inquest *inquest, struct findings *findings)
@@ -34,8 +29,8 @@ static void find_unused_gpus(const struct inquest *inquest, struct findings *fin
     double lost_ms = 0;
 
     for (size_t i = 0; i < count; i++)
-        busiest = work_ms(&gpus[i]) > work_ms(busiest) ? &gpus[i] : busiest;
-    if (!count || work_ms(busiest) < inquest->rules->sustained_work_ms)
+        busiest = usage_work_ms(&gpus[i]) > usage_work_ms(busiest) ? &gpus[i] : busiest;
+    if (!count || usage_work_ms(busiest) < inquest->rules->sustained_work_ms)
         return;
     for (size_t i = 0; i < count; i++) {
         if (!is_left_out(&gpus[i], busiest))
@@ -52,7 +47,7 @@ static void find_unused_gpus(const struct inquest *inquest, struct findings *fin
     finding->lost_ms = lost_ms;
     buf_printf(&finding->evidence,
                "%zu of %zu GPUs sat idle while the rest worked for %s: ", finding->gpus.count,
-               count, clock_duration_label(work_ms(busiest) / SECOND_MS).text);
+               count, clock_duration_label(usage_work_ms(busiest) / SECOND_MS).text);
     finding_name_gpus(&finding->evidence, &finding->gpus);
     buf_printf(&finding->advice,
                "ask for %zu GPU%s, or start a process for each one, as with torchrun or srun",
@@ -61,7 +56,7 @@ static void find_unused_gpus(const struct inquest *inquest, struct findings *fin
 
 static bool takes_turns(const struct usage *usage, const struct clue *turns)
 {
-    return 5 * turns->length_ms >= work_ms(usage);
+    return 5 * turns->length_ms >= usage_work_ms(usage);
 }
 
 static bool find_turns(const struct inquest *inquest, struct findings *findings)
@@ -92,7 +87,7 @@ static bool find_turns(const struct inquest *inquest, struct findings *findings)
 
 static bool is_persistent(const struct usage *usage, const struct clue *clue)
 {
-    return 2 * clue->length_ms >= work_ms(usage) + usage->state_ms[STATE_HUNG] ||
+    return 2 * clue->length_ms >= usage_work_ms(usage) + usage->state_ms[STATE_HUNG] ||
            (clue->length_ms >= LONG_BEHIND_MS && 2 * clue->length_ms >= span_length_ms(clue->span));
 }
 

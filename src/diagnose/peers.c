@@ -1,6 +1,7 @@
 /* Clues that take several GPUs: one that is behind, one that differs in a hang, and turns. */
 #include <math.h>
 
+#include "base/number.h"
 #include "diagnose/sleuth.h"
 
 #define BEHIND_MS (2 * MINUTE_MS)
@@ -32,14 +33,6 @@ static bool takes_part(const struct patient *patient)
            patient->usage->quiet_ms < patient->rules->idle_after_ms;
 }
 
-static int compare_numbers(const void *left, const void *right)
-{
-    const double a = *(const double *)left;
-    const double b = *(const double *)right;
-
-    return (a > b) - (a < b);
-}
-
 /* The higher of two middle values, so that of two GPUs or two nodes either can be behind. NAN with
  * fewer than two. */
 static double median_of(const struct patient *patients, size_t count, const struct gpu_slice *gpus,
@@ -53,8 +46,7 @@ static double median_of(const struct patient *patients, size_t count, const stru
         if (takes_part(&patients[i]) && !isnan(slice_mean(&gpus[i], figure)))
             values[known++] = slice_mean(&gpus[i], figure);
     }
-    qsort(values, known, sizeof(*values), compare_numbers);
-    median = known > 1 ? values[known / 2] : NAN;
+    median = known > 1 ? number_median(values, known) : NAN;
     free(values);
     return median;
 }

@@ -6,6 +6,7 @@
 #include "base/text.h"
 #include "hub/api.h"
 #include "hub/auth.h"
+#include "hub/incidents.h"
 #include "hub/lookup.h"
 #include "model/meaning.h"
 #include "report/events.h"
@@ -15,9 +16,6 @@
 #define RECENT_LOOKED_AT 4096
 #define RECENT_SHOWN 5
 #define BATCH 8192
-
-/* Slurm rounds a job's start and end down, and a fault is often a job's last act. */
-#define ROUNDING_MS SECOND_MS
 
 struct listing {
     const struct hub *hub;
@@ -59,37 +57,16 @@ static const struct gpu *gpu_of(const struct stored_event *stored)
     return best ? &best->gpu : NULL;
 }
 
-static bool is_about_device(const struct stored_event *stored, int64_t gpu_id)
-{
-    vec_each (placement, &stored->node->placements) {
-        if (placement->gpu_id == gpu_id && event_is_about(&stored->event, &placement->gpu))
-            return true;
-    }
-    return false;
-}
-
-static struct span held_span(const struct listing *listing, const struct run *run,
-                             const struct allocation *allocation)
-{
-    struct span held = run_allocation_span(run, allocation, listing->hub->schedule.polled_ms);
-
-    held.to_ms += ROUNDING_MS;
-    return held;
-}
-
 /* The job's allocation that the event fell on, or NULL. held is its span. */
 static const struct allocation *allocation_hit(const struct listing *listing,
                                                const struct stored_event *stored, struct span *held)
 {
-    const struct span lasted = { stored->event.first_ms, stored->event.last_ms + 1 };
-
     vec_each (one, &listing->job.runs) {
-        vec_each (allocation, &one->run.allocations) {
-            *held = held_span(listing, &one->run, allocation);
-            if (span_length_ms(span_intersect(*held, lasted)) &&
-                is_about_device(stored, allocation->gpu_id))
-                return allocation;
-        }
+        const struct allocation *hit =
+            incidents_allocation_hit(listing->hub, &one->run, stored, held);
+
+        if (hit)
+            return hit;
     }
     return NULL;
 }
@@ -106,7 +83,7 @@ static bool may_see_line(const struct listing *listing, const struct stored_even
         return true;
     hit = allocation_hit(listing, stored, &held);
     return hit && hit->share >= 1 && (!hit->slice || event->instance) &&
-           event->first_ms >= held.from_ms + ROUNDING_MS && event->last_ms < held.to_ms;
+           event->first_ms >= held.from_ms + INCIDENTS_ROUNDING_MS && event->last_ms < held.to_ms;
 }
 
 static json_t *item_of(const struct listing *listing, const struct stored_event *stored)
@@ -218,7 +195,7 @@ static void fill_page(struct listing *listing, struct span span)
     if (listing->job.runs.count) {
         struct span ran = lookup_span(listing->hub, &listing->job);
 
-        ran.to_ms += ROUNDING_MS;
+        ran.to_ms += INCIDENTS_ROUNDING_MS;
         span = span_intersect(span, ran);
     }
     if (listing->job.runs.count || listing->nodes.names.count)

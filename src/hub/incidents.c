@@ -1,23 +1,21 @@
 #include "hub/incidents.h"
 
 #include "base/text.h"
-#include "store/events.h"
 
 #define EVENTS_LOOKED_AT 1000
 
-static const struct allocation *allocation_hit(const struct hub *hub, const struct run *run,
-                                               const struct stored_event *stored)
+const struct allocation *incidents_allocation_hit(const struct hub *hub, const struct run *run,
+                                                  const struct stored_event *stored,
+                                                  struct span *held)
 {
     const struct span lasted = { stored->event.first_ms, stored->event.last_ms + 1 };
 
     vec_each (allocation, &run->allocations) {
-        struct span held = run_allocation_span(run, allocation, hub->schedule.polled_ms);
-
-        /* Slurm rounds the end down, and a fault is often a job's last act. */
-        held.to_ms += SECOND_MS;
+        *held = run_allocation_span(run, allocation, hub->schedule.polled_ms);
+        held->to_ms += INCIDENTS_ROUNDING_MS;
         vec_each (placement, &stored->node->placements) {
             if (placement->gpu_id == allocation->gpu_id &&
-                span_length_ms(span_intersect(held, lasted)) &&
+                span_length_ms(span_intersect(*held, lasted)) &&
                 event_is_about(&stored->event, &placement->gpu))
                 return allocation;
         }
@@ -37,7 +35,7 @@ void incidents_load(const struct hub *hub, const struct run *run, struct inciden
 
         if (node && span_length_ms(span))
             store_find_events(hub->store, node,
-                              (struct span){ span.from_ms, span.to_ms + SECOND_MS },
+                              (struct span){ span.from_ms, span.to_ms + INCIDENTS_ROUNDING_MS },
                               (struct event_cursor){ 0 }, EVENTS_LOOKED_AT, &events);
     }
     vec_each (stored, &events) {
@@ -47,7 +45,7 @@ void incidents_load(const struct hub *hub, const struct run *run, struct inciden
             continue;
         incident = vec_push(incidents);
         text_copy(incident->node, sizeof(incident->node), stored->node->name);
-        incident->allocation = allocation_hit(hub, run, stored);
+        incident->allocation = incidents_allocation_hit(hub, run, stored, &(struct span){ 0 });
         incident->event = stored->event;
     }
     vec_free(&events);

@@ -57,6 +57,12 @@ struct usage {
     struct trace trace;
 };
 
+static inline int64_t usage_work_ms(const struct usage *usage)
+{
+    return usage->state_ms[STATE_WORKING] + usage->state_ms[STATE_LIGHT] +
+           usage->state_ms[STATE_STARVED];
+}
+
 /* A GPU that the run's processes were on, though Slurm did not give it to the run. */
 struct unheld {
     char node[NAME_SIZE];

@@ -3,6 +3,7 @@
 #include <math.h>
 
 #include "base/clock.h"
+#include "base/number.h"
 #include "base/text.h"
 #include "base/vec.h"
 #include "diagnose/finding.h"
@@ -30,14 +31,6 @@ static bool has_failed(const json_t *task)
     return text_list_has("FAILED,TIMEOUT,OUT_OF_MEMORY,NODE_FAIL", json_text_at(task, "state"));
 }
 
-static int compare_numbers(const void *left, const void *right)
-{
-    const double a = *(const double *)left;
-    const double b = *(const double *)right;
-
-    return (a > b) - (a < b);
-}
-
 /* NAN with too few tasks. */
 static double median_of(const json_t *tasks, const char *key, bool (*counts)(const json_t *task))
 {
@@ -52,8 +45,7 @@ static double median_of(const json_t *tasks, const char *key, bool (*counts)(con
         if (counts(task) && !isnan(json_number_at(task, key)))
             *vec_push(&values) = json_number_at(task, key);
     }
-    vec_sort(&values, compare_numbers);
-    median = values.count >= LEAST_TASKS ? values.items[values.count / 2] : NAN;
+    median = values.count >= LEAST_TASKS ? number_median(values.items, values.count) : NAN;
     vec_free(&values);
     return median;
 }
