@@ -12,8 +12,6 @@
 #include "report/print.h"
 #include "report/report.h"
 
-#define LEAST_SAMPLES 6
-
 static void warn(json_t *report, const struct merge *merge, const struct merged_file *file,
                  const char *text)
 {
@@ -84,7 +82,7 @@ static void note_coarseness(json_t *report, const struct merge *merge)
     vec_each (file, &merge->files) {
         const int64_t interval_ms = input_facts(file->input)->interval_ms;
 
-        if (interval_ms > WINDOW_MS) {
+        if (interval_ms >= WINDOW_MS * 3 / 4) {
             report_note(report, "Samples are %s apart, so short swings and bursts cannot be seen.",
                         clock_duration_label(interval_ms / SECOND_MS).text);
             return;
@@ -145,15 +143,17 @@ static json_t *make_report(struct told_run *told, const struct merge *merge)
     return report;
 }
 
-/* Two samples that happen to fall in gaps, or on a flat spot, must not make a GPU idle or hung. */
-static void fit_rules(struct rules *rules, const struct merge *merge)
+static int fit_rules(struct rules *rules, const struct merge *merge, struct error *err)
 {
     vec_each (file, &merge->files) {
-        const int64_t least_ms = LEAST_SAMPLES * input_facts(file->input)->interval_ms;
+        const struct input_facts *facts = input_facts(file->input);
 
-        rules->idle_after_ms = max64(rules->idle_after_ms, least_ms);
-        rules->hung_after_ms = max64(rules->hung_after_ms, least_ms);
+        if (facts->interval_ms > HOUR_MS)
+            return error_set(err, "%s: its samples are %s apart, which is too far to judge by",
+                             file->path, clock_duration_label(facts->interval_ms / SECOND_MS).text);
+        rules->sample_ms = max64(rules->sample_ms, facts->interval_ms);
     }
+    return 0;
 }
 
 json_t *explain_files(const struct strings *paths, const struct input_options *options,
@@ -165,10 +165,10 @@ json_t *explain_files(const struct strings *paths, const struct input_options *o
     json_t *report = NULL;
     int result = merge_open(&merge, paths, options, err);
 
-    if (result == 0) {
-        fit_rules(&fitted, &merge);
+    if (result == 0)
+        result = fit_rules(&fitted, &merge, err);
+    if (result == 0)
         result = told_run_read(&told, &merge, err);
-    }
     if (result == 0 && told.has_util)
         report = make_report(&told, &merge);
     else if (result == 0)

@@ -176,6 +176,30 @@ static void take_frame(struct told_run *told, const struct merged_frame *merged,
     }
 }
 
+static bool is_same_run(const struct job *a, const struct job *b)
+{
+    return a->job_id == b->job_id &&
+           (a->job_id || (a->start_s == b->start_s && text_equal(a->name, b->name)));
+}
+
+/* One report on two jobs would be wrong about both. */
+static int check_one_run(struct told_run *told, const struct merge *merge, struct error *err)
+{
+    vec_each (merged, &merge->frames) {
+        const struct job *job = merged->frame.gpus.count ? merged->frame.job : NULL;
+
+        if (job && !told->first_path) {
+            told->first_path = merged->file->path;
+            job_copy(&told->first_job, job);
+        } else if (job && !is_same_run(job, &told->first_job)) {
+            return error_set(err,
+                             "%s and %s are of different jobs or commands; explain each by itself",
+                             told->first_path, merged->file->path);
+        }
+    }
+    return 0;
+}
+
 static void step(struct told_run *told, const struct merge *merge, struct span span)
 {
     struct intervals unwanted = { 0 };
@@ -223,6 +247,8 @@ int told_run_read(struct told_run *told, struct merge *merge, struct error *err)
         const int64_t window_ms = round_down(from_ms, WINDOW_MS);
         int64_t last_ms = 0;
 
+        if (check_one_run(told, merge, err) < 0)
+            return -1;
         if (!told->diagnosis) {
             told->span = (struct span){ from_ms, from_ms };
             told->diagnosis = diagnose_create(told->rules, from_ms, 0);
@@ -268,6 +294,7 @@ struct summary told_run_finish(struct told_run *told)
 void told_run_free(struct told_run *told)
 {
     run_free(&told->run);
+    job_free(&told->first_job);
     diagnose_destroy(told->diagnosis);
     strings_free(&told->nodes);
     strings_free(&told->notes);

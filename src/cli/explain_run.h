@@ -16,6 +16,8 @@ struct told_run {
     struct strings notes;       /* where `sweat run` was unsure */
     struct incidents incidents; /* tied to allocations only by told_run_finish */
     bool has_util;
+    const char *first_path; /* of the first file with GPUs that names its job, which is the next */
+    struct job first_job;
 
     /* By position, as the run's allocations and the nodes are. */
     struct {

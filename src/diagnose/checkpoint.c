@@ -22,13 +22,19 @@ static const struct field run_fields[] = {
 
 #define WATCH(member) FIELD(struct watch, member)
 static const struct field watch_fields[] = {
-    WATCH(retired),    WATCH(retired),        WATCH(pending_ms),
-    WATCH(after_work), WATCH(was_busy),       WATCH(was_doubted),
-    WATCH(has_worked), WATCH(dormant_ms),     WATCH(retired),
-    WATCH(sight),      WATCH(last_power),     WATCH(level),
-    WATCH(unused),     WATCH(last_gap_share), WATCH(starved_cycle_ms),
-    WATCH(gappy_ms),   WATCH(is_hung),        WATCH(baseline_temperature),
-    FIELDS_END,
+    WATCH(retired),          WATCH(retired),
+    WATCH(pending_ms),       WATCH(after_work),
+    WATCH(was_busy),         WATCH(was_doubted),
+    WATCH(has_worked),       WATCH(dormant_ms),
+    WATCH(retired),          WATCH(sight),
+    WATCH(last_power),       WATCH(level),
+    WATCH(unused),           WATCH(last_gap_share),
+    WATCH(starved_cycle_ms), WATCH(gappy_ms),
+    WATCH(is_hung),          WATCH(baseline_temperature),
+    WATCH(blind_ms),         WATCH(busy_ms),
+    WATCH(busy_stretches),   WATCH(grew_ms),
+    WATCH(last_memory),      WATCH(peak_ms),
+    WATCH(rippled),          FIELDS_END,
 };
 
 static void save_ward(struct buf *out, const struct ward *ward)

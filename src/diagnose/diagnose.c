@@ -185,7 +185,8 @@ void diagnose_step(struct diagnosis *diagnosis, const struct slice *slice)
         slice,
         { settled->until_ms, slice->end_ms },
         is_starting(diagnosis),
-        max64(rules->idle_after_ms, slice->is_interactive ? rules->interactive_idle_after_ms : 0)
+        max64(rules->idle_after_ms, slice->is_interactive ? rules->interactive_idle_after_ms : 0),
+        spin_awaits_a_rank(slice, settled->gpus.count)
     };
     const int64_t length_ms = span_length_ms(moment.span);
     struct patient *patients;

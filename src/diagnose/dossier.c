@@ -14,6 +14,16 @@
 #define ONE_GPU_LEAST 80
 #define ONE_GPU_MOST 105
 
+/* A graver state may have been painted over the time of a clue. */
+static bool holds(const struct usage *usage, enum clue_kind kind)
+{
+    const int64_t length_ms = usage->clues[kind].length_ms;
+
+    return length_ms && !(kind == CLUE_ODD && usage->state_ms[STATE_HUNG]) &&
+           !(kind == CLUE_LIGHT && 8 * usage->state_ms[STATE_LIGHT] < length_ms) &&
+           !(kind == CLUE_STARVED && !usage->state_ms[STATE_STARVED]);
+}
+
 void dossier_add(struct dossier *dossier, const struct run *run, const struct summary *summary)
 {
     for (size_t i = 0; i < summary->gpus.count && i < run->allocations.count; i++) {
@@ -21,11 +31,13 @@ void dossier_add(struct dossier *dossier, const struct run *run, const struct su
         const struct usage *usage = &summary->gpus.items[i];
 
         dossier->gpu_count++;
+        if (usage->doubt > DOUBT_NONE && usage->doubt < DOUBT_COUNT)
+            dossier->doubt = usage->doubt;
         dossier->peak_power = fmax(dossier->peak_power, usage->peak_power);
         dossier->has_worked |= summary->began_ms && usage->clues[CLUE_IDLE].length_ms &&
                                usage->clues[CLUE_IDLE].span.from_ms > summary->began_ms;
         for (int kind = 0; kind < CLUE_KIND_COUNT; kind++) {
-            if (!usage->clues[kind].length_ms || (kind == CLUE_ODD && usage->state_ms[STATE_HUNG]))
+            if (!holds(usage, kind))
                 continue;
             clue_merge(&dossier->clues[kind], &usage->clues[kind]);
             strings_add(&dossier->gpus[kind],

@@ -14,6 +14,7 @@ struct dossier {
     struct strings gpus[CLUE_KIND_COUNT]; /* the names of those that have each clue */
     struct point starved_hosts[HOST_KEPT];
     double peak_power;
+    enum doubt doubt;
     double gpus_per_node;
     bool is_interactive;
     bool has_worked; /* before it was last idle */

@@ -12,8 +12,9 @@
 /* Time in which even the busiest GPU did nothing is not held against another. */
 static bool is_left_out(const struct usage *usage, const struct usage *busiest)
 {
-    const int64_t excess_ms =
-        usage->state_ms[STATE_IDLE] - busiest->state_ms[STATE_IDLE] - busiest->state_ms[STATE_HUNG];
+    const int64_t excess_ms = usage->state_ms[STATE_IDLE] - busiest->state_ms[STATE_IDLE] -
+                              busiest->state_ms[STATE_HUNG] -
+                              busiest->clues[CLUE_MAYBE_HUNG].length_ms;
 
     return 2 * excess_ms >= usage_work_ms(busiest) &&
            2 * usage_work_ms(usage) < usage_work_ms(busiest);

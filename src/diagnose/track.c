@@ -73,12 +73,11 @@ static bool lies_in(const struct interval *interval, struct span span)
     return interval->from_ms >= span.from_ms && interval->to_ms <= span.to_ms;
 }
 
-/* 0 for a state that no rule paints over. */
+/* 0 for a state that is never painted over. */
 static int gravity_of(enum state state)
 {
     static const int gravities[STATE_COUNT] = {
-        [STATE_WORKING] = 1, [STATE_LIGHT] = 1,   [STATE_STARVED] = 2,
-        [STATE_HUNG] = 3,    [STATE_UNKNOWN] = 4, [STATE_IDLE] = 5
+        [STATE_WORKING] = 1, [STATE_LIGHT] = 1, [STATE_STARVED] = 2, [STATE_HUNG] = 3
     };
 
     return gravities[state];
@@ -90,7 +89,8 @@ void track_paint(struct intervals *track, struct span span, enum state state, do
     vec_each (interval, track) {
         const int gravity = gravity_of(interval->state);
 
-        if (lies_in(interval, span) && gravity && gravity <= gravity_of(state))
+        if (lies_in(interval, span) && gravity &&
+            (gravity <= gravity_of(state) || !gravity_of(state)))
             set_state(interval, state, unused);
     }
 }

@@ -10,6 +10,21 @@
 /* Work that comes in bursts is sustained once there have been this many. */
 #define BURSTS_SUSTAINED 3
 
+/* A log's samples may all fall in gaps. So idleness takes this many, and many more where work has
+ * mostly been seen a sample or two at a time. */
+#define IDLE_SAMPLES 6
+#define IDLE_SAMPLES_AMID_BURSTS 30
+
+/* A long quiet spell, or a spin, goes on after readings were missing for up to this long. */
+#define BRIDGED_MS (30 * SECOND_MS)
+
+/* Memory that grew by this much, this lately, is still being filled. */
+#define GROWTH_BYTES (64.0 * 1048576)
+#define GROWING_MS (30 * SECOND_MS)
+
+/* Power within this share of the peak is about the peak. */
+#define NEAR_PEAK 0.75
+
 /* All that can be told of a MIG slice without its counters is whether anything is on it. */
 static bool is_vacant(const struct gpu_slice *gpu)
 {
@@ -103,7 +118,9 @@ static bool has_worked_in_bursts(const struct patient *patient)
 static void fall_idle(const struct patient *patient, const struct moment *moment)
 {
     struct watch *watch = patient->watch;
-    const struct span spell = last_of(patient->usage->quiet_ms, moment->span.to_ms);
+    const struct span spell =
+        last_of(max64(patient->usage->quiet_ms, span_length_ms(watch->drafts[DRAFT_HOLDING].span)),
+                moment->span.to_ms);
 
     end_work(patient);
     forget(watch, DRAFT_BURSTS_LOAD);
@@ -112,6 +129,17 @@ static void fall_idle(const struct patient *patient, const struct moment *moment
     watch->pending_ms = 0;
     /* Only the latest spell is described. */
     patient->usage->clues[CLUE_IDLE] = watch->drafts[DRAFT_HOLDING];
+}
+
+static int64_t idle_after_ms(const struct patient *patient, const struct moment *moment)
+{
+    const struct watch *watch = patient->watch;
+    const int64_t sample_ms = patient->rules->sample_ms;
+    const bool is_bursty = watch->busy_stretches >= BURSTS_SUSTAINED &&
+                           watch->busy_ms <= watch->busy_stretches * (2 * sample_ms + WINDOW_MS);
+
+    return max64(moment->idle_after_ms,
+                 sample_ms * (is_bursty ? IDLE_SAMPLES_AMID_BURSTS : IDLE_SAMPLES));
 }
 
 static void step_quiet(const struct patient *patient, const struct moment *moment,
@@ -125,7 +153,7 @@ static void step_quiet(const struct patient *patient, const struct moment *momen
     patient->usage->quiet_ms += holding.length_ms;
     clue_merge(&watch->drafts[DRAFT_HOLDING], &holding);
     forget(watch, DRAFT_STRETCH_LOAD);
-    if (patient->usage->quiet_ms >= moment->idle_after_ms) {
+    if (patient->usage->quiet_ms >= idle_after_ms(patient, moment)) {
         fall_idle(patient, moment);
         return;
     }
@@ -143,6 +171,8 @@ static void step_busy(const struct patient *patient, const struct moment *moment
 {
     struct watch *watch = patient->watch;
 
+    watch->busy_stretches += !watch->was_busy || patient->usage->quiet_ms;
+    watch->busy_ms += stint->load.length_ms;
     end_spell(patient, moment->span.from_ms, true);
     watch->was_busy = true;
     if (!watch->has_worked) {
@@ -155,21 +185,45 @@ static void step_busy(const struct patient *patient, const struct moment *moment
         step_work(patient, stint);
 }
 
+static bool is_bridged(const struct watch *watch)
+{
+    return watch->blind_ms && watch->blind_ms <= BRIDGED_MS;
+}
+
 static void step_unjudged(const struct patient *patient, const struct moment *moment)
 {
+    struct watch *watch = patient->watch;
+
     end_work(patient);
-    end_spell(patient, moment->span.from_ms, false);
+    if (!is_bridged(watch) || patient->usage->quiet_ms < patient->rules->idle_after_ms)
+        end_spell(patient, moment->span.from_ms, false);
+    else if (watch->pending_ms)
+        watch->pending_ms += span_length_ms(moment->span);
     forget(patient->watch, DRAFT_STRETCH_LOAD);
     forget(patient->watch, DRAFT_BURSTS_LOAD);
 }
 
-static void note_power(const struct patient *patient, double power)
+static void note_power(const struct patient *patient, double power, int64_t length_ms)
 {
     struct watch *watch = patient->watch;
+    double kept_up;
 
     power = watch->sight == SIGHT_BUSY && !isnan(power) ? power : 0;
-    patient->usage->peak_power = fmax(patient->usage->peak_power, fmin(power, watch->last_power));
+    kept_up = fmin(power, watch->last_power);
+    if (patient->usage->peak_power < NEAR_PEAK * kept_up)
+        watch->peak_ms = 0;
+    patient->usage->peak_power = fmax(patient->usage->peak_power, kept_up);
+    watch->peak_ms += power > 0 && power >= NEAR_PEAK * patient->usage->peak_power ? length_ms : 0;
     watch->last_power = power;
+}
+
+static void note_memory(struct watch *watch, const struct point *used, int64_t time_ms)
+{
+    if (used->covered_ms <= 0)
+        return;
+    if (used->max - (watch->last_memory > 0 ? watch->last_memory : used->min) >= GROWTH_BYTES)
+        watch->grew_ms = time_ms;
+    watch->last_memory = used->max;
 }
 
 void watch_step(const struct patient *patient, const struct moment *moment,
@@ -183,11 +237,18 @@ void watch_step(const struct patient *patient, const struct moment *moment,
     struct watch *watch = patient->watch;
     const enum sight sight = look(patient->rules, moment, gpu);
     const bool is_seen = sight == SIGHT_QUIET || sight == SIGHT_BUSY;
+    const int64_t length_ms = span_length_ms(moment->span);
     const struct stint stint = swing_measure(watch, gpu, moment->span);
 
     watch->sight = sight;
     watch->was_doubted |= gpu->own_elsewhere && !gpu->own;
-    note_power(patient, slice_mean(gpu, FIGURE_POWER));
+    /* Readings that are there, but cannot be used, are never bridged. */
+    watch->blind_ms = sight != SIGHT_NOTHING ? 0
+                      : 2 * gpu->figures[FIGURE_UTIL].covered_ms < (double)length_ms
+                          ? watch->blind_ms + length_ms
+                          : BRIDGED_MS + 1;
+    note_power(patient, slice_mean(gpu, FIGURE_POWER), length_ms);
+    note_memory(watch, &gpu->figures[FIGURE_MEM_USED], moment->span.to_ms);
     /* Another job may run on a suspended one's GPU. */
     if (sight != SIGHT_RELEASED)
         track_append(&watch->track, moment->span,
@@ -201,7 +262,7 @@ void watch_step(const struct patient *patient, const struct moment *moment,
         step_unjudged(patient, moment);
     if (sight == SIGHT_BUSY)
         spin_step(patient, moment, gpu);
-    else
+    else if (!is_bridged(watch))
         spin_end(patient);
 }
 
@@ -261,8 +322,11 @@ static void expose_false_start(const struct patient *patient, const struct momen
         (!finished && (last->is_starting || watch->sight == SIGHT_BUSY)))
         return;
     track_recast_dormant(&watch->track, STATE_IDLE);
-    /* A finished run that never touched the GPU was idle even if it was shorter than a spell. */
-    if (finished && !watch->was_busy && seen_ms >= patient->rules->sustained_work_ms) {
+    /* A finished run that never touched the GPU was idle even if it was shorter than a spell,
+     * unless it was still loading. */
+    if (finished && !watch->was_busy && last->span.to_ms - watch->grew_ms > GROWING_MS &&
+        seen_ms >=
+            max64(patient->rules->sustained_work_ms, IDLE_SAMPLES * patient->rules->sample_ms)) {
         track_recast_startup(&watch->track, (struct span){ 0, last->span.to_ms }, STATE_IDLE);
         track_paint(&watch->track, last_of(watch->pending_ms, last->span.to_ms), STATE_IDLE, 0);
         if (watch->drafts[DRAFT_HOLDING].length_ms)

@@ -43,7 +43,12 @@ struct watch {
     int64_t was_busy;    /* at any time, or may have been in a window shared with a neighbour */
     int64_t was_doubted; /* the run may have been at work on some other GPU */
     int64_t has_worked;  /* for long enough */
-    double last_power;   /* in the last window if that was busy, else 0 */
+    int64_t blind_ms;    /* how long its readings have been missing */
+    int64_t busy_ms, busy_stretches; /* all of its busy time, and in how many pieces */
+    int64_t grew_ms;                 /* when its memory in use last grew */
+    double last_memory;
+    int64_t peak_ms;   /* how long it has drawn about its peak power */
+    double last_power; /* in the last window if that was busy, else 0 */
 
     int64_t level; /* working or light, as last judged; unknown at first */
     double unused; /* its lost share */
@@ -53,6 +58,7 @@ struct watch {
     int64_t gappy_ms;         /* of those being gathered, in cycles with many gaps */
 
     int64_t is_hung;
+    int64_t rippled; /* its power did, in the last window */
     double baseline_temperature;
 
     struct clue drafts[DRAFT_COUNT];
@@ -76,6 +82,7 @@ struct moment {
     struct span span;
     bool is_starting;
     int64_t idle_after_ms;
+    bool awaits_a_rank; /* most of the GPUs spin, while another is plainly at work */
 };
 
 /* Some time at work or in a pause: one window, or several together. */
@@ -112,6 +119,7 @@ void swing_end(const struct patient *patient);
 /* Whether the gaps so far look like starvation, before that is certain. */
 bool swing_seems_starved(const struct patient *patient);
 
+bool spin_awaits_a_rank(const struct slice *slice, size_t gpu_count);
 void spin_step(const struct patient *patient, const struct moment *moment,
                const struct gpu_slice *gpu);
 void spin_end(const struct patient *patient);

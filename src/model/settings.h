@@ -28,6 +28,8 @@ struct rules {
     int64_t hung_power;                               /* a percentage of the limit */
     int64_t starved_gaps;                             /* a percentage of the time */
     int64_t light_util, light_power, light_sm_active; /* percentages */
+
+    int64_t sample_ms; /* no setting: the time between a log's samples, and else 0 */
 };
 
 struct retention {

@@ -41,6 +41,18 @@ enum { THROTTLE_THERMAL, THROTTLE_HARDWARE, THROTTLE_BRAKE, THROTTLE_CLOCK };
 enum { WARMTH_UTIL, WARMTH_POWER, WARMTH_TEMPERATURE, WARMTH_BEFORE };
 /* clang-format on */
 
+/* Why what looks like a hang is not called one. Stored. */
+enum doubt {
+    DOUBT_NONE,
+    DOUBT_NO_MEMORY_READINGS,
+    DOUBT_NO_POWER_READINGS,
+    DOUBT_SOME_ACTIVITY, /* a trace of it, or power that is not low enough */
+    DOUBT_NETWORK,
+    DOUBT_WORKING_RANK,
+    DOUBT_OTHER_PROCESSES,
+    DOUBT_COUNT
+};
+
 /* One GPU's time, not yet weighted by the run's share of it. */
 struct usage {
     int64_t state_ms[STATE_COUNT];
@@ -53,6 +65,7 @@ struct usage {
 
     double unused_ms;  /* the lost share of its starved and light time */
     double peak_power; /* the most that it kept up for two windows; 0 if unknown */
+    int64_t doubt;     /* the latest, with CLUE_MAYBE_HUNG */
     struct clue clues[CLUE_KIND_COUNT];
     struct trace trace;
 };

@@ -191,6 +191,18 @@ static void add_explanations(json_t *report, const struct wording *wording)
 
 static void note_doubt(json_t *report, const struct dossier *dossier)
 {
+    static const char *const reasons[DOUBT_COUNT] = {
+        [DOUBT_NONE] = "the readings cannot tell",
+        [DOUBT_NO_MEMORY_READINGS] =
+            "without memory activity (utilization.memory), that cannot be told",
+        [DOUBT_NO_POWER_READINGS] = "without its power and power limit, that cannot be told",
+        [DOUBT_SOME_ACTIVITY] =
+            "but small kernels can look the same, so see whether its output grows",
+        [DOUBT_NETWORK] = "but its node exchanges data, so it may only be waiting for the network",
+        [DOUBT_WORKING_RANK] =
+            "but another GPU is at work, so it may only be waiting for that rank",
+        [DOUBT_OTHER_PROCESSES] = "but the kernel that spins may be somebody else's",
+    };
     const struct clue *spin = &dossier->clues[CLUE_MAYBE_HUNG];
     const struct strings *gpus = &dossier->gpus[CLUE_MAYBE_HUNG];
     struct buf names = { 0 };
@@ -200,11 +212,7 @@ static void note_doubt(json_t *report, const struct dossier *dossier)
     finding_name_gpus(&names, gpus);
     report_note(report, "%s: flat at full utilisation for %s, which may be a hang; %s.", names.data,
                 clock_duration_label(spin->length_ms / SECOND_MS / (int64_t)gpus->count).text,
-                isnan(clue_mean(spin, SPIN_MEM_ACTIVITY))
-                    ? "without memory activity (utilization.memory), that cannot be told"
-                : isnan(clue_mean(&dossier->clues[CLUE_LIGHT], LOAD_POWER_LIMIT))
-                    ? "without its power and power limit, that cannot be told"
-                    : "but its node is exchanging data, so it may only be waiting for the network");
+                reasons[dossier->doubt]);
     buf_free(&names);
 }
 

@@ -205,6 +205,12 @@ def test_only_a_job_that_is_hung_now_is_told_to_cancel(hub):
     assert "cancel" in stuck["advice"] and "cancel" not in freed["advice"]
 
 
+def test_somebody_elses_kernel_is_not_the_jobs_hang(cluster):
+    report = cluster.run(600, alike({**SPINNING, "owners": ["own", 9999]}))
+    assert report["verdict"] == "light" and "somebody else's" in report["notes"][0]
+    assert cluster.run(600, alike({**SPINNING, "owners": [0]}))["verdict"] == "hung"
+
+
 def test_ranks_that_wait_for_the_network_are_not_hung(cluster):
     report = cluster.run(600, alike(SPINNING), 2, traffic(100 * MIB))
     assert report["verdict"] == "light" and "waiting for the network" in report["notes"][0]

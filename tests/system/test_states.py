@@ -149,3 +149,52 @@ def test_two_coarse_samples_are_not_idleness(tell):
 
 def test_a_log_too_short_to_judge_says_so(tell):
     assert "too short" in tell(8, lambda at: [REST])["headline"]
+
+
+@pytest.mark.parametrize("story, without", [
+    (lambda at: [dict(SPIN, util=94 + at % 5, mem=at % 2, power=255)], []),
+    (lambda at: [dict(SPIN, mem=1, power=255)], []),
+    (lambda at: [WORK if at < 30 else dict(SPIN, power=240)], ["mem"]),
+    (lambda at: [WORK] + [WORK if at % 900 < 400 else SPIN] * 3, [])],
+    ids=["small kernels", "a trace of traffic", "after a warm-up", "rank 0 evaluates"])
+def test_healthy_jobs_that_resemble_a_hang(tell, story, without):
+    assert "hung" not in tell(1800, story, without=without)["states"]
+
+
+def test_one_gpu_can_hang_while_most_work(tell):
+    report = tell(900, lambda at: [WORK] * 3 + [WORK if at < 300 else SPIN])
+    assert [gpu["verdict"] for gpu in report["gpus"]] == ["working"] * 3 + ["hung"]
+
+
+def test_a_possible_hang_on_a_small_card_is_noted_and_blames_no_rank(tell):
+    small = dict(limit=70, power=68)
+    report = tell(3600, lambda at: [dict(WORK, **small)] * 4 if at < 600 else [
+        dict(REST, limit=70, power=26)] + [dict(SPIN, limit=70, power=43)] * 3)
+    assert "may be a hang" in report["notes"][0] and not kinds(report)
+
+
+def test_a_lost_sample_or_an_odd_reading_restarts_no_clock(tell):
+    def holed(gpu):
+        return lambda at: [WORK] if at < 300 else [] if 3000 <= at < 3020 else [gpu(at)]
+    idle = tell(3100, holed(lambda at: REST))
+    assert idle["states"] == {"working": 300, "unknown": 20, "idle": 2780}
+    assert "no work for 46m20s" in idle["evidence"]
+    hung = tell(3100, holed(lambda at: dict(SPIN, power=195) if at % 240 == 0 else SPIN))
+    assert hung["states"] == {"working": 300, "unknown": 20, "hung": 2780}
+
+
+@pytest.mark.parametrize("step, share", [(10, 0.12), (60, 0.2)])
+def test_sparse_samples_of_bursts_are_not_idleness(tell, step, share):
+    report = tell(720 * step, lambda at: [WORK if random.Random(at).random() < share else REST],
+                  step=step)
+    assert report["states"].get("idle", 0) < 0.2 * report["gpu_seconds"]
+
+
+def test_too_few_samples_or_a_model_still_loading_are_not_idleness(tell):
+    assert tell(120, lambda at: [REST], step=60)["verdict"] == "startup"
+    assert tell(90, lambda at: [dict(REST, used=500 * at)])["verdict"] == "startup"
+    assert tell(90, lambda at: [REST])["verdict"] == "idle"
+
+
+def test_an_unused_gpu_is_no_part_of_the_evidence_for_light(tell):
+    assert "20% on log:0" in tell(900, lambda at: [dict(WORK, util=20), REST])["evidence"]
