@@ -158,7 +158,8 @@ cost.
 # DIAGNOSIS
 
 *idle_util* = 2
-	A GPU is quiet while no reading of its utilisation is above this percentage.
+	A GPU is quiet while its utilisation averages this percentage at most, with no
+	reading above five times that.
 
 *idle_after* = 2m
 	How long it must be quiet to be idle.

@@ -52,6 +52,9 @@ static void add_files(json_t *report, const struct merge *merge)
             warn(report, merge, file, text);
             free(text);
         }
+        if (!facts->has_clock && facts->interval_ms >= 100 * SECOND_MS)
+            warn(report, merge, file,
+                 "If its times are not in seconds, name their unit in the header, as in time_ms.");
         if (!overlaps_another(merge, file))
             warn(report, merge, file,
                  "It shares no time with the others, but is joined with them.");
@@ -83,8 +86,10 @@ static void note_coarseness(json_t *report, const struct merge *merge)
         const int64_t interval_ms = input_facts(file->input)->interval_ms;
 
         if (interval_ms >= WINDOW_MS * 3 / 4) {
-            report_note(report, "Samples are %s apart, so short swings and bursts cannot be seen.",
-                        clock_duration_label(interval_ms / SECOND_MS).text);
+            report_note(
+                report,
+                "Samples are %s apart, so short bursts can be missed, and look like idleness.",
+                clock_duration_label(interval_ms / SECOND_MS).text);
             return;
         }
     }

@@ -14,6 +14,7 @@
 
 /* One process feeding each GPU uses about this many CPUs. */
 #define ONE_FEEDER 1.5
+#define IDLE_FEEDER 0.2
 
 struct storage {
     const char *name;
@@ -102,6 +103,10 @@ void dossier_name_bottleneck(const struct dossier *dossier, struct buf *evidence
         finding_say(advice,
                     "the local disk is the bottleneck: read large files in order, or keep the "
                     "data in memory");
+    else if (mean_of(dossier, HOST_JOB_CPU_USED) <= IDLE_FEEDER * dossier->gpus_per_node)
+        finding_say(advice,
+                    "its CPUs were nearly idle too: see whether it waits for a network service, "
+                    "a lock or a timer, and fetch ahead");
     else if (mean_of(dossier, HOST_JOB_CPU_USED) <= ONE_FEEDER * dossier->gpus_per_node)
         finding_say(advice, "about one CPU feeds each GPU: more data-loader workers (num_workers), "
                             "and prefetching");

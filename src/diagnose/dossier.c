@@ -34,8 +34,10 @@ void dossier_add(struct dossier *dossier, const struct run *run, const struct su
         if (usage->doubt > DOUBT_NONE && usage->doubt < DOUBT_COUNT)
             dossier->doubt = usage->doubt;
         dossier->peak_power = fmax(dossier->peak_power, usage->peak_power);
-        dossier->has_worked |= summary->began_ms && usage->clues[CLUE_IDLE].length_ms &&
-                               usage->clues[CLUE_IDLE].span.from_ms > summary->began_ms;
+        dossier->stopped += usage_work_ms(usage) && usage->clues[CLUE_IDLE].length_ms &&
+                            summary->began_ms &&
+                            usage->clues[CLUE_IDLE].span.from_ms > summary->began_ms;
+        dossier->stalled_ms += usage->stalled_ms;
         for (int kind = 0; kind < CLUE_KIND_COUNT; kind++) {
             if (!holds(usage, kind))
                 continue;
@@ -82,31 +84,36 @@ static void explain_idle(const struct dossier *dossier, bool is_now, struct buf 
     const double processes = clue_mean(holding, HOLDING_PROCESSES);
     const double memory = clue_mean(holding, HOLDING_MEMORY);
     const struct label held = units_label(memory, "bytes");
+    const bool has_worked = dossier->stopped == dossier->gpus[CLUE_IDLE].count;
+    const size_t advised = advice->length;
     const char *look = is_now ? "see in its output what it waits for, or give the GPUs back"
                               : "see in its output what it waited for";
 
-    finding_say(evidence, "%sno work for %s", dossier->has_worked ? "it worked, and then did " : "",
+    finding_say(evidence, "%sno work for %s", has_worked ? "it worked, and then did " : "",
                 length_label(dossier, CLUE_IDLE).text);
     name_gpus(dossier, CLUE_IDLE, evidence);
     if (processes < 0.5 || (isnan(processes) && memory <= NO_CONTEXT_BYTES)) {
         finding_say(evidence, isnan(processes) ? "no GPU memory was in use, so there was no process"
                                                : "no process was on the GPU");
-        finding_say(advice, dossier->has_worked
+        finding_say(advice, has_worked
                                 ? "its GPU program had ended: end the job with it, and do what "
                                   "follows in a job without GPUs"
                                 : "check that the program can see a GPU, or run without one");
     } else if (memory < CONTEXT_BYTES) {
-        finding_say(evidence, "%s only %s of GPU memory",
-                    isnan(processes) ? "there was" : "a process was there, with", held.text);
+        finding_say(evidence, "%sonly %s of GPU memory in use",
+                    isnan(processes) ? "" : "a process was there, with ", held.text);
         finding_say(advice, "%s",
-                    dossier->has_worked
-                        ? look
-                        : "the model is probably still on the CPU: move it and its inputs "
-                          "to the GPU, as with .to(\"cuda\")");
+                    has_worked ? look
+                               : "the model is probably still on the CPU: move it and its inputs "
+                                 "to the GPU, as with .to(\"cuda\")");
     } else {
         if (!isnan(memory))
             finding_say(evidence, "%s of GPU memory was held, but not used", held.text);
         finding_say(advice, "%s", look);
+    }
+    if (dossier->has_unused_gpus) {
+        buf_truncate(advice, advised);
+        finding_say(advice, "see unused_gpus");
     }
 }
 
@@ -114,9 +121,14 @@ static void explain_starved(const struct dossier *dossier, struct buf *evidence,
 {
     const struct clue *swing = &dossier->clues[CLUE_STARVED];
     const double period_s = 60 / clue_mean(swing, SWING_GAP_RATE);
+    const bool is_stalled = 2 * dossier->stalled_ms > swing->sums[SWING_GAP_SHARE] / 100;
 
-    finding_say(evidence, "utilisation swung between near zero and %s",
-                units_label(clue_mean(swing, SWING_PEAK), "%").text);
+    if (is_stalled)
+        finding_say(evidence,
+                    "work stalled, at full utilisation but low power and no memory traffic,");
+    else
+        finding_say(evidence, "utilisation swung between near zero and %s",
+                    units_label(clue_mean(swing, SWING_PEAK), "%").text);
     if (isfinite(period_s))
         buf_printf(evidence, " about every %s", units_label(period_s, "s").text);
     name_gpus(dossier, CLUE_STARVED, evidence);
@@ -127,6 +139,9 @@ static void explain_starved(const struct dossier *dossier, struct buf *evidence,
         finding_say(advice, "the GPUs probably wait for the network: see tcp_fallback");
     else
         dossier_name_bottleneck(dossier, evidence, advice);
+    if (is_stalled)
+        finding_say(advice,
+                    "ranks that stall wait for the slowest, so look at that one's input first");
 }
 
 static void explain_light(const struct dossier *dossier, const struct rules *rules,
@@ -137,7 +152,7 @@ static void explain_light(const struct dossier *dossier, const struct rules *rul
     const double limit = clue_mean(load, LOAD_POWER_LIMIT);
     const double together = clue_mean(load, LOAD_UTIL) * dossier->gpus_per_node;
 
-    finding_say(evidence, "utilisation stayed around %s",
+    finding_say(evidence, "utilisation averaged %s",
                 units_label(clue_mean(load, LOAD_UTIL), "%").text);
     name_gpus(dossier, CLUE_LIGHT, evidence);
     if (lightness.cause == LIGHT_BY_SMS)

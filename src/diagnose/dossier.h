@@ -17,10 +17,11 @@ struct dossier {
     enum doubt doubt;
     double gpus_per_node;
     bool is_interactive;
-    bool has_worked; /* before it was last idle */
+    size_t stopped; /* GPUs that worked before they were last idle */
+    double stalled_ms;
 
     /* Set these from its findings. */
-    bool takes_turns, falls_back_to_tcp;
+    bool takes_turns, falls_back_to_tcp, has_unused_gpus;
 };
 
 void dossier_add(struct dossier *dossier, const struct run *run, const struct summary *summary);

@@ -5,19 +5,25 @@
 #include "base/text.h"
 #include "base/units.h"
 #include "diagnose/inquest.h"
+#include "model/rhythm.h"
 
 /* A straggler is behind for half of its work, or for this long and most of a stretch. */
 #define LONG_BEHIND_MS (10 * MINUTE_MS)
 
 /* Time in which even the busiest GPU did nothing is not held against another. */
-static bool is_left_out(const struct usage *usage, const struct usage *busiest)
+static bool is_left_out(const struct rules *rules, const struct usage *usage,
+                        const struct usage *busiest)
 {
+    const struct point *util = &usage->figures[FIGURE_UTIL];
+    const int64_t work_ms = usage_work_ms(busiest);
     const int64_t excess_ms = usage->state_ms[STATE_IDLE] - busiest->state_ms[STATE_IDLE] -
                               busiest->state_ms[STATE_HUNG] -
                               busiest->clues[CLUE_MAYBE_HUNG].length_ms;
+    const bool has_only_blips = util->covered_ms >= (double)max64(work_ms, rules->idle_after_ms) &&
+                                point_mean(util) <= (double)rules->idle_util &&
+                                point_mean(&busiest->figures[FIGURE_UTIL]) >= RHYTHM_WORK_UTIL;
 
-    return 2 * excess_ms >= usage_work_ms(busiest) &&
-           2 * usage_work_ms(usage) < usage_work_ms(busiest);
+    return has_only_blips || (2 * excess_ms >= work_ms && 2 * usage_work_ms(usage) < work_ms);
 }
 
 static void find_unused_gpus(const struct inquest *inquest, struct findings *findings)
@@ -28,18 +34,21 @@ static void find_unused_gpus(const struct inquest *inquest, struct findings *fin
     struct finding *finding = NULL;
     struct clue idle = { 0 };
     double lost_ms = 0;
+    bool have_stopped = true;
 
     for (size_t i = 0; i < count; i++)
-        busiest = usage_work_ms(&gpus[i]) > usage_work_ms(busiest) ? &gpus[i] : busiest;
+        busiest = gpus[i].figures[FIGURE_UTIL].sum > busiest->figures[FIGURE_UTIL].sum ? &gpus[i]
+                                                                                       : busiest;
     if (!count || usage_work_ms(busiest) < inquest->rules->sustained_work_ms)
         return;
     for (size_t i = 0; i < count; i++) {
-        if (!is_left_out(&gpus[i], busiest))
+        if (!is_left_out(inquest->rules, &gpus[i], busiest))
             continue;
         finding = finding ? finding : findings_add(findings, FINDING_UNUSED_GPUS, idle.span);
         inquest_add_gpu(inquest, finding, i);
         clue_merge(&idle, &gpus[i].clues[CLUE_IDLE]);
-        lost_ms += (double)gpus[i].state_ms[STATE_IDLE] *
+        have_stopped &= gpus[i].state_ms[STATE_WORKING] >= MINUTE_MS;
+        lost_ms += ((double)gpus[i].state_ms[STATE_IDLE] + gpus[i].unused_ms) *
                    run_allocation_weight(&inquest->run->allocations.items[i]);
     }
     if (!finding)
@@ -47,12 +56,17 @@ static void find_unused_gpus(const struct inquest *inquest, struct findings *fin
     finding->span = idle.length_ms ? idle.span : run_span(inquest->run, inquest->summary->until_ms);
     finding->lost_ms = lost_ms;
     buf_printf(&finding->evidence,
-               "%zu of %zu GPUs sat idle while the rest worked for %s: ", finding->gpus.count,
-               count, clock_duration_label(usage_work_ms(busiest) / SECOND_MS).text);
+               "%zu of %zu GPUs %s while the rest were busy: ", finding->gpus.count, count,
+               have_stopped ? "stopped working" : "went unused");
     finding_name_gpus(&finding->evidence, &finding->gpus);
-    buf_printf(&finding->advice,
-               "ask for %zu GPU%s, or start a process for each one, as with torchrun or srun",
-               count - finding->gpus.count, count - finding->gpus.count == 1 ? "" : "s");
+    if (have_stopped)
+        buf_puts(&finding->advice,
+                 "see why that rank stopped; if the rest show 100%, they may only be "
+                 "waiting for it, and else share the work out more evenly");
+    else
+        buf_printf(&finding->advice,
+                   "ask for %zu GPU%s, or start a process for each one, as with torchrun or srun",
+                   count - finding->gpus.count, count - finding->gpus.count == 1 ? "" : "s");
 }
 
 static bool takes_turns(const struct usage *usage, const struct clue *turns)

@@ -1,6 +1,7 @@
 /* Tells light work from work, a minute at a time. A pause takes the state of the work around it. */
 #include <math.h>
 
+#include "base/number.h"
 #include "diagnose/level.h"
 #include "diagnose/watch.h"
 
@@ -11,6 +12,7 @@
 
 /* A lull this long is no pause: the GPU is doing very little. */
 #define LONG_LULL_MS (2 * MINUTE_MS)
+#define LONG_LULL_SAMPLES 6
 
 /* With no limit known, power below this percentage of the GPU's own peak is light. */
 #define LIGHT_OF_PEAK 50
@@ -33,6 +35,11 @@ struct lightness level_weigh(const struct rules *rules, const struct clue *load,
     return (struct lightness){ LIGHT_NOT, 100 };
 }
 
+static int64_t long_lull_ms(const struct rules *rules)
+{
+    return max64(LONG_LULL_MS, LONG_LULL_SAMPLES * rules->sample_ms);
+}
+
 /* Paints the draft, and keeps it for good if it is final. */
 static void judge(const struct patient *patient, enum draft draft, bool is_final)
 {
@@ -40,8 +47,9 @@ static void judge(const struct patient *patient, enum draft draft, bool is_final
     struct clue *load = &watch->drafts[draft];
     const struct lightness lightness =
         level_weigh(patient->rules, load, patient->usage->peak_power);
-    const bool is_telling = watch->level == STATE_UNKNOWN ||
-                            load->length_ms >= (draft == DRAFT_LULL ? LONG_LULL_MS : TELLING_MS);
+    const bool is_telling =
+        watch->level == STATE_UNKNOWN ||
+        load->length_ms >= (draft == DRAFT_LULL ? long_lull_ms(patient->rules) : TELLING_MS);
     const enum state state = !is_telling       ? (enum state)watch->level
                              : lightness.cause ? STATE_LIGHT
                                                : STATE_WORKING;
@@ -66,7 +74,7 @@ static void step_lull(const struct patient *patient, const struct stint *stint)
     struct clue *lull = &watch->drafts[DRAFT_LULL];
 
     clue_merge(lull, &stint->load);
-    if (lull->length_ms >= LONG_LULL_MS) {
+    if (lull->length_ms >= long_lull_ms(patient->rules)) {
         judge(patient, DRAFT_LEVEL, true);
         judge(patient, DRAFT_LULL, true);
     } else if (level->length_ms) {

@@ -20,6 +20,7 @@
 #define TURNS_MOST_UTIL 135
 #define TURNS_LOCKSTEP_BELOW (-25)
 #define TURNS_MS MINUTE_MS
+#define TURNS_SAMPLES 30
 
 static bool is_seen(const struct patient *patient)
 {
@@ -145,7 +146,7 @@ static void find_turns(const struct patient *patients, size_t count, const struc
                                seen.of[TURNS_LOCKSTEP] <= TURNS_LOCKSTEP_BELOW
                            ? &seen
                            : NULL,
-                       TURNS_MS);
+                       max64(TURNS_MS, TURNS_SAMPLES * patients[i].rules->sample_ms));
     }
     free(teams);
 }

@@ -19,6 +19,7 @@
 /* A GPU takes this long to warm up to a new load. Degrees above that count if it gets hot, or if
  * they are many. */
 #define WARM_UP_MS (5 * MINUTE_MS)
+#define SLOWING 0.8
 #define WARMER 8
 #define HOT 75
 #define MUCH_WARMER 12
@@ -90,13 +91,22 @@ static bool is_same_load(const struct clue *baseline, const struct clue *minute)
            !(power > 1.1) && !(power < 0.7);
 }
 
+/* A rise that slowed from the first half of the warm-up to the second goes on slowing likewise. */
+static double rise_to_come(const struct watch *watch)
+{
+    const double first = watch->early_temperatures[1] - watch->early_temperatures[0];
+    const double second = watch->baseline_temperature - watch->early_temperatures[1];
+
+    return second > 0 && second < SLOWING * first ? second * second / (first - second) : 0;
+}
+
 static void judge_warmth(const struct patient *patient, const struct clue *minute)
 {
     struct watch *watch = patient->watch;
     struct clue *baseline = &watch->drafts[DRAFT_BASELINE];
     struct clue *kept = &patient->usage->clues[CLUE_WARMING];
     const double temperature = clue_mean(minute, WARMTH_TEMPERATURE);
-    const double rise = temperature - watch->baseline_temperature;
+    const double rise = temperature - watch->baseline_temperature - rise_to_come(watch);
     struct clue worst;
 
     if (!baseline->length_ms || !is_same_load(baseline, minute)) {
@@ -104,6 +114,8 @@ static void judge_warmth(const struct patient *patient, const struct clue *minut
         watch->baseline_temperature = 0;
     }
     if (baseline->length_ms < WARM_UP_MS) {
+        if (baseline->length_ms < WARM_UP_MS / 2)
+            watch->early_temperatures[baseline->length_ms > 0] = temperature;
         clue_merge(baseline, minute);
         watch->baseline_temperature = fmax(watch->baseline_temperature, temperature);
         return;

@@ -17,6 +17,12 @@
  */
 #define LONGEST_CYCLE_MS (5 * MINUTE_MS)
 #define CYCLES_MISSED 4
+#define LONGEST_CYCLE_SAMPLES 40
+
+/* A rank that waits for another shows this utilisation, with its memory still, and this share of
+ * its peak power at most. */
+#define STALL_UTIL 90
+#define STALL_POWER 0.45
 
 /* A sender that counts no gaps still tells the lowest and highest reading of each window. */
 static void estimate_gaps(const struct watch *watch, const struct point *util, double *share,
@@ -32,11 +38,29 @@ static void estimate_gaps(const struct watch *watch, const struct point *util, d
                  : *share > 0 && watch->last_gap_share < 100 && util->max >= RHYTHM_WORK_UTIL;
 }
 
-struct stint swing_measure(struct watch *watch, const struct gpu_slice *gpu, struct span span)
+/* The percentage of a window in which the GPU only spun, going by its power. */
+static double stalled_share(const struct patient *patient, const struct gpu_slice *gpu)
 {
+    const struct point *power = &gpu->figures[FIGURE_POWER];
+    const struct point *memory = &gpu->figures[FIGURE_MEM_ACTIVITY];
+    const double work = fmax(power->max, point_max(&patient->usage->figures[FIGURE_POWER]));
+
+    if (gpu->figures[FIGURE_UTIL].min < STALL_UTIL || memory->covered_ms <= 0 || memory->min > 0 ||
+        power->covered_ms <= 0 || !(power->min <= STALL_POWER * work && work > 0))
+        return 0;
+    if (power->max <= STALL_POWER * work)
+        return memory->max > 1 ? 0 : 100;
+    return 100 * (power->max - point_mean(power)) / (power->max - power->min);
+}
+
+struct stint swing_measure(const struct patient *patient, const struct gpu_slice *gpu,
+                           struct span span)
+{
+    struct watch *watch = patient->watch;
     const struct point util = slice_util(gpu);
     /* A vacant slice has no utilisation, and does nothing. */
     const double mean = fmax(point_mean(&util), 0);
+    const double stalled = stalled_share(patient, gpu);
     double share = slice_mean(gpu, FIGURE_GAP_SHARE);
     double rate = slice_mean(gpu, FIGURE_GAP_RATE);
 
@@ -44,12 +68,18 @@ struct stint swing_measure(struct watch *watch, const struct gpu_slice *gpu, str
         estimate_gaps(watch, &util, &share, &rate);
         rate *= MINUTE_MS / (double)span_length_ms(span);
     }
+    if (stalled > 0) {
+        share = stalled;
+        rate = (stalled == 100 ? watch->last_gap_share == 0 : watch->last_gap_share < 100) *
+               (MINUTE_MS / (double)span_length_ms(span));
+        patient->usage->stalled_ms += stalled / 100 * (double)span_length_ms(span);
+    }
     watch->last_gap_share = share;
     return (struct stint){
         clue_of(span, (struct clue_values){ { mean, slice_mean(gpu, FIGURE_POWER),
                                               slice_mean(gpu, FIGURE_POWER_LIMIT),
                                               slice_counter(gpu, FIGURE_SM_ACTIVE) } }),
-        clue_of(span, (struct clue_values){ { mean, share, rate,
+        clue_of(span, (struct clue_values){ { mean * (1 - stalled / 100), share, rate,
                                               util.max >= RHYTHM_WORK_UTIL ? util.max : NAN } })
     };
 }
@@ -60,9 +90,13 @@ double swing_gap_count(const struct clue *swing)
     return round(swing->sums[SWING_GAP_RATE] / MINUTE_MS * 5) / 5;
 }
 
+/* A low steady load with a rare spike is no swing: the bursts must carry the work. */
 static bool is_gappy(const struct patient *patient, const struct clue *swing)
 {
-    return clue_mean(swing, SWING_GAP_SHARE) >= (double)patient->rules->starved_gaps;
+    const double share = clue_mean(swing, SWING_GAP_SHARE);
+
+    return share >= (double)patient->rules->starved_gaps &&
+           (1 - share / 100) * clue_mean(swing, SWING_PEAK) >= clue_mean(swing, SWING_UTIL) / 2;
 }
 
 static int64_t cycle_ms(const struct clue *swing)
@@ -133,11 +167,16 @@ void swing_end(const struct patient *patient)
     watch->starved_cycle_ms = 0;
 }
 
-static bool gaps_have_stopped(const struct watch *watch)
+static bool gaps_have_stopped(const struct patient *patient)
 {
-    const int64_t usual_ms = usual_cycle_ms(watch);
+    const int64_t usual_ms = usual_cycle_ms(patient->watch);
+    const int64_t sparse_ms = LONGEST_CYCLE_SAMPLES * patient->rules->sample_ms;
+    const struct clue *cycle = &patient->watch->drafts[DRAFT_CYCLE];
 
-    return watch->drafts[DRAFT_CYCLE].length_ms >=
+    /* Sparse samples miss most bursts, so what looks like one gap may be many. */
+    if (clue_mean(cycle, SWING_GAP_SHARE) > 50 && cycle->length_ms < sparse_ms)
+        return false;
+    return cycle->length_ms >=
            (usual_ms ? min64(max64(CYCLES_MISSED * usual_ms, 2 * MINUTE_MS), LONGEST_CYCLE_MS)
                      : LONGEST_CYCLE_MS);
 }
@@ -163,7 +202,7 @@ void swing_step(const struct patient *patient, const struct stint *stint)
         *cycle = (struct clue){ 0 };
         judge_cycles(patient);
     }
-    if (gaps_have_stopped(watch))
+    if (gaps_have_stopped(patient))
         swing_end(patient);
 }
 

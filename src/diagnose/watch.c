@@ -7,6 +7,10 @@
 /* An empty MIG slice shows some tens of MiB in use, and a CUDA context takes hundreds. */
 #define VACANT_BYTES (128.0 * 1048576)
 
+/* A single reading of up to this many times idle_util is a blip, as a display or a monitor causes.
+ */
+#define BLIP 5
+
 /* Work that comes in bursts is sustained once there have been this many. */
 #define BURSTS_SUSTAINED 3
 
@@ -36,10 +40,12 @@ static bool is_vacant(const struct gpu_slice *gpu)
 static bool is_quiet(const struct rules *rules, const struct gpu_slice *gpu)
 {
     const struct point util = slice_util(gpu);
-    /* A slice has one reading for the whole window, where a card has one for each second. */
-    const double dilution = gpu->is_mig ? WINDOW_MS / (double)SECOND_MS : 1;
+    const double idle_util = (double)rules->idle_util;
 
-    return is_vacant(gpu) || point_max(&util) * dilution <= (double)rules->idle_util;
+    /* A slice has one reading for the whole window, where a card has one for each second. */
+    if (gpu->is_mig)
+        return is_vacant(gpu) || point_max(&util) * WINDOW_MS <= idle_util * SECOND_MS;
+    return point_mean(&util) <= idle_util && util.max <= BLIP * idle_util;
 }
 
 bool watch_is_in_doubt(const struct rules *rules, const struct gpu_slice *gpu)
@@ -131,15 +137,19 @@ static void fall_idle(const struct patient *patient, const struct moment *moment
     patient->usage->clues[CLUE_IDLE] = watch->drafts[DRAFT_HOLDING];
 }
 
-static int64_t idle_after_ms(const struct patient *patient, const struct moment *moment)
+static bool is_bursty(const struct patient *patient)
 {
     const struct watch *watch = patient->watch;
-    const int64_t sample_ms = patient->rules->sample_ms;
-    const bool is_bursty = watch->busy_stretches >= BURSTS_SUSTAINED &&
-                           watch->busy_ms <= watch->busy_stretches * (2 * sample_ms + WINDOW_MS);
 
+    return watch->busy_stretches >= 2 &&
+           watch->busy_ms <= watch->busy_stretches * (2 * patient->rules->sample_ms + WINDOW_MS);
+}
+
+static int64_t idle_after_ms(const struct patient *patient, const struct moment *moment)
+{
     return max64(moment->idle_after_ms,
-                 sample_ms * (is_bursty ? IDLE_SAMPLES_AMID_BURSTS : IDLE_SAMPLES));
+                 patient->rules->sample_ms *
+                     (is_bursty(patient) ? IDLE_SAMPLES_AMID_BURSTS : IDLE_SAMPLES));
 }
 
 static void step_quiet(const struct patient *patient, const struct moment *moment,
@@ -238,7 +248,7 @@ void watch_step(const struct patient *patient, const struct moment *moment,
     const enum sight sight = look(patient->rules, moment, gpu);
     const bool is_seen = sight == SIGHT_QUIET || sight == SIGHT_BUSY;
     const int64_t length_ms = span_length_ms(moment->span);
-    const struct stint stint = swing_measure(watch, gpu, moment->span);
+    const struct stint stint = swing_measure(patient, gpu, moment->span);
 
     watch->sight = sight;
     watch->was_doubted |= gpu->own_elsewhere && !gpu->own;
@@ -339,5 +349,9 @@ void watch_conclude(const struct patient *patient, const struct moment *last, bo
     end_work(patient);
     spin_end(patient);
     expose_false_start(patient, last, finished);
+    /* Too long for a pause, and too few samples to be idle. */
+    if (patient->rules->sample_ms && !is_bursty(patient) &&
+        patient->watch->pending_ms >= patient->rules->idle_after_ms)
+        patient->watch->after_work = false;
     end_spell(patient, last->span.to_ms, false);
 }

@@ -60,6 +60,7 @@ struct watch {
     int64_t is_hung;
     int64_t rippled; /* its power did, in the last window */
     double baseline_temperature;
+    double early_temperatures[2]; /* in the first and the middle minute at this load */
 
     struct clue drafts[DRAFT_COUNT];
     int64_t missed_ms[CLUE_KIND_COUNT]; /* within each streak */
@@ -111,7 +112,8 @@ void watch_conclude(const struct patient *patient, const struct moment *last, bo
 void level_step(const struct patient *patient, const struct stint *stint);
 void level_end(const struct patient *patient);
 
-struct stint swing_measure(struct watch *watch, const struct gpu_slice *gpu, struct span span);
+struct stint swing_measure(const struct patient *patient, const struct gpu_slice *gpu,
+                           struct span span);
 double swing_gap_count(const struct clue *swing);
 void swing_step(const struct patient *patient, const struct stint *stint);
 void swing_end(const struct patient *patient);

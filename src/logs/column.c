@@ -111,7 +111,7 @@ static const struct meaning reason_names[] = {
 
 /* nvidia-smi's --query-gpu. */
 static const struct meaning query_names[] = {
-    { "utilizationgpu", VALUE(UTIL, 1) },
+    { "utilizationgpu", VALUE(UTIL, 0) },
     { "utilizationmemory", VALUE(MEM_ACTIVITY, 1) },
     { "utilizationencoder", VALUE(ENCODER_UTIL, 1) },
     { "utilizationdecoder", VALUE(DECODER_UTIL, 1) },
@@ -158,7 +158,7 @@ static const struct meaning common_names[] = {
     { "gpuutil gpuutilization gpuutilisation gpuusage gpuload gpuuse gpubusy gpugpu gpuutils "
       "volatilegpuutil gpuutilizationrate", VALUE(UTIL, 0) },
     { "util utilization utilisation utilizationrate smutil smutilization computeutil "
-      "computeutilization coreutil", VALUE(UTIL, 0) },
+      "computeutilization coreutil gfxactivity", VALUE(UTIL, 0) },
     { "memused memoryused usedmem usedmemory vramused memusage memoryusage vramusage gpumem "
       "gpumemory vram", VALUE(MEM_USED, 0) },
     { "memtotal memorytotal totalmem totalmemory vramtotal", VALUE(MEM_TOTAL, 0) },

@@ -24,7 +24,7 @@ struct input {
     struct rows rows;
     struct placer *placer;
     bool is_read; /* to the last line */
-    bool has_util, used_engine;
+    bool has_util, used_engine, used_sms;
 };
 
 static const char *name_of(const struct input *input)
@@ -150,6 +150,8 @@ static int end_log(struct input *input)
     placer_warn(input->placer, warnings);
     if (input->sheet)
         sheet_warn(input->sheet, warnings);
+    if (input->used_sms)
+        warn(warnings, "SM activity (SMACT) stands in for utilisation, which would be higher.");
     if (input->used_engine)
         warn(warnings, "The activity of the graphics engine (GRACT) stands in for utilisation.");
     if (skipped->count)
@@ -167,6 +169,9 @@ static void find_util(struct input *input, struct row *row)
     if (!row_has(row, METRIC_GPU_UTIL) && row_has(row, METRIC_GPU_ENGINE_ACTIVE)) {
         row_set(row, METRIC_GPU_UTIL, row->values[METRIC_GPU_ENGINE_ACTIVE]);
         input->used_engine = true;
+    } else if (!row_has(row, METRIC_GPU_UTIL) && row_has(row, METRIC_GPU_SM_ACTIVE)) {
+        row_set(row, METRIC_GPU_UTIL, row->values[METRIC_GPU_SM_ACTIVE]);
+        input->used_sms = true;
     }
     input->has_util |= row_has(row, METRIC_GPU_UTIL);
 }

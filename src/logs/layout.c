@@ -37,7 +37,8 @@ static void choose_columns(struct layout *layout)
         layout->known_count += column->role != COLUMN_IGNORED;
         layout->has_util |=
             column->role == COLUMN_VALUE &&
-            (column->metric == METRIC_GPU_UTIL || column->metric == METRIC_GPU_ENGINE_ACTIVE);
+            (column->metric == METRIC_GPU_UTIL || column->metric == METRIC_GPU_ENGINE_ACTIVE ||
+             column->metric == METRIC_GPU_SM_ACTIVE);
         layout->time = column->role == COLUMN_TIME ? at : layout->time;
         layout->date = column->role == COLUMN_DATE ? at : layout->date;
         layout->loose = column->role == COLUMN_MODEL ? at : layout->loose;
@@ -70,6 +71,7 @@ bool layout_set(struct layout *layout, const char *header, char separator)
     struct cells *names = &layout->cells;
     struct stamps stamps = { 0 };
     const char *at = header;
+    bool is_gputil = false;
     int64_t time_ms;
 
     layout_free(layout);
@@ -91,8 +93,12 @@ bool layout_set(struct layout *layout, const char *header, char separator)
         if (cell_quantity(*name, 0, &number) || stamp_parse(&stamps, *name, 1, &time_ms))
             return false;
     }
+    /* "load" could be the host's, but beside memoryUtil it is GPUtil's word. */
+    vec_each (name, names)
+        is_gputil |= text_equal(*name, "memoryUtil") || text_equal(*name, "memoryUsed");
     vec_each (name, names) {
-        *vec_push(layout) = column_named(*name, layout->dialect);
+        *vec_push(layout) = column_named(
+            is_gputil && text_equal(*name, "load") ? "gpu_load" : *name, layout->dialect);
         layout->fewest = **name ? layout->count : layout->fewest;
         layout->is_query |= strncasecmp(*name, "utilization.gpu", strlen("utilization.gpu")) == 0;
         layout->is_per_process |= layout->dialect == DIALECT_DMON && text_equal(*name, "pid");
@@ -354,6 +360,8 @@ static bool read_cells(struct layout *layout, const struct line *line, struct ro
             (line->may_lack_start && !i && column->role == COLUMN_VALUE && is_digit(*line->text))) {
             if (is_essential(column) || column->role < COLUMN_MODEL)
                 return false;
+        } else if (column->metric == METRIC_GPU_UTIL && strcasestr(cell, "GPU is lost")) {
+            row_set(row_for(column, rows, first), METRIC_GPU_LOST, 1);
         } else if (cell_is_unknown(cell)) {
             continue;
         } else if (read_cell(layout, column, cell, row_for(column, rows, first), outcome)) {

@@ -26,7 +26,7 @@ struct trial {
 bool sniff_mentions_util(const char *line)
 {
     return strcasestr(line, "gpu") || strcasestr(line, "util") || strcasestr(line, "gract") ||
-           strstr(line, "sm");
+           strstr(line, "sm") || strstr(line, "SMACT") || strstr(line, "SM_ACTIVE");
 }
 
 /* Other people's text, short and safe to print. */
@@ -189,10 +189,11 @@ static int explain_no_util(const struct strings *head, struct error *err)
         at++;
     header = find_other_header(head, at);
     if (header)
-        return error_set(err,
-                         "it has no column of GPU utilisation (utilization.gpu, dmon's sm, dcgmi's "
-                         "GPUTL or GRACT) in %s; log one, or name the columns with --columns",
-                         quote(header).message);
+        return error_set(
+            err,
+            "it has no column of GPU utilisation (utilization.gpu, dmon's sm, dcgmi's "
+            "GPUTL, GRACT or SMACT) in %s; log one, or name the columns with --columns",
+            quote(header).message);
     if (at < head->count && at < TRIAL_LINES)
         return error_set(err,
                          "it has no header that names GPU utilisation; name the columns of %s with "

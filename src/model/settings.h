@@ -19,7 +19,7 @@ enum toggle {
 
 /* The thresholds of the states. */
 struct rules {
-    int64_t idle_util; /* a peak at or below this percentage is "near zero" */
+    int64_t idle_util; /* a mean at or below this percentage is "near zero" */
     int64_t idle_after_ms;
     int64_t startup_max_ms;
     int64_t sustained_work_ms;

@@ -25,15 +25,11 @@ static const struct field summary_fields[] = {
 };
 
 static const struct field usage_fields[] = {
-    FIELD(struct usage, state_now),
-    FIELD(struct usage, quiet_ms),
-    FIELD(struct usage, own_ms),
-    FIELD(struct usage, other_job_ms),
-    FIELD(struct usage, no_job_ms),
-    FIELD(struct usage, unused_ms),
-    FIELD(struct usage, peak_power),
-    FIELD(struct usage, doubt),
-    FIELDS_END,
+    FIELD(struct usage, state_now),  FIELD(struct usage, quiet_ms),
+    FIELD(struct usage, own_ms),     FIELD(struct usage, other_job_ms),
+    FIELD(struct usage, no_job_ms),  FIELD(struct usage, unused_ms),
+    FIELD(struct usage, peak_power), FIELD(struct usage, doubt),
+    FIELD(struct usage, stalled_ms), FIELDS_END,
 };
 
 static const struct field unheld_fields[] = {

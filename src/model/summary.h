@@ -65,6 +65,7 @@ struct usage {
 
     double unused_ms;  /* the lost share of its starved and light time */
     double peak_power; /* the most that it kept up for two windows; 0 if unknown */
+    double stalled_ms; /* of its gaps, in which it spun at full utilisation */
     int64_t doubt;     /* the latest, with CLUE_MAYBE_HUNG */
     struct clue clues[CLUE_KIND_COUNT];
     struct trace trace;

@@ -159,6 +159,7 @@ static void add_findings(json_t *report, const struct run_view *view, const stru
     view_findings(view, rules, &findings);
     vec_each (finding, &findings) {
         json_array_append_new(json_object_get(report, "findings"), findings_item_json(finding));
+        dossier->has_unused_gpus |= finding->kind == FINDING_UNUSED_GPUS;
         dossier->takes_turns |= finding->kind == FINDING_TAKING_TURNS;
         dossier->falls_back_to_tcp |= finding->kind == FINDING_TCP_FALLBACK;
     }

@@ -8,6 +8,7 @@
 
 #define NAMES_SHOWN 6
 #define NOTABLE_PERCENT 20
+#define NOTABLE_IDLE_MS (5 * MINUTE_MS)
 
 /* Windows at a run's two ends are shared with its neighbours, and are always unknown. */
 #define ENDS_MS (2 * WINDOW_MS)
@@ -154,14 +155,20 @@ static bool has_finding(const json_t *report, enum finding_kind kind)
     return false;
 }
 
-/* Besides the verdict: any hang, the state now, and whatever took much of the time, unless a
- * finding tells of it. */
-static bool needs_explaining(const json_t *report, const struct tally *tally, enum state state)
+/* Besides the verdict: any hang, a long idle spell, the state now, and whatever took much of the
+ * time, unless a finding tells of it. */
+static bool needs_explaining(const json_t *report, const struct wording *wording, enum state state)
 {
+    const struct tally *tally = &wording->digest->tally;
+    const int64_t idle_count = (int64_t)wording->dossier->gpus[CLUE_IDLE].count;
+
     if (state == tally_verdict(tally) || !(tally->state_ms[state] > 0))
         return false;
     if (state == STATE_IDLE && has_finding(report, FINDING_UNUSED_GPUS))
         return false;
+    if (state == STATE_IDLE && idle_count &&
+        wording->dossier->clues[CLUE_IDLE].length_ms >= idle_count * NOTABLE_IDLE_MS)
+        return true;
     return state == STATE_HUNG || percent_in(tally, state) >= NOTABLE_PERCENT ||
            tally_state_now(tally) == state;
 }
@@ -174,7 +181,7 @@ static void add_explanations(json_t *report, const struct wording *wording)
         struct buf evidence = { 0 };
         struct buf advice = { 0 };
 
-        if (needs_explaining(report, &wording->digest->tally, states[i]))
+        if (needs_explaining(report, wording, states[i]))
             dossier_explain(wording->dossier, wording->rules, states[i],
                             wording->digest->tally.now[states[i]] > 0, &evidence, &advice);
         if (evidence.length) {

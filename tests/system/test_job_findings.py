@@ -33,6 +33,8 @@ def test_unused_gpus(tell):
     found = finding(tell(600, lambda at: [WORK, REST, WORK, REST]), "unused_gpus")
     assert (found["gpus"], found["lost_seconds"]) == (["log:1", "log:3"], 1200)
     assert found["advice"].startswith("ask for 2 GPUs")
+    stopped = tell(1800, lambda at: [WORK, WORK if at < 300 else REST])
+    assert "why that rank stopped" in finding(stopped, "unused_gpus")["advice"]
     assert not kinds(tell(1800, lambda at: [WORK, REST if 600 <= at < 780 else WORK]))
     assert not kinds(tell(1800, lambda at: [WORK if at < 300 else REST] * 2))
 
@@ -85,7 +87,7 @@ def test_cooling(tell):
 
 
 @pytest.mark.parametrize("story", [
-    lambda at: dict(WORK, temp=80 - 45 * math.exp(-at / 150)),
+    lambda at: dict(WORK, temp=80 - 47 * math.exp(-at / 240)),
     lambda at: dict(WORK, power=300 + at / 8, temp=55 + at / 90),
     lambda at: dict(WORK, temp=84)], ids=["warming up", "rising load", "hot and steady"])
 def test_warmth_that_is_no_fault(tell, story):

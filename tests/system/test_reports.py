@@ -49,6 +49,31 @@ def test_a_file_that_cannot_be_judged_fails_with_its_cause(tmp_path):
     assert "--interval" in run([SWEAT, "explain", "-i", "soon", power], 2).stderr
 
 
+@pytest.mark.parametrize("text, flags, mean", [
+    ("#Entity SMACT DRAMA\n" + "GPU 0 0.620 0.101\n" * 60, [], 62),
+    ("id,load,memoryUtil\n" + "0,0.62,0.5\n" * 60, [], 62),
+    ("0,0.62\n" * 60, ["--columns", "index,utilization.gpu"], 62),
+    ("index, utilization.gpu [%]\n" + "0, 0.62\n" * 60, [], 0.62)],
+    ids=["SMACT", "GPUtil", "a fraction", "a percentage"])
+def test_other_measures_of_utilisation(tmp_path, text, flags, mean):
+    (tmp_path / "log").write_text(text)
+    assert explain(*flags, tmp_path / "log")["util_mean"] == mean
+
+
+def test_a_gpu_that_a_log_calls_lost_is_down(tmp_path):
+    (tmp_path / "log").write_text("index, utilization.gpu [%]\n" + "0, 90 %\n1, 90 %\n" * 100
+                                  + "0, 90 %\n1, [GPU is lost]\n" * 200)
+    report = explain(tmp_path / "log")
+    assert (report["gpus"][1]["states"], kinds(report)) == (
+        {"working": 100, "down": 200}, ["gpu_lost"])
+
+
+def test_recordings_of_different_commands_are_not_joined(machine, tmp_path):
+    for seconds in ("1.1", "1.2"):
+        machine.run("run", "-o", tmp_path / f"{seconds}.swf", "--", "sleep", seconds)
+    assert "different jobs" in run([SWEAT, "explain", *tmp_path.glob("*.swf")], 1).stderr
+
+
 def test_stdin_and_gzip_give_the_same_report(tmp_path):
     path = write_log(tmp_path / "gpu.csv", 300, lambda at: [WORK if at % 9 < 4 else REST])
     piped = subprocess.run([SWEAT, "explain", "--json", "-"], env=environment(), check=True,

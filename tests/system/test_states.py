@@ -57,8 +57,8 @@ def test_starvation_begins_and_ends_with_the_gaps(tell):
 
 
 @pytest.mark.parametrize("gpu, lost, says", [
-    (dict(WORK, util=30, power=260), 0.7, "around 30%"),
-    (dict(WORK, util=6, power=120), 0.94, "around 6%"),
+    (dict(WORK, util=30, power=260), 0.7, "averaged 30%"),
+    (dict(WORK, util=6, power=120), 0.94, "averaged 6%"),
     (dict(WORK, util=100, power=175), 0.75, "175 W of 700 W")])
 def test_a_low_load_or_low_power_is_light(tell, gpu, lost, says):
     report = tell(900, lambda at: [gpu])
@@ -198,3 +198,34 @@ def test_too_few_samples_or_a_model_still_loading_are_not_idleness(tell):
 
 def test_an_unused_gpu_is_no_part_of_the_evidence_for_light(tell):
     assert "20% on log:0" in tell(900, lambda at: [dict(WORK, util=20), REST])["evidence"]
+
+
+def test_blips_are_not_work(tell):
+    def blipping(at):
+        return dict(REST, util=4 * (at % 45 == 0))
+    assert tell(900, lambda at: [blipping(at)])["states"] == {"idle": 900}
+    report = tell(900, lambda at: [WORK, dict(REST, util=25 * (at % 90 == 0))])
+    assert kinds(report) == ["unused_gpus"]
+
+
+def test_rare_spikes_on_a_low_load_are_not_starvation(tell):
+    assert tell(900, lambda at: [dict(WORK, util=40 if at % 50 == 0 else 9)])["verdict"] == "light"
+
+
+def test_ranks_that_spin_while_another_waits_for_input_are_starved_too(tell):
+    report = tell(900, lambda at: [WORK] * 4 if at % 21 < 8 else [REST] + [SPIN] * 3)
+    assert [gpu["verdict"] for gpu in report["gpus"]] == ["starved"] * 4
+    assert report["lost_seconds"] == pytest.approx(3600 * 13 / 21, rel=0.1)
+    assert report["evidence"].startswith("work stalled")
+    assert tell(900, lambda at: [WORK] * 4 if at % 200 < 175 else [REST] + [SPIN] * 3)[
+        "states"] == {"working": 3600}
+
+
+def test_an_idle_end_is_explained_however_long_the_work_was(tell):
+    told, = tell(7200, lambda at: [WORK if at < 6600 else REST])["explanations"]
+    assert told["state"] == "idle" and "then did no work for 10m" in told["evidence"]
+
+
+def test_a_few_coarse_zeros_at_the_end_are_unknown(tell):
+    assert tell(540, lambda at: [WORK if at < 240 else REST], step=60)["states"] == {
+        "working": 240, "unknown": 300}

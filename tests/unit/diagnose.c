@@ -5,10 +5,18 @@
 #define MAX_GPUS 2
 #define START_MS (1000 * HOUR_MS)
 
-static const struct rules rules = {
-    2, 2 * MINUTE_MS, 10 * MINUTE_MS, 30 * SECOND_MS, 30 * MINUTE_MS, 5 * MINUTE_MS, 40, 25, 50, 35,
-    25
-};
+static const struct rules rules = { 2,
+                                    2 * MINUTE_MS,
+                                    10 * MINUTE_MS,
+                                    30 * SECOND_MS,
+                                    30 * MINUTE_MS,
+                                    5 * MINUTE_MS,
+                                    40,
+                                    25,
+                                    50,
+                                    35,
+                                    25,
+                                    0 };
 
 /* One window, written as a letter: # busy, . quiet, , at the threshold, ' one busy second,
  * ? no reading, ~ a reading of too little of the window, s suspended. */
@@ -25,7 +33,7 @@ static void step(struct diagnosis *diagnosis, const char *letters)
                                                  : 0,
                              letters[i] == '~' ? 4000 : 10000);
         if (letters[i] == '\'')
-            util->max = 3;
+            util->max = 11;
     }
     diagnose_step(diagnosis, &(struct slice){ diagnose_until_ms(diagnosis) + WINDOW_MS,
                                               *letters == 's' ? SLICE_SUSPENDED : SLICE_RUNNING,
