@@ -13,6 +13,7 @@
 
 /* Work that comes in bursts is sustained once there have been this many. */
 #define BURSTS_SUSTAINED 3
+#define MOSTLY_GAPS 70
 
 /* A log's samples may all fall in gaps. So idleness takes this many, and many more where work has
  * mostly been seen a sample or two at a time. */
@@ -279,10 +280,13 @@ void watch_step(const struct patient *patient, const struct moment *moment,
 int64_t watch_end_startup(const struct patient *patient)
 {
     struct watch *watch = patient->watch;
-    const bool is_unbroken =
-        watch->drafts[DRAFT_STRETCH_LOAD].length_ms >= patient->rules->sustained_work_ms ||
-        swing_gap_count(&watch->drafts[DRAFT_BURSTS_SWING]) < BURSTS_SUSTAINED;
-    const enum draft load = is_unbroken ? DRAFT_STRETCH_LOAD : DRAFT_BURSTS_LOAD;
+    const struct clue *bursts = &watch->drafts[DRAFT_BURSTS_SWING];
+    /* Earlier bursts were work too, unless they were only the blips of a model that loads. */
+    const bool is_bursts =
+        (swing_gap_count(bursts) >= 1 && clue_mean(bursts, SWING_GAP_SHARE) <= MOSTLY_GAPS) ||
+        (swing_gap_count(bursts) >= BURSTS_SUSTAINED &&
+         watch->drafts[DRAFT_STRETCH_LOAD].length_ms < patient->rules->sustained_work_ms);
+    const enum draft load = is_bursts ? DRAFT_BURSTS_LOAD : DRAFT_STRETCH_LOAD;
     const struct stint work = { watch->drafts[load], watch->drafts[load + 1] };
 
     if (!work.load.length_ms)

@@ -88,7 +88,7 @@ TEST(start_up_ends_with_thirty_seconds_of_work)
     check("30. 2#", false, "startup/startup startup=320");
     check("1? 2#", true, "working/- unknown=10 working=20");
     check("30. 3#", false, "working/working startup=300 working=30");
-    check("2# 1. 2# 1. 3#", false, "working/working startup=60 working=30");
+    check("2# 1. 2# 1. 3#", false, "working/working working=90");
 }
 
 TEST(start_up_lasts_ten_minutes_at_most)
