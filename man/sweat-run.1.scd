@@ -49,8 +49,13 @@ Options end at the first word that is not one.
 
 Those that the command may use: the ones that its device cgroup allows, and of
 these the ones that *CUDA_VISIBLE_DEVICES* names, by number or by UUID, cards or
-MIG slices. Set the variable in front of *sweat run*, which cannot see what the
-command sets for itself.
+MIG slices. Set the variable in front of *sweat run*.
+
+A command that sets it for itself is noticed when it or a descendant is on a GPU
+that was not named. From then on, only the GPUs that it has been seen on are
+watched, and the report notes it. A named GPU that was watched until then stays
+in the report, mostly as unknown. A command that only narrows the list is not
+noticed.
 
 Where the cards differ, CUDA numbers them by speed, unless *CUDA_DEVICE_ORDER*
 is *PCI_BUS_ID*. Then only the GPUs that the command is seen on are watched. The

@@ -1,8 +1,8 @@
 /* A signal for this process alone must be passed on. One for the whole process group, from the
  * terminal or a shell, or for the whole cgroup, from Slurm, has reached the command already, and a
- * second would cut short its clean exit. Nothing in a signal tells which it is. So a third process,
- * which nobody has a reason to signal by itself, stands by and says whether it got the signal too.
- */
+ * second would cut short its clean exit. Nothing in a signal tells which it is. So two processes,
+ * which nobody has a reason to signal by themselves, stand by and say whether they got the signal
+ * too. One is in the group. The other is outside it, as the command may be. */
 #include "cli/run_command.h"
 
 #include <errno.h>
@@ -48,31 +48,48 @@ int run_command_run_if_witness(int argc, char **argv)
     return EXIT_SUCCESS;
 }
 
-static void start_witness(struct run_command *command)
+static void start_witness(struct run_witness *witness, bool leaves_group)
 {
     int pair[2];
 
     if (socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, pair) < 0)
         return;
-    command->witness = fork();
-    if (command->witness == 0) {
+    witness->pid = fork();
+    if (witness->pid == 0) {
+        if (leaves_group && setpgid(0, 0) < 0)
+            _exit(EXIT_FAILURE);
         dup2(pair[1], STDIN_FILENO);
         execl("/proc/self/exe", WITNESS_NAME, NULL);
         _exit(EXIT_FAILURE);
     }
     close(pair[1]);
-    command->witness_fd = pair[0];
+    witness->fd = pair[0];
 }
 
-static bool witness_got(const struct run_command *command, int number)
+static void end_witness(const struct run_witness *witness)
+{
+    if (witness->pid > 0) {
+        kill(witness->pid, SIGKILL);
+        waitpid(witness->pid, NULL, 0);
+    }
+    close(witness->fd);
+}
+
+static bool ask_witness(const struct run_witness *witness, int number)
+{
+    bool late_answer;
+
+    while (recv(witness->fd, &late_answer, sizeof(late_answer), MSG_DONTWAIT) > 0)
+        continue;
+    return send(witness->fd, &number, sizeof(number), MSG_NOSIGNAL | MSG_DONTWAIT) > 0;
+}
+
+static bool witness_got_it(const struct run_witness *witness)
 {
     bool got_it = false;
 
-    while (recv(command->witness_fd, &got_it, sizeof(got_it), MSG_DONTWAIT) > 0)
-        continue;
-    return send(command->witness_fd, &number, sizeof(number), MSG_NOSIGNAL | MSG_DONTWAIT) > 0 &&
-           flag_wait(command->witness_fd, 2 * SECOND_MS) &&
-           recv(command->witness_fd, &got_it, sizeof(got_it), 0) > 0 && got_it;
+    return flag_wait(witness->fd, 2 * SECOND_MS) &&
+           recv(witness->fd, &got_it, sizeof(got_it), 0) > 0 && got_it;
 }
 
 static void let_go_of(int fd)
@@ -116,7 +133,8 @@ static int spawn(struct run_command *command, char *const argv[])
     let_go_of(STDIN_FILENO);
     let_go_of(STDOUT_FILENO);
     /* After the command, so that a signal which came before that is passed on. */
-    start_witness(command);
+    start_witness(&command->insider, false);
+    start_witness(&command->outsider, true);
     if (read(pair[0], &cause, sizeof(cause)) > 0)
         waitpid(command->pid, NULL, 0);
     close(pair[0]);
@@ -125,7 +143,7 @@ static int spawn(struct run_command *command, char *const argv[])
 
 struct run_command run_command_start(char *const argv[])
 {
-    struct run_command command = { .witness = -1, .witness_fd = -1 };
+    struct run_command command = { .insider = { -1, -1 }, .outsider = { -1, -1 } };
     const int cause = spawn(&command, argv);
 
     if (cause) {
@@ -169,11 +187,15 @@ static void pass_on(const struct run_command *command, const siginfo_t *info)
     const int number = info->si_signo;
     const bool by_terminal = info->si_code == SI_KERNEL &&
                              (is_job_control(number) || number == SIGINT || number == SIGQUIT);
-    const bool for_all = witness_got(command, number) || by_terminal;
+    /* Both are always asked, or one would keep the signal and tell of it the next time. */
+    const bool asked_insider = ask_witness(&command->insider, number);
+    const bool asked_outsider = ask_witness(&command->outsider, number);
+    const bool for_group = (asked_insider && witness_got_it(&command->insider)) || by_terminal;
+    const bool for_all = asked_outsider && witness_got_it(&command->outsider);
 
     if (info->si_code <= SI_USER && info->si_pid == command->pid)
         return;
-    if (!for_all || getpgid(command->pid) != getpgrp())
+    if (getpgid(command->pid) == getpgrp() ? !for_group : !for_all)
         kill(command->pid, number);
 }
 
@@ -205,11 +227,8 @@ void run_command_wait(struct run_command *command)
         if (is_job_control(info.si_signo) || info.si_signo == SIGCONT)
             told_to_stop = info.si_signo != SIGCONT;
     }
-    if (command->witness > 0) {
-        kill(command->witness, SIGKILL);
-        waitpid(command->witness, NULL, 0);
-    }
-    close(command->witness_fd);
+    end_witness(&command->insider);
+    end_witness(&command->outsider);
 }
 
 int run_command_pass_on(int status)

@@ -5,11 +5,15 @@
 #include <signal.h>
 #include <stdbool.h>
 
+struct run_witness {
+    pid_t pid; /* these are -1 if it could not be started */
+    int fd;
+};
+
 struct run_command {
     pid_t pid;  /* 0 if it could not be started, which has been reported */
     int status; /* as from wait, once it has ended */
-    pid_t witness;
-    int witness_fd;
+    struct run_witness insider, outsider; /* of this process group */
 };
 
 /* Call this first in main, and exit with its result unless that is negative. */

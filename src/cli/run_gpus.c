@@ -157,6 +157,31 @@ static void keep_families(struct frame *frame, const bool *named, bool *kept)
                                         "all of them are watched");
 }
 
+/* A command that is on a GPU which the variable does not name has chosen for itself, and from then
+ * on only its processes tell which are its GPUs. The job's others may have variables of their own.
+ */
+static void follow_processes(struct run_gpus *gpus, struct frame *frame, bool *kept)
+{
+    vec_each (process, &frame->processes) {
+        const char *uuid = frame->gpus.items[process->gpu].uuid;
+        const bool is_unnamed = !kept[process->gpu] && tasks_has(gpus->tasks, process->pid);
+
+        if (is_unnamed)
+            text_copy(gpus->unnamed, sizeof(gpus->unnamed), uuid);
+        if (is_unnamed || (kept[process->gpu] && is_own(gpus, process)))
+            run_gpus_adopt(gpus, uuid);
+    }
+    if (!*gpus->unnamed)
+        return;
+    for (size_t i = 0; i < frame->gpus.count; i++)
+        kept[i] = is_adopted(gpus, frame->gpus.items[i].uuid);
+    keep_families(frame, (const bool[NODE_MAX_GPUS]){ false }, kept);
+    run_frames_note(frame,
+                    "the command was on %s, which " VARIABLE " does not name: from then on, only "
+                    "the GPUs that it was seen on are watched",
+                    gpus->unnamed);
+}
+
 static void note_strangers(struct run_gpus *gpus, struct frame *frame, const bool *kept)
 {
     vec_each (process, &frame->processes) {
@@ -193,6 +218,8 @@ void run_gpus_choose(struct run_gpus *gpus, struct frame *frame, bool kept[NODE_
     for (size_t i = 0; i < frame->gpus.count; i++)
         kept[i] |= is_adopted(gpus, frame->gpus.items[i].uuid);
     keep_families(frame, named, kept);
+    if (list)
+        follow_processes(gpus, frame, kept);
     note_strangers(gpus, frame, kept);
 }
 

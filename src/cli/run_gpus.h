@@ -10,6 +10,7 @@ struct run_gpus {
     const struct owner *owner; /* the command's job, if it has one */
     const struct tasks *tasks; /* the command's processes */
     struct strings adopted;    /* the UUIDs of those that are watched whatever the variable says */
+    char unnamed[UUID_SIZE];   /* one that the command was seen on, against the variable */
     char stranger[UUID_SIZE];  /* one on which another program was seen */
 };
 

@@ -98,7 +98,7 @@ static bool is_young(const struct recorder *recorder)
     return clock_steady_ms() - recorder->began_ms < START_WAIT_MS;
 }
 
-/* Outside Slurm, the command's processes are its job. */
+/* Outside Slurm, the command's processes are its job. Anywhere, they tell which GPUs it is on. */
 static void read_tasks(struct recorder *recorder, struct frame *frame)
 {
     const double seconds = (double)(clock_steady_ms() - recorder->tasks_ms) / SECOND_MS;
@@ -108,7 +108,7 @@ static void read_tasks(struct recorder *recorder, struct frame *frame)
 
     recorder->tasks = (struct tasks){ 0 };
     recorder->tasks_ms = clock_steady_ms();
-    if (recorder->news.pid && !recorder->news.end_ms && !owner_is_a_job(&recorder->owner))
+    if (recorder->news.pid && !recorder->news.end_ms)
         tasks_read_tree(&recorder->tasks, recorder->gauge, recorder->news.pid);
     if (sched_getaffinity(0, sizeof(allowed), &allowed) == 0)
         cpu_count = CPU_COUNT(&allowed);

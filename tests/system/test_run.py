@@ -106,6 +106,17 @@ def test_only_the_gpus_that_the_command_may_use_are_watched(desk, tmp_path):
     assert uuids(sliced) == ["MIG-desk-1-1"]
 
 
+def test_a_command_that_chooses_another_gpu_is_followed(desk):
+    """The named GPU gets busy once the command has been seen elsewhere, which must not show."""
+    desk.driver.set(0, util=0)
+    desk.driver.set(1, util=97)
+    script = "echo pids=$$ >>driver/load1; sleep 3; echo util=50 >driver/load0"
+    report = desk.report("sh", "-c", script + "; sleep 2", CUDA_VISIBLE_DEVICES=0)
+    means = {gpu["index"]: gpu["util_mean"] for gpu in report["gpus"]}
+    assert means.pop(1) == 97 and means in ({}, {0: 0}, {0: None})
+    assert "minor1, which CUDA_VISIBLE_DEVICES does not name" in str(report["notes"])
+
+
 def test_gpus_have_the_nodes_numbers_and_strangers_on_them_are_named(desk):
     for bus in ("0000:0a:00.0", "0000:18:00.0", "0000:19:00.0", "0000:1a:00.0"):
         (desk.folder / "proc/driver/nvidia/gpus" / bus).mkdir(parents=True)
@@ -185,6 +196,31 @@ def test_each_signal_reaches_the_command_once(desk):
         shell.communicate(timeout=20)
         os.close(master)
         os.close(terminal)
+
+
+def test_a_command_in_a_group_of_its_own_gets_each_signal_once(desk):
+    process = subprocess.Popen(desk.line("python3", "-c", "import os; os.setpgid(0, 0)" + LISTENER),
+                               env=environment(**desk.driver.env), stdout=subprocess.PIPE,
+                               stderr=subprocess.DEVNULL, text=True, start_new_session=True)
+    sweat = process.pid
+    children = Path(f"/proc/{sweat}/task/{sweat}/children")
+    try:
+        process.stdout.readline()
+        wait_for(lambda: len(children.read_text().split()) == 4)
+        # As Slurm does. The command has taken its own before a second could come.
+        for pid in children.read_text().split():
+            os.kill(int(pid), signal.SIGUSR1)
+        assert process.stdout.readline() == "SIGUSR1\n"
+        os.kill(sweat, signal.SIGUSR1)
+        os.killpg(sweat, signal.SIGUSR2)
+        assert process.stdout.readline() == "SIGUSR2\n"
+        os.kill(sweat, signal.SIGUSR1)
+        assert process.stdout.readline() == "SIGUSR1\n"
+        os.kill(sweat, signal.SIGRTMIN)
+        assert process.communicate(timeout=20)[0] == ""
+    finally:
+        process.kill()
+        process.wait()
 
 
 def test_killing_it_kills_the_command_and_ends_the_recording(desk):
