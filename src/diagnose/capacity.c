@@ -10,15 +10,16 @@ struct present {
     VEC_MEMBERS(const struct fact *);
 };
 
-/* What they come to. Amounts are in cards, but for claimed. */
+/* What they come to, as the claims are met. Amounts are in cards, but for left. */
 struct balance {
     struct stock *stock;
     bool is_unclear;
     bool is_lost[NODE_MAX_GPUS];
-    double claimed[NODE_MAX_GPUS]; /* the sum of the shares of each GPU */
+    bool has_rank[CLAIM_RANK_COUNT];
     double mean_weight;
-    double unplaced;    /* held, on GPUs that are not known */
-    double sound, lost; /* what is left besides */
+    double left[NODE_MAX_GPUS]; /* the share of each GPU that is not known to be given away */
+    double unplaced;            /* given away, on GPUs that are not known */
+    double room;                /* what is left of the node */
 };
 
 static bool is_placed(const struct fact *fact, const struct stock *stock)
@@ -31,11 +32,10 @@ static void add_up(struct balance *balance, const struct present *present)
     const struct stock *stock = balance->stock;
 
     for (size_t i = 0; i < stock->gpu_count; i++) {
-        balance->is_lost[i] = false;
-        balance->claimed[i] = 0;
-        balance->mean_weight += stock->weights[i];
+        balance->left[i] = 1;
+        balance->room += stock->weights[i];
     }
-    balance->mean_weight /= (double)stock->gpu_count;
+    balance->mean_weight = balance->room / (double)stock->gpu_count;
     vec_each (item, present) {
         const struct fact *fact = *item;
 
@@ -43,23 +43,9 @@ static void add_up(struct balance *balance, const struct present *present)
             balance->is_unclear = true;
         else if (fact->kind == FACT_LOST && is_placed(fact, stock))
             balance->is_lost[fact->slurm_index] = true;
-        else if (fact->kind == FACT_HELD && is_placed(fact, stock))
-            balance->claimed[fact->slurm_index] += fact->share;
         else if (fact->kind == FACT_HELD)
-            balance->unplaced += fact->share * balance->mean_weight;
+            balance->has_rank[fact->rank] = true;
     }
-    for (size_t i = 0; i < stock->gpu_count; i++)
-        *(balance->is_lost[i] ? &balance->lost : &balance->sound) +=
-            stock->weights[i] * fmax(1 - balance->claimed[i], 0);
-}
-
-static double weight_of(const struct fact *held, const struct balance *balance)
-{
-    if (is_placed(held, balance->stock))
-        return balance->stock->weights[held->slurm_index] * held->share /
-               fmax(balance->claimed[held->slurm_index], 1);
-    return held->share * balance->mean_weight *
-           fmin((balance->sound + balance->lost) / balance->unplaced, 1);
 }
 
 static void add_grant(struct grants *grants, const struct grant *grant)
@@ -73,19 +59,68 @@ static void add_grant(struct grants *grants, const struct grant *grant)
         *vec_push(grants) = *grant;
 }
 
+/* Takes what there is of an amount, and returns which part of it that was. */
+static double take(double *from, double amount)
+{
+    const double taken = fmin(amount, *from);
+
+    *from -= taken;
+    return amount > 0 ? taken / amount : 0;
+}
+
+static void meet_claims(struct balance *balance, const struct present *present,
+                        enum claim_rank rank, struct span span)
+{
+    const struct stock *stock = balance->stock;
+    double claimed[NODE_MAX_GPUS] = { 0 }; /* the sum of the shares of each GPU */
+    double placed = 0;
+    double unplaced = 0;
+    double placed_part, unplaced_part;
+
+    vec_each (item, present) {
+        const struct fact *held = *item;
+
+        if (held->kind == FACT_HELD && held->rank == rank && is_placed(held, stock))
+            claimed[held->slurm_index] += held->share;
+        else if (held->kind == FACT_HELD && held->rank == rank)
+            unplaced += held->share * balance->mean_weight;
+    }
+    for (size_t i = 0; i < stock->gpu_count; i++)
+        placed += stock->weights[i] * fmin(claimed[i], balance->left[i]);
+    placed_part = take(&balance->room, placed);
+    unplaced_part = take(&balance->room, unplaced);
+    vec_each (item, present) {
+        const struct fact *held = *item;
+        const int64_t at = held->slurm_index;
+        double weight = balance->mean_weight * unplaced_part;
+
+        if (held->kind != FACT_HELD || held->rank != rank)
+            continue;
+        if (is_placed(held, stock))
+            weight = stock->weights[at] * placed_part * fmin(balance->left[at] / claimed[at], 1);
+        add_grant(held->grants, &(struct grant){ span, weight * held->share, stock });
+    }
+    for (size_t i = 0; i < stock->gpu_count; i++)
+        balance->left[i] -= placed_part * fmin(claimed[i], balance->left[i]);
+    balance->unplaced += unplaced * unplaced_part;
+}
+
 static void share_out(const struct present *present, struct stock *stock, struct span span)
 {
     const double length_ms = (double)span_length_ms(span);
     struct balance balance = { .stock = stock };
-    double sound, lost;
+    double sound = 0;
+    double lost = 0;
 
     add_up(&balance, present);
-    vec_each (fact, present) {
-        if ((*fact)->kind == FACT_HELD)
-            add_grant((*fact)->grants, &(struct grant){ span, weight_of(*fact, &balance), stock });
+    for (enum claim_rank rank = 0; rank < CLAIM_RANK_COUNT; rank++) {
+        if (balance.has_rank[rank])
+            meet_claims(&balance, present, rank, span);
     }
-    sound = fmax(balance.sound - balance.unplaced, 0);
-    lost = fmax(balance.sound + balance.lost - balance.unplaced, 0) - sound;
+    for (size_t i = 0; i < stock->gpu_count; i++)
+        *(balance.is_lost[i] ? &lost : &sound) += stock->weights[i] * balance.left[i];
+    lost = fmax(lost - fmax(balance.unplaced - sound, 0), 0);
+    sound = fmax(sound - balance.unplaced, 0);
     stock->unheld_ms[STATE_DOWN] += lost * length_ms;
     stock->unheld_ms[balance.is_unclear ? STATE_UNKNOWN
                      : stock->is_down   ? STATE_DOWN

@@ -31,6 +31,14 @@ enum fact_kind {
     FACT_UNCLEAR, /* what no job is known to have held may not have been free */
 };
 
+/* A claim gets only what those of the ranks before it leave. */
+enum claim_rank {
+    CLAIM_RUNNING,
+    CLAIM_MAYBE_SUSPENDED,
+    CLAIM_SUSPENDED,
+    CLAIM_RANK_COUNT
+};
+
 struct fact {
     enum fact_kind kind;
     struct span span;
@@ -38,12 +46,13 @@ struct fact {
     double share;        /* of that GPU, which is held */
     struct stock *stock;
     struct grants *grants; /* the result for what is held: appended, in order of time */
+    enum claim_rank rank;
 };
 
 struct facts {
     VEC_MEMBERS(struct fact);
 };
 
-/* Sorts the facts, and fills in their results. Jobs that together claim more than a GPU, or more
- * than the node, have their claims cut in proportion. */
+/* Sorts the facts, and fills in their results. Jobs of one rank that together claim more than is
+ * left of a GPU, or of the node, have their claims cut in proportion. */
 void capacity_share_out(struct facts *facts);

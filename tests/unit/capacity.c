@@ -47,6 +47,7 @@ TEST(any_claims_add_up_to_what_the_node_had)
             *held = (struct fact){ FACT_HELD, random_span(&seed), .grants = &grants[i] };
             held->slurm_index = (int64_t)(next_random(&seed) % (GPUS + 2)) - 1;
             held->share = next_random(&seed) % 2 ? 1 : 0.25;
+            held->rank = next_random(&seed) % CLAIM_RANK_COUNT;
         }
         capacity_share_out(&facts);
         for (int i = 0; i < CLAIMS; i++)
@@ -82,11 +83,33 @@ TEST(a_job_on_an_unknown_gpu_gets_what_the_others_leave)
     vec_free(&facts);
 }
 
+TEST(a_suspended_job_gets_what_running_ones_leave_whether_or_not_their_gpus_are_known)
+{
+    for (int known = 0; known < 4; known++) {
+        struct stock stock = { 1, (double[]){ 1 }, .is_down = false };
+        struct grants paused = { 0 };
+        struct grants running = { 0 };
+        struct facts facts = { 0 };
+
+        *vec_push(&facts) = (struct fact){ FACT_STOCK, { 0, 100 }, .stock = &stock };
+        *vec_push(&facts) = (struct fact){ FACT_HELD, { 0, 100 },        known % 2 - 1,
+                                           1,         .grants = &paused, .rank = CLAIM_SUSPENDED };
+        *vec_push(&facts) =
+            (struct fact){ FACT_HELD, { 20, 100 }, known / 2 - 1, 0.75, .grants = &running };
+        capacity_share_out(&facts);
+        assert_int_equal(lround(granted_ms(&running)), 60);
+        assert_int_equal(lround(granted_ms(&paused)), 40);
+        vec_free(&facts);
+    }
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(any_claims_add_up_to_what_the_node_had),
         cmocka_unit_test(a_job_on_an_unknown_gpu_gets_what_the_others_leave),
+        cmocka_unit_test(
+            a_suspended_job_gets_what_running_ones_leave_whether_or_not_their_gpus_are_known),
     };
 
     return cmocka_run_group_tests(tests, NULL, NULL);
