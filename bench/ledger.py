@@ -7,6 +7,7 @@ import sqlite3
 import sys
 import tempfile
 import time
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 sys.path.insert(0, str(Path(__file__).resolve().parent.parent / "tests"))
@@ -52,6 +53,18 @@ def fill(store: sqlite3.Connection, start: int, end: int) -> int:
     return count
 
 
+def longest_wait(hub: Hub) -> float:
+    longest = 0.0
+    with ThreadPoolExecutor(1) as pool:
+        ledger = pool.submit(hub.get, "ledger", since=0)
+        while not ledger.done():
+            began = time.monotonic()
+            hub.get("status")
+            longest = max(longest, time.monotonic() - began)
+        ledger.result()
+    return longest
+
+
 def main() -> None:
     end = int(time.time())
     start = end - DAYS * 86400
@@ -69,9 +82,11 @@ def main() -> None:
                 total = hub.get("ledger", since=end - days * 86400, until=end)["total"]
                 print(f"ledger of {days:2} days: {time.monotonic() - began:.3f} s")
                 assert total["gpu_seconds"] == NODES * 8 * days * 86400
-            began = time.monotonic()
-            hub.get("findings")
-            print(f"findings: {time.monotonic() - began:.3f} s")
+            print(f"longest wait of another request meanwhile: {longest_wait(hub):.3f} s")
+            for label in ("findings", "findings again"):
+                began = time.monotonic()
+                hub.get("findings")
+                print(f"{label}: {time.monotonic() - began:.3f} s")
         finally:
             hub.stop()
 

@@ -195,6 +195,7 @@ paths:
         - {name: until, in: query, schema: {$ref: "#/components/schemas/Time"}}
       responses:
         "200": {description: A Ledger. It is never paged.}
+        "503": {description: "An Error: busy if too many ledgers are under way, or stopping"}
         default: {$ref: "#/components/responses/Error"}
   /api/v1/tokens:
     get:

@@ -5,7 +5,7 @@
 #include "base/number.h"
 #include "base/text.h"
 #include "hub/api.h"
-#include "hub/ledger.h"
+#include "hub/ledger_queue.h"
 #include "hub/poller.h"
 #include "store/history.h"
 
@@ -151,14 +151,14 @@ static void put_notes(json_t *answer, const struct ledger *ledger, const struct 
                                                "them has no cost: set gpu_hour_price."));
 }
 
-static void put_ledger(json_t *answer, struct ledger *ledger, const char *grouping,
+static void put_ledger(json_t *answer, struct ledger *ledger, const struct ledger_order *order,
                        const struct prices *prices)
 {
     struct sheet sheet = { prices, .items = json_put_array(answer, "items") };
 
     vec_sort(&ledger->rows, compare_rows);
     vec_each (row, &ledger->rows)
-        add_row(&sheet, grouping, (*row)->name, (*row)->amounts);
+        add_row(&sheet, grouping_names[order->grouping], (*row)->name, (*row)->amounts);
     add_row(&sheet, "others", NULL, ledger->others);
     add_row(&sheet, "unheld", NULL, ledger->unheld);
     put_amounts(json_put_object(answer, "total"), &sheet.total, prices);
@@ -186,30 +186,31 @@ static struct span narrow(struct hub *hub, int64_t now_ms, struct span asked, js
     return span;
 }
 
+static json_t *begin_answer(struct hub *hub, struct ledger_order *order)
+{
+    const int64_t now_ms = order->request->now_ms;
+    const int64_t start_ms = store_history_start_ms(hub->store);
+    json_t *answer = json_object();
+
+    order->span = narrow(hub, now_ms, order->span, json_put_array(answer, "notes"));
+    json_put_text(answer, "by", grouping_names[order->grouping]);
+    json_put_int(answer, "since", order->span.from_ms / SECOND_MS);
+    json_put_int(answer, "until", order->span.to_ms / SECOND_MS);
+    json_put_int_if(answer, "history_start", start_ms, round_up(start_ms, SECOND_MS) / SECOND_MS);
+    json_put_text(answer, "currency", hub->settings->prices.currency);
+    json_object_set_new(answer, "scheduler", poller_status(hub, now_ms));
+    return answer;
+}
+
 void api_ledger(struct hub *hub, struct request *request)
 {
-    const struct prices *prices = &hub->settings->prices;
-    const int64_t start_ms = store_history_start_ms(hub->store);
     struct span span = { -1, request->now_ms };
     int grouping = LEDGER_BY_USER;
-    struct ledger ledger;
-    json_t *answer;
 
-    if (!request_choice(request, "by", GROUPINGS, &grouping) ||
-        !request_time(request, "since", &span.from_ms) ||
-        !request_time(request, "until", &span.to_ms) ||
-        !request_in_order(request, span.from_ms, span.to_ms))
-        return;
-    answer = json_object();
-    span = narrow(hub, request->now_ms, span, json_put_array(answer, "notes"));
-    json_put_text(answer, "by", grouping_names[grouping]);
-    json_put_int(answer, "since", span.from_ms / SECOND_MS);
-    json_put_int(answer, "until", span.to_ms / SECOND_MS);
-    json_put_int_if(answer, "history_start", start_ms, round_up(start_ms, SECOND_MS) / SECOND_MS);
-    json_put_text(answer, "currency", prices->currency);
-    ledger_draw_up(&ledger, hub, &request->caller, grouping, span);
-    put_ledger(answer, &ledger, grouping_names[grouping], prices);
-    json_object_set_new(answer, "scheduler", poller_status(hub, request->now_ms));
-    request_reply(request, 200, answer);
-    ledger_free(&ledger);
+    if (request_choice(request, "by", GROUPINGS, &grouping) &&
+        request_time(request, "since", &span.from_ms) &&
+        request_time(request, "until", &span.to_ms) &&
+        request_in_order(request, span.from_ms, span.to_ms))
+        ledger_queue_add(hub->ledgers, &(struct ledger_order){ request, grouping, span,
+                                                               begin_answer, put_ledger });
 }

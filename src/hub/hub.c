@@ -4,6 +4,8 @@ void hub_unload(struct hub *hub)
 {
     roster_free(&hub->roster);
     schedule_free(&hub->schedule);
+    findings_free(&hub->offenders);
+    hub->offenders_ms = 0;
     hub->loaded = false;
 }
 

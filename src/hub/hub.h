@@ -1,8 +1,9 @@
-/* The hub's state. One thread serves, stores and diagnoses; only the poller has threads of its own.
+/* The hub's state. One thread serves, stores and diagnoses; the poller and ledgers have their own.
  * docs/architecture.md gives the picture. */
 #pragma once
 
 #include "base/log.h"
+#include "diagnose/finding.h"
 #include "hub/roster.h"
 #include "hub/schedule.h"
 #include "model/settings.h"
@@ -20,11 +21,14 @@ struct hub {
     struct auth *auth;
     struct poller *poller;   /* NULL if polling is turned off */
     const char *fingerprint; /* NULL without TLS */
+    struct ledger_queue *ledgers;
 
     /* These mirror the store, and are read from it again after a rollback. */
     bool loaded;
     struct roster roster;
     struct schedule schedule;
+    struct findings offenders;
+    int64_t offenders_ms; /* when they were found; 0 if the scheduler has spoken since */
 
     /* Pushes that wait for the next commit. */
     struct {

@@ -14,6 +14,9 @@
 /* An agent that misses a frame or two has not seen the process end. */
 #define STRAY_GAP_MS (3 * WINDOW_MS)
 
+/* Finding them decodes a day's jobs. Between polls, these only grow older. */
+#define OFFENDERS_KEPT_MS MINUTE_MS
+
 #define MOST_EVENTS 10000
 
 static void add_lost(const struct census *census, const struct node_census *node,
@@ -212,12 +215,29 @@ static void take_ended(void *context, struct run *run)
     run->job = (struct job){ 0 };
 }
 
-void inspect_failures(const struct census *census, struct findings *findings)
+static void find_offenders(struct hub *hub, int64_t now_ms)
 {
     struct jobs ended = { 0 };
 
-    store_visit_bare_runs(census->hub->store, (census->now_ms - OFFENDER_SPAN_MS) / SECOND_MS,
-                          take_ended, &ended);
-    offender_findings(&ended, findings);
+    store_visit_bare_runs(hub->store, (now_ms - OFFENDER_SPAN_MS) / SECOND_MS, take_ended, &ended);
+    findings_free(&hub->offenders);
+    offender_findings(&ended, &hub->offenders);
+    hub->offenders_ms = now_ms;
     jobs_free(&ended);
+}
+
+void inspect_failures(const struct census *census, struct findings *findings)
+{
+    struct hub *hub = census->hub;
+
+    if (llabs(census->now_ms - hub->offenders_ms) > OFFENDERS_KEPT_MS)
+        find_offenders(hub, census->now_ms);
+    vec_each (known, &hub->offenders) {
+        struct finding *finding = findings_add(findings, known->kind, known->span);
+
+        vec_each (node, &known->nodes)
+            strings_add(&finding->nodes, *node);
+        buf_append(&finding->evidence, known->evidence.data, known->evidence.length);
+        buf_append(&finding->advice, known->advice.data, known->advice.length);
+    }
 }

@@ -20,6 +20,7 @@ struct drawing {
     const struct caller *caller;
     enum ledger_grouping grouping;
     struct span span;
+    const struct map *open_intervals;
     struct estate estate;
     struct {
         VEC_MEMBERS(struct holder);
@@ -27,6 +28,39 @@ struct drawing {
     struct map rows, jobs;      /* by name, into the ledger's */
     struct intervals intervals; /* of one run at a time */
 };
+
+int ledger_source_open(struct ledger_source *source, struct hub *hub, struct error *err)
+{
+    source->hub.settings = hub->settings;
+    source->hub.store = store_open_reader(hub->store, err);
+    if (!source->hub.store)
+        return -1;
+    schedule_load(&source->hub.schedule, source->hub.store);
+    vec_each (entry, &hub->roster.entries) {
+        struct intervals *open;
+
+        if (!(*entry)->diagnosis)
+            continue;
+        open = xcalloc(1, sizeof(*open));
+        diagnose_open_intervals((*entry)->diagnosis, 0, open);
+        map_put(&source->open_intervals, name_of_run(&(*entry)->stored.run.job).text, open);
+    }
+    return 0;
+}
+
+static void free_intervals(void *intervals)
+{
+    vec_free((struct intervals *)intervals);
+    free(intervals);
+}
+
+void ledger_source_close(struct ledger_source *source)
+{
+    map_free(&source->open_intervals, free_intervals);
+    schedule_free(&source->hub.schedule);
+    store_close(source->hub.store);
+    *source = (struct ledger_source){ 0 };
+}
 
 void amounts_add(struct amounts *to, const struct amounts *from)
 {
@@ -76,6 +110,32 @@ static int64_t slurm_index_of(const struct store *store, const struct allocation
     return placement ? placement->gpu.slurm_index : allocation->slurm_index;
 }
 
+/* In pieces, since another job may run on the GPU while this one is suspended. */
+static void claim(struct estate *estate, const struct run *run, const char *node, struct fact held)
+{
+    struct span rest = held.span;
+
+    vec_each (pause, &run->pauses) {
+        const struct span paused = span_intersect(
+            rest, (struct span){ pause->from_s * SECOND_MS,
+                                 pause->to_s ? pause->to_s * SECOND_MS : rest.to_ms });
+        bool maybe;
+
+        if (!span_length_ms(paused))
+            continue;
+        held.span = (struct span){ rest.from_ms, paused.from_ms };
+        held.rank = CLAIM_RUNNING;
+        estate_claim(estate, node, &held);
+        held.span = paused;
+        held.rank = run_suspended_ms(run, paused, &maybe) ? CLAIM_SUSPENDED : CLAIM_MAYBE_SUSPENDED;
+        estate_claim(estate, node, &held);
+        rest.from_ms = paused.to_ms;
+    }
+    held.span = rest;
+    held.rank = CLAIM_RUNNING;
+    estate_claim(estate, node, &held);
+}
+
 static void take_run(void *context, struct run *run)
 {
     struct drawing *drawing = context;
@@ -91,10 +151,10 @@ static void take_run(void *context, struct run *run)
         const struct allocation *allocation = &run->allocations.items[i];
         const struct span held = run_allocation_span(run, allocation, polled_ms);
 
-        estate_claim(&drawing->estate, allocation->node,
-                     &(struct fact){ FACT_HELD, span_intersect(held, drawing->span),
-                                     slurm_index_of(drawing->hub->store, allocation, held),
-                                     allocation->share, .grants = &grants[i] });
+        claim(&drawing->estate, run, allocation->node,
+              (struct fact){ FACT_HELD, span_intersect(held, drawing->span),
+                             slurm_index_of(drawing->hub->store, allocation, held),
+                             allocation->share, .grants = &grants[i] });
     }
     *vec_push(&drawing->holders) = (struct holder){ *run, grants };
     *run = (struct run){ 0 };
@@ -188,11 +248,11 @@ static struct amounts amounts_of(const struct grant *grant, const struct interva
 
 static void gather_intervals(struct drawing *drawing, const struct run *run)
 {
-    const struct entry *entry = roster_find(&drawing->hub->roster, &run->job);
+    const struct intervals *open = map_get(drawing->open_intervals, name_of_run(&run->job).text);
 
     drawing->intervals.count = 0;
-    if (entry && entry->diagnosis)
-        diagnose_open_intervals(entry->diagnosis, 0, &drawing->intervals);
+    for (size_t i = 0; open && i < open->count; i++)
+        *vec_push(&drawing->intervals) = open->items[i];
     store_find_intervals(drawing->hub->store, run->id, drawing->span, &drawing->intervals);
     vec_sort(&drawing->intervals, compare_intervals);
 }
@@ -221,10 +281,12 @@ static void enter_holder(struct drawing *drawing, struct holder *holder)
             const char *group =
                 group_of(drawing->grouping, (const struct plot *)grant->stock, &run->job);
 
+            outside_ms -= span_length_ms(grant->span);
+            if (grant->weight <= 0)
+                continue;
             amounts_add(is_visible ? row_named(drawing, group) : &drawing->ledger->others,
                         &amounts);
             amounts_add(&all, &amounts);
-            outside_ms -= span_length_ms(grant->span);
         }
         drawing->ledger->outside_ms += (double)outside_ms * run_allocation_weight(allocation);
         vec_free(&holder->grants[i]);
@@ -248,10 +310,12 @@ static void enter_unheld(struct drawing *drawing, const struct plot *plot)
                 &amounts);
 }
 
-void ledger_draw_up(struct ledger *ledger, struct hub *hub, const struct caller *caller,
-                    enum ledger_grouping grouping, struct span span)
+void ledger_draw_up(struct ledger *ledger, struct ledger_source *source,
+                    const struct caller *caller, enum ledger_grouping grouping, struct span span)
 {
-    struct drawing drawing = { ledger, hub, caller, grouping, .span = span };
+    struct hub *hub = &source->hub;
+    struct drawing drawing = { ledger,   hub,  caller,
+                               grouping, span, .open_intervals = &source->open_intervals };
 
     *ledger = (struct ledger){ 0 };
     if (!span_length_ms(span))

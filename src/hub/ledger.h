@@ -48,7 +48,17 @@ struct ledger {
     double outside_ms;  /* that jobs held on nodes whose GPUs the scheduler did not list */
 };
 
+/* What a ledger needs of the hub at one moment, for another thread to read. */
+struct ledger_source {
+    struct hub hub;            /* only the settings, the schedule, and a reader as the store */
+    struct map open_intervals; /* of the live diagnoses, by name_of_run */
+};
+
+/* Call it straight after a hub_end that succeeded. Start source zeroed, and close it either way. */
+int ledger_source_open(struct ledger_source *source, struct hub *hub, struct error *err);
+void ledger_source_close(struct ledger_source *source);
+
 /* span must lie within the store's history. Nothing is in any order. */
-void ledger_draw_up(struct ledger *ledger, struct hub *hub, const struct caller *caller,
-                    enum ledger_grouping grouping, struct span span);
+void ledger_draw_up(struct ledger *ledger, struct ledger_source *source,
+                    const struct caller *caller, enum ledger_grouping grouping, struct span span);
 void ledger_free(struct ledger *ledger);

@@ -7,6 +7,7 @@
 #include "base/thread.h"
 #include "base/user.h"
 #include "hub/auth.h"
+#include "hub/ledger_queue.h"
 #include "hub/loop.h"
 #include "hub/poller.h"
 #include "model/options.h"
@@ -89,7 +90,9 @@ static int start(struct hub *hub, struct footing *footing, struct error *err)
 static int serve(struct settings *settings)
 {
     const int stop_flag = flag_create_for_signals();
-    struct hub hub = { .settings = settings, .auth = auth_create() };
+    struct hub hub = { .settings = settings,
+                       .auth = auth_create(),
+                       .ledgers = ledger_queue_create() };
     struct footing footing = { 0 };
     struct error err;
     int result;
@@ -110,6 +113,7 @@ static int serve(struct settings *settings)
     poller_finish(hub.poller);
     server_stop(footing.server);
     tls_free(&footing.tls);
+    ledger_queue_destroy(hub.ledgers);
     hub_unload(&hub);
     vec_free(&hub.pushes);
     map_free(&hub.senders, free);

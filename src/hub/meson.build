@@ -18,6 +18,7 @@ sources = files(
   'ingest.c',
   'inspect.c',
   'ledger.c',
+  'ledger_queue.c',
   'lookup.c',
   'loop.c',
   'main.c',

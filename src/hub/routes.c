@@ -113,9 +113,9 @@ size_t routes_admit(struct hub *hub, struct request *request)
 
 void routes_handle(struct hub *hub, struct request *request)
 {
-    /* A push only joins the queue, and must not be answered before its commit. */
-    if (request->route->handle == api_push) {
-        api_push(hub, request);
+    /* These only join a queue, and must not be answered before their turn. */
+    if (request->route->handle == api_push || request->route->handle == api_ledger) {
+        request->route->handle(hub, request);
         return;
     }
     hub_begin(hub);

@@ -77,5 +77,6 @@ void schedule_apply(struct hub *hub, const struct snapshot *snapshot)
         store_set_number(store, "history_ms", snapshot->history_ms);
     schedule_load(schedule, store);
     history_note_snapshot(hub, snapshot, previous_ms);
+    hub->offenders_ms = 0;
     roster->has_news = true;
 }

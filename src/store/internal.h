@@ -2,6 +2,7 @@
 #pragma once
 
 #include <sqlite3.h>
+#include <stdatomic.h>
 
 #include "base/map.h"
 #include "store/runs.h"
@@ -15,6 +16,7 @@ struct store {
     sqlite3 *db;
     char *path;
     bool failed;
+    atomic_bool is_interrupted;
     struct error cause;
     struct {
         VEC_MEMBERS(struct statement);
@@ -70,6 +72,7 @@ void store_damaged(struct store *store, const char *what, int64_t id);
 int schema_prepare(struct store *store, struct error *err);
 
 void inventory_load(struct store *store);
+void inventory_copy_placements(struct store *to, const struct store *from);
 void inventory_free(struct store *store);
 
 /* Brings the frame's node and GPUs up to date, adding them if they are new. */

@@ -90,6 +90,16 @@ void inventory_load(struct store *store)
         load_placement(store, row);
 }
 
+void inventory_copy_placements(struct store *to, const struct store *from)
+{
+    vec_each (node, &from->nodes) {
+        struct store_node *copy = add_node(to, (*node)->id, (*node)->name);
+
+        vec_each (placement, &(*node)->placements)
+            *vec_push(&copy->placements) = *placement;
+    }
+}
+
 void inventory_free(struct store *store)
 {
     vec_each (node, &store->nodes) {

@@ -9,6 +9,9 @@
 #define CIFS_MAGIC 0xff534d42
 #define SMB2_MAGIC 0xfe534d42
 
+/* How many of SQLite's instructions a reader runs before it looks for an interruption. */
+#define CHECK_EVERY 1000
+
 static int check_file_system(const char *dir, struct error *err)
 {
     struct statfs status;
@@ -49,6 +52,39 @@ struct store *store_open(const char *dir, struct error *err)
         return NULL;
     }
     return store;
+}
+
+static int is_interrupted(void *reader)
+{
+    return ((struct store *)reader)->is_interrupted;
+}
+
+struct store *store_open_reader(struct store *store, struct error *err)
+{
+    struct store *reader = xcalloc(1, sizeof(*reader));
+
+    reader->path = xstrdup(store->path);
+    if (sqlite3_open_v2(reader->path, &reader->db, SQLITE_OPEN_READONLY | SQLITE_OPEN_NOMUTEX,
+                        NULL) != SQLITE_OK) {
+        error_format(err, "cannot open %s: %s", reader->path, sqlite3_errmsg(reader->db));
+        store_close(reader);
+        return NULL;
+    }
+    sqlite3_busy_timeout(reader->db, 2000);
+    sqlite3_progress_handler(reader->db, CHECK_EVERY, is_interrupted, reader);
+    /* Or the log could never start over, while one reader follows another. */
+    sqlite3_wal_checkpoint(store->db, NULL);
+    inventory_copy_placements(reader, store);
+    sql_run(reader, "PRAGMA temp_store = MEMORY", NULL);
+    sql_run(reader, "BEGIN", NULL);
+    /* The first read settles what it sees. */
+    reader->final_ms = store_get_number(reader, "final_ms");
+    return reader;
+}
+
+void store_interrupt(struct store *reader)
+{
+    reader->is_interrupted = true;
 }
 
 void store_close(struct store *store)

@@ -17,6 +17,14 @@ struct store;
 /* Opens the store in an existing folder, or makes it. */
 struct store *store_open(const char *dir, struct error *err);
 
+/* A connection for another thread, which reads the store as it is now, whatever is written later.
+ * Call it between units of work. The reader's one unit has begun. It has the nodes' placements, but
+ * not their readings. */
+struct store *store_open_reader(struct store *store, struct error *err);
+
+/* Makes a reader's unit fail soon. Any thread may call it. */
+void store_interrupt(struct store *reader);
+
 /* Accepts NULL. */
 void store_close(struct store *store);
 

@@ -138,6 +138,8 @@ FINE = outcomes("n2", *(f"{user} ok COMPLETED" for user in ("ann", "bo", "cy") *
         "the jobs' own ends", "recovered"])
 def test_repeat_offender(hub, now, runs, fires):
     ids = itertools.count(1)
+    # What is found here is kept, but not past a poll.
+    assert found(hub) == []
     hub.poll(now, nodes=NODES, history=[
         ended(job(next(ids), now - 9000, nodes=node, user=user, name=name), now - 8000 + at, state)
         for at, (node, user, name, state) in enumerate(runs)])

@@ -1,8 +1,11 @@
 """The ledger. The scheduler and the agents here are simulated."""
+import contextlib
 import csv
 import io
 import json
+import sqlite3
 import time
+from concurrent.futures import ThreadPoolExecutor, as_completed
 
 import pytest
 import yaml
@@ -195,6 +198,23 @@ def test_a_card_is_counted_once_however_it_is_shared(hub):
     assert ledger(hub, 1000, start=3)["total"]["gpu_seconds"] == 3 * 997
 
 
+def test_a_job_that_runs_over_a_suspended_one_has_the_whole_gpu(hub):
+    """Alice's is suspended from 600 to 1800, and Bob's runs until 1500."""
+    hub.feed("n1", T, T + 2400, lambda at: [BUSY])
+    over = job(2, T + 600, [("n1", 0)], **BOB)
+
+    def queue(at):
+        if at < 600:
+            return [job(1, T, [("n1", 0)])]
+        pause = (dict(state="SUSPENDED", switched=T + 600) if at < 1800
+                 else dict(switched=T + 1800, suspended=1200))
+        return [job(1, T, [("n1", 0)], **pause), over if at < 1500 else ended(over, T + 1500)]
+    polls(hub, 0, 2400, queue, lambda at: [dict(name="n1", gpu_count=1)])
+    answer = ledger(hub, 2400, {"working": 2100, "suspended": 300})
+    assert rows(answer) == {"alice": {"working": 1200, "suspended": 300}, "bob": {"working": 900}}
+    assert [row["energy_kwh"] for row in answer["items"]] == [0.2, 0.15]
+
+
 def test_what_was_not_heard_is_unknown(hub):
     assert "no node with GPUs yet" in hub.cli("ledger").stderr
     nodes = [dict(name="n1"), dict(name="n2")]
@@ -228,3 +248,31 @@ def test_the_ledger_starts_where_jobs_are_still_kept(new_hub):
     hub.restart(retention={"jobs": "1d"})
     wait_for(lambda: hub.sql("SELECT count(*) FROM intervals") == 0)
     assert hub.get("ledger")["since"] == pytest.approx(time.time() - 86400, abs=60)
+
+
+def test_long_ledgers_hold_up_no_push_and_only_so_many_may_wait(new_hub):
+    """A job on many GPUs is copied many times over in the store, so that a ledger takes a while."""
+    hub = new_hub.start()
+    nodes = [dict(name="n1", gpu_count=64)]
+    wide = job(1, T, [("n1", index) for index in range(64)])
+    polls(hub, 0, 120, lambda at: {0: [wide], 60: [ended(wide, T + 60)]}.get(at, []),
+          lambda at: nodes)
+    wait_for(lambda: hub.sql("SELECT count(*) FROM runs WHERE judged AND NOT listed"))
+    hub.stop()
+    with contextlib.closing(sqlite3.connect(hub.data / "sweat.db")) as store, store:
+        store.executemany("INSERT INTO runs SELECT NULL, ?, submit_s, cluster, 0, end_s, 0, 1, -1, "
+                          "body, summary FROM runs WHERE job_id = 1", zip(range(2, 8000)))
+    hub.start().token("bob")
+    with ThreadPoolExecutor(5) as pool:
+        answers = as_completed([pool.submit(
+            hub.request, "GET", f"/api/v1/ledger?since=0&until={T + 600}", who="bob")
+            for _ in range(5)])
+        status, refusal = next(answers).result()
+        assert (status, refusal["error"]["code"]) == (503, "busy")
+        hub.poll(T + 180, nodes=nodes)
+        # The first began before that push, and sees nothing of it.
+        answer = next(answers).result()[1]
+        assert "not heard for 8m" in str(answer["notes"])
+        assert states(answer["total"]) == {"free": 64 * 60, "unknown": 64 * 540}
+        hub.stop()
+        assert "stopping" in str([answer.result() for answer in answers])
