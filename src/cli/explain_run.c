@@ -15,6 +15,7 @@ struct told_gpu {
     struct gpu gpu;
     size_t node;
     const struct merged_file *file; /* the last that had it */
+    int64_t listed_ms;              /* where the last frame that had it ends */
 };
 
 /* Its position in a list, which is next if the key is new. */
@@ -161,6 +162,7 @@ static void take_frame(struct told_run *told, const struct merged_frame *merged,
         if (gpu->is_split)
             continue;
         told->gpus.items[gpus[i]].file = merged->file;
+        told->gpus.items[gpus[i]].listed_ms = frame_span(frame).to_ms;
         told->gpu_slices.items[gpus[i]].released = false;
         told->gpu_slices.items[gpus[i]].is_mig = gpu->slice;
     }
@@ -264,11 +266,42 @@ int told_run_read(struct told_run *told, struct merge *merge, struct error *err)
     return from_ms < 0 ? -1 : 0;
 }
 
+/* `sweat run` stops watching a GPU once its command has shown that it uses others. */
+static bool was_given_up(const struct told_run *told, size_t at, const struct usage *usage)
+{
+    const struct told_gpu *gpu = &told->gpus.items[at];
+
+    if (!told->first_path || usage_work_ms(usage) || usage->own_ms || usage->state_ms[STATE_DOWN])
+        return false;
+    vec_each (other, &told->gpus) {
+        if (other->file == gpu->file && other->listed_ms > gpu->listed_ms + WINDOW_MS)
+            return true;
+    }
+    return false;
+}
+
+static void drop_given_up(struct told_run *told, struct summary *summary)
+{
+    struct run gone = { 0 };
+
+    for (size_t i = told->gpus.count; i-- > 0;) {
+        if (!was_given_up(told, i, &summary->gpus.items[i]))
+            continue;
+        *vec_push(&gone.allocations) = told->run.allocations.items[i];
+        told->run.allocations.items[i] = told->run.allocations.items[--told->run.allocations.count];
+        summary->gpus.items[i] = summary->gpus.items[--summary->gpus.count];
+        told->gpus.items[i] = told->gpus.items[--told->gpus.count];
+    }
+    run_drop_allocations(&gone);
+}
+
 struct summary told_run_finish(struct told_run *told)
 {
+    struct summary summary = diagnose_summary(told->diagnosis, told->span.to_ms);
     struct job *job = &told->run.job;
     bool is_one_model = true;
 
+    drop_given_up(told, &summary);
     vec_each (incident, &told->incidents) {
         for (size_t i = 0; i < told->gpus.count; i++) {
             if (text_equal(incident->node, told->run.allocations.items[i].node) &&
@@ -288,7 +321,7 @@ struct summary told_run_finish(struct told_run *told)
     vec_each (each, &told->gpus)
         is_one_model &= text_equal(each->gpu.model, told->gpus.items[0].gpu.model);
     xreplace(&job->gpu_type, is_one_model ? told->gpus.items[0].gpu.model : "mixed");
-    return diagnose_summary(told->diagnosis, told->span.to_ms);
+    return summary;
 }
 
 void told_run_free(struct told_run *told)

@@ -2,20 +2,31 @@
 
 store-1.db.gz holds simulated data: 2.5 hours of one GPU, whose first hour of 10 s data has expired.
 Job 1 worked and has ended. Job 2 is idle, and still runs.
+
+store-3.db.gz holds 70 simulated minutes. Job 1 was starved, met an Xid and has ended. Job 2 began
+to spin two minutes before its last checkpoint. Job 3 works on a MIG slice.
+
+recording-1.swf is three seconds of `sweat stat` with the stand-in driver.
 """
 import gzip
 
-from harness.process import ROOT
+from harness.process import BUILD, ROOT, run
+from harness.story import explain, kinds
 
+FIXTURES = ROOT / "tests" / "fixtures"
 T = 1767225600
-FOREVER = dict.fromkeys(("10s", "60s", "300s", "1h", "1d"), "forever")
+FOREVER = dict.fromkeys(("10s", "60s", "300s", "1h", "1d", "events"), "forever")
+
+
+def open_store(hub, version):
+    hub.data.mkdir()
+    (hub.data / "sweat.db").write_bytes(
+        gzip.decompress((FIXTURES / f"store-{version}.db.gz").read_bytes()))
+    return hub.start(retention=FOREVER)
 
 
 def test_a_store_of_version_1(new_hub):
-    new_hub.data.mkdir()
-    (new_hub.data / "sweat.db").write_bytes(
-        gzip.decompress((ROOT / "tests" / "fixtures" / "store-1.db.gz").read_bytes()))
-    hub = new_hub.start(retention=FOREVER)
+    hub = open_store(new_hub, 1)
 
     gpu, = hub.states(1, {"working": 1800})["gpus"]
     assert (gpu["uuid"], gpu["util_mean"], gpu["in_use_seconds"]) == ("GPU-n1-0", 80, 1800)
@@ -27,3 +38,29 @@ def test_a_store_of_version_1(new_hub):
         dict.fromkeys(range(T + 3600, T + 9000, 10), 25)]
     assert hub.series("gpu.util", period=300, **span)[0][T + 1800] == 53.33
     assert hub.get("nodes/n1")["cpu_count"] == 32
+
+
+def test_a_store_of_version_3(new_hub):
+    hub = open_store(new_hub, 3)
+
+    starved = hub.states(1, {"starved": 1800})
+    assert kinds(starved) == ["xid"] and "--cpus-per-gpu=8" in starved["advice"]
+    assert set(starved["gpus"][0]["util_timeline"]) == {40}
+    hub.states(2, {"working": 3480, "hung": 720})
+    assert hub.states(3, {"working": 2100})["gpus"][0]["name"] == "n1:2/0"
+    assert [set(points.values()) for points in hub.series("job.cpu_used", job=1)] == [{4}]
+    assert hub.get("events", job=1)["items"][0]["pid"] == 77
+    total = hub.get("ledger", since=T, until=T + 4200)["total"]
+    assert {state: seconds for state, seconds in total["states"].items() if seconds} == {
+        "free": 2400, "working": 5580, "hung": 720, "starved": 1800}
+    assert total["energy_kwh"] == 0.721
+
+
+def test_a_recording_of_version_1():
+    path = FIXTURES / "recording-1.swf"
+    lines = run([BUILD / "sweat", "stat", "-p", path]).stdout.splitlines()
+    assert (len(lines), lines[2].split()) == (
+        5, ["16:47:10", "512", "50", "-", "31", "-", "40", "21", "18"])
+    gpus = explain(path)["gpus"]
+    assert [(gpu["name"], gpu["util_mean"], gpu["power_mean"]) for gpu in gpus] == [
+        ("desk:0", 81, 412), ("desk:1", 0, 70)]

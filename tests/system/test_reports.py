@@ -8,7 +8,7 @@ import subprocess
 
 import pytest
 
-from harness.frames import ended, job
+from harness.frames import encode_job, ended, frame, job, raw_record
 from harness.process import BUILD, environment, run
 from harness.story import REST, T, WORK, Cluster, explain, kinds, write_log
 
@@ -72,6 +72,17 @@ def test_recordings_of_different_commands_are_not_joined(machine, tmp_path):
     for seconds in ("1.1", "1.2"):
         machine.run("run", "-o", tmp_path / f"{seconds}.swf", "--", "sleep", seconds)
     assert "different jobs" in run([SWEAT, "explain", *tmp_path.glob("*.swf")], 1).stderr
+
+
+def test_a_gpu_that_sweat_run_stopped_watching_is_left_out(tmp_path):
+    named, chosen = {"gpu.util": 0, "uuid": "GPU-named"}, {"gpu.util": 90, "uuid": "GPU-chosen"}
+    watched = raw_record(11, encode_job(job(0, T)))
+    (tmp_path / "r.swf").write_bytes(b"".join(
+        frame("desk", T + at, [named if at < 140 else chosen], extra=watched)
+        for at in range(0, 300, 10)))
+    report = explain(tmp_path / "r.swf")
+    assert ([gpu["uuid"] for gpu in report["gpus"]], report["states"], kinds(report)) == (
+        ["GPU-chosen"], {"working": 160}, [])
 
 
 def test_stdin_and_gzip_give_the_same_report(tmp_path):
