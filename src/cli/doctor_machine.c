@@ -7,7 +7,7 @@
 #include "slurm/devices.h"
 #include "sources/sampler.h"
 
-#define LEAST_FRAMES 2
+#define LEAST_FRAMES 3
 #define AS_ROOT "`sudo sweat doctor`: it is the agent that needs the privilege, not you"
 #define NOTE(checks, ...) doctor_note(checks, "machine", __VA_ARGS__)
 
@@ -172,7 +172,8 @@ int doctor_check_machine(json_t *report, struct settings *settings, struct error
     if (!sampler)
         return -1;
     readings = json_object();
-    /* A driver may be slow to start, and a mount counts as dead only in the second frame. */
+    /* A driver may be slow to start. A mount counts as dead in the second frame, or on a busy
+     * machine in the third. */
     for (int count = 1; sampler_next(sampler, -1, &frame); count++) {
         doctor_keep_readings(readings, &frame);
         if (count >= LEAST_FRAMES && !sampler_is_starting(sampler))
