@@ -26,12 +26,13 @@ uses = {
   'logs': ['model'],
   'slurm': ['model'],
   'diagnose': ['model'],
+  'outlook': ['diagnose'],
   'report': ['diagnose', 'smartcols'],
   'store': ['model', 'sqlite'],
   'client': ['model', 'curl', 'munge'],
   'agent': ['sources', 'slurm', 'client'],
-  'hub': ['slurm', 'report', 'store', 'client', 'microhttpd', 'gnutls'],
-  'cli': ['sources', 'logs', 'slurm', 'report', 'client', 'lib'],
+  'hub': ['slurm', 'outlook', 'report', 'store', 'client', 'microhttpd', 'gnutls'],
+  'cli': ['sources', 'logs', 'slurm', 'outlook', 'report', 'client', 'lib'],
   'sim': ['client'],
 }
 program_names = {'agent': 'sweat-agent', 'hub': 'sweat-hub', 'cli': 'sweat', 'sim': 'sweat-sim'}

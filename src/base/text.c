@@ -47,6 +47,20 @@ bool text_list_has(const char *list, const char *item)
     return list_has(list, item, strlen(item));
 }
 
+int text_list_position(const char *list, const char *item)
+{
+    int position = 0;
+
+    for (list += strspn(list, ", "); *list; list += strspn(list, ", "), position++) {
+        const size_t length = strcspn(list, ", ");
+
+        if (length == strlen(item) && memcmp(list, item, length) == 0)
+            return position;
+        list += length;
+    }
+    return -1;
+}
+
 bool text_lists_meet(const char *a, const char *b)
 {
     for (a += strspn(a, ", "); *a; a += strspn(a, ", ")) {

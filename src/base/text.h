@@ -26,6 +26,9 @@ const char *text_next_line(const char *text);
 /* Whether a list separated by commas or spaces has this item. */
 bool text_list_has(const char *list, const char *item);
 
+/* Its position there, from 0 on, or -1. */
+int text_list_position(const char *list, const char *item);
+
 /* Whether two such lists have an item in common. */
 bool text_lists_meet(const char *a, const char *b);
 

@@ -1,6 +1,7 @@
 sources = files(
   'ailments.c',
   'cli.c',
+  'consult.c',
   'doctor.c',
   'doctor_gpus.c',
   'doctor_hub.c',

@@ -25,13 +25,13 @@ struct run_step {
     int input_fd, messages_fd;
 };
 
-struct share {
+struct portion {
     char *node;
     int64_t gpu_count; /* 0 leaves it to Slurm */
 };
 
-struct shares {
-    VEC_MEMBERS(struct share);
+struct portions {
+    VEC_MEMBERS(struct portion);
 };
 
 void run_steps_clean_environment(void)
@@ -48,20 +48,20 @@ void run_steps_clean_environment(void)
         unsetenv(names[i]);
 }
 
-static void add_shares(struct shares *shares, const char *list, int64_t gpu_count)
+static void add_shares(struct portions *shares, const char *list, int64_t gpu_count)
 {
     struct strings nodes = { 0 };
     struct error ignored;
 
     hostlist_expand(list, &nodes, &ignored);
     vec_each (node, &nodes)
-        *vec_push(shares) = (struct share){ *node, gpu_count };
+        *vec_push(shares) = (struct portion){ *node, gpu_count };
     vec_free(&nodes);
 }
 
 /* From lines such as "Nodes=n[1-2] CPU_IDs=0-7 Mem=2048 GRES=gpu:h100:2(IDX:0-1)". An array's id
  * stands for all of its tasks. */
-static int ask_shares(const struct run_steps_plan *plan, struct shares *shares, struct error *err)
+static int ask_shares(const struct run_steps_plan *plan, struct portions *shares, struct error *err)
 {
     char *id = xasprintf("%" PRId64, plan->job->job_id);
     const char *const argv[] = { "scontrol", "--details", "show", "job", id, NULL };
@@ -93,7 +93,7 @@ static int ask_shares(const struct run_steps_plan *plan, struct shares *shares, 
 
 /* With --mem=0 it takes no memory away from the job's own steps. */
 static void make_line(struct strings *argv, const struct run_steps_plan *plan,
-                      const struct share *first, size_t count)
+                      const struct portion *first, size_t count)
 {
     struct buf nodes = { 0 };
 
@@ -114,7 +114,7 @@ static void make_line(struct strings *argv, const struct run_steps_plan *plan,
 }
 
 static int start_step(struct run_steps *steps, const struct run_steps_plan *plan,
-                      const struct share *first, size_t count, struct error *err)
+                      const struct portion *first, size_t count, struct error *err)
 {
     const int messages_fd = memfd_create("srun", MFD_CLOEXEC);
     char *self = realpath("/proc/self/exe", NULL);
@@ -150,13 +150,14 @@ static int start_step(struct run_steps *steps, const struct run_steps_plan *plan
 
 static int compare_shares(const void *a, const void *b)
 {
-    return compare64(((const struct share *)a)->gpu_count, ((const struct share *)b)->gpu_count);
+    return compare64(((const struct portion *)a)->gpu_count,
+                     ((const struct portion *)b)->gpu_count);
 }
 
 int run_steps_start(struct run_steps *steps, const struct run_steps_plan *plan, struct error *err)
 {
-    struct shares all = { 0 };
-    struct shares others = { 0 };
+    struct portions all = { 0 };
+    struct portions others = { 0 };
     int result = ask_shares(plan, &all, err);
     bool go_alone;
 

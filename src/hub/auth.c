@@ -181,14 +181,18 @@ bool auth_sees_all(const struct hub *hub, const struct caller *caller)
     return caller->role == ROLE_ADMIN || hub->settings->access.users_see_all_jobs;
 }
 
-bool auth_may_see(const struct hub *hub, const struct caller *caller, const struct job *job)
+bool auth_is_theirs(const struct hub *hub, const struct caller *caller, const struct job *job)
 {
     const struct coordinator *coordinator = map_get(&hub->schedule.coordinators, caller->user);
 
-    if (auth_sees_all(hub, caller) ||
-        (coordinator && text_list_has(coordinator->accounts, job->account)))
+    if (coordinator && text_list_has(coordinator->accounts, job->account))
         return true;
     if (caller->uid >= 0 && job->uid >= 0)
         return caller->uid == job->uid;
     return *caller->user && text_equal(caller->user, job->user);
+}
+
+bool auth_may_see(const struct hub *hub, const struct caller *caller, const struct job *job)
+{
+    return auth_sees_all(hub, caller) || auth_is_theirs(hub, caller, job);
 }

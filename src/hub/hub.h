@@ -6,6 +6,7 @@
 #include "diagnose/finding.h"
 #include "hub/roster.h"
 #include "hub/schedule.h"
+#include "model/briefing.h"
 #include "model/settings.h"
 #include "store/store.h"
 
@@ -22,6 +23,7 @@ struct hub {
     struct poller *poller;   /* NULL if polling is turned off */
     const char *fingerprint; /* NULL without TLS */
     struct ledger_queue *ledgers;
+    struct briefing briefing; /* only in memory: it is soon asked for again */
 
     /* These mirror the store, and are read from it again after a rollback. */
     bool loaded;

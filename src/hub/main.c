@@ -115,6 +115,7 @@ static int serve(struct settings *settings)
     tls_free(&footing.tls);
     ledger_queue_destroy(hub.ledgers);
     hub_unload(&hub);
+    briefing_free(&hub.briefing);
     vec_free(&hub.pushes);
     map_free(&hub.senders, free);
     store_close(hub.store);

@@ -33,6 +33,7 @@ sources = files(
   'schedule.c',
   'server.c',
   'slices.c',
+  'stage.c',
   'tls.c',
   'tracker.c',
 )

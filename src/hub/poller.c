@@ -5,10 +5,11 @@
 
 #include "base/number.h"
 #include "base/thread.h"
-#include "slurm/ask.h"
+#include "slurm/brief.h"
 
-/* Accounting is asked once for this many polls of the queue. */
+/* Accounting, and the briefing, are asked once for this many polls of the queue. */
 #define POLLS_PER_HISTORY 6
+#define POLLS_PER_BRIEFING 6
 
 /* Records reach the database late, so each question overlaps the last by this much. */
 #define HISTORY_OVERLAP_MS (10 * MINUTE_MS)
@@ -35,7 +36,8 @@ struct poller {
     const struct slurm_settings *settings;
     int stop_flag;
     int ready_flag;
-    struct lane queue, history;
+    struct lane queue, history, briefing;
+    struct briefing news; /* that lane's result */
     bool has_succeeded;
 
     /* What the hub has committed. */
@@ -106,6 +108,27 @@ static void *poll_history(void *context)
     return NULL;
 }
 
+/* It is asked only while the queue answers, so as not to add to a controller's troubles. */
+static void *poll_briefing(void *context)
+{
+    struct poller *poller = context;
+    struct asker asker = { poller->settings->timeout_ms, .stop_flag = poller->stop_flag };
+    int64_t asked_after_ms = 0;
+    int64_t wait_ms = 0;
+
+    while (!flag_wait(poller->stop_flag, wait_ms)) {
+        wait_ms = SECOND_MS / 10;
+        if (poller->polled_ms == asked_after_ms)
+            continue;
+        asked_after_ms = poller->polled_ms;
+        brief_ask(&asker, BRIEFING_PARTS, &poller->news);
+        wait_ms = POLLS_PER_BRIEFING * poller->settings->interval_ms;
+        if (!hand_over(poller, &poller->briefing))
+            break;
+    }
+    return NULL;
+}
+
 struct poller *poller_start(const struct slurm_settings *settings, int stop_flag)
 {
     struct poller *poller = xcalloc(1, sizeof(*poller));
@@ -116,6 +139,7 @@ struct poller *poller_start(const struct slurm_settings *settings, int stop_flag
     poller->ready_flag = flag_create();
     poller->queue.thread = thread_start(poll_queue, poller);
     poller->history.thread = thread_start(poll_history, poller);
+    poller->briefing.thread = thread_start(poll_briefing, poller);
     return poller;
 }
 
@@ -125,6 +149,8 @@ void poller_finish(struct poller *poller)
         return;
     pthread_join(poller->queue.thread, NULL);
     pthread_join(poller->history.thread, NULL);
+    pthread_join(poller->briefing.thread, NULL);
+    briefing_free(&poller->news);
     snapshot_free(&poller->queue.snapshot);
     snapshot_free(&poller->history.snapshot);
     close(poller->ready_flag);
@@ -171,6 +197,11 @@ void poller_collect(struct hub *hub)
             "not installed or not set up here, so there are no jobs to show");
     collect(hub, &hub->poller->history, "Slurm's accounting",
             "there is none, so a job that ends while the hub is away may be missed");
+    if (hub->poller->briefing.full) {
+        briefing_update(&hub->briefing, &hub->poller->news);
+        briefing_free(&hub->poller->news);
+        hub->poller->briefing.full = false;
+    }
 }
 
 bool poller_is_in_charge(const struct hub *hub)

@@ -1,5 +1,5 @@
-/* The one place that asks Slurm, however many people are looking. The queue and the accounting each
- * have a thread, so that a stuck slurmdbd does not hold up the queue. */
+/* The one place that asks Slurm, however many people are looking. The queue, the accounting and
+ * the briefing each have a thread, so that nothing else holds up the queue. */
 #pragma once
 
 #include "base/json.h"

@@ -71,20 +71,15 @@ bool request_time(struct request *request, const char *name, int64_t *time_ms)
 bool request_choice(struct request *request, const char *name, const char *choices, int *choice)
 {
     const char *text = request_parameter(request, name);
-    struct strings list = { 0 };
-    bool found = !text;
+    const int position = text ? text_list_position(choices, text) : *choice;
 
-    strings_split(&list, choices, ", ");
-    for (size_t i = 0; !found && i < list.count; i++) {
-        found = text_equal(list.items[i], text);
-        if (found)
-            *choice = (int)i;
-    }
-    strings_free(&list);
-    if (!found)
+    if (position < 0 && text) {
         request_refuse(request, 400, "bad_request", "%s: '%.80s' is not one of %s", name, text,
                        choices);
-    return found;
+        return false;
+    }
+    *choice = position;
+    return true;
 }
 
 bool request_flag(struct request *request, const char *name, bool *value)

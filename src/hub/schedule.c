@@ -76,6 +76,7 @@ void schedule_apply(struct hub *hub, const struct snapshot *snapshot)
     if (snapshot->history_ms)
         store_set_number(store, "history_ms", snapshot->history_ms);
     schedule_load(schedule, store);
+    briefing_take(&hub->briefing, snapshot);
     history_note_snapshot(hub, snapshot, previous_ms);
     hub->offenders_ms = 0;
     roster->has_news = true;

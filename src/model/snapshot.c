@@ -18,6 +18,12 @@ enum {
     RECORD_NODE = 4,
     RECORD_PARTITION = 5,
     RECORD_COORDINATOR = 6,
+    RECORD_PARAMETER = 7,
+    RECORD_RESERVATION = 8,
+    RECORD_SHARE = 9,
+    RECORD_BID = 10,
+    RECORD_FACTOR = 11,
+    RECORD_QUOTA = 12,
 };
 
 static const struct field header_fields[] = {
@@ -49,6 +55,70 @@ static const struct field coordinator_fields[] = {
     FIELDS_END,
 };
 
+static const struct field parameter_fields[] = {
+    FIELD(struct parameter, name),
+    FIELD(struct parameter, value),
+    FIELDS_END,
+};
+
+/* Every list but those of jobs. */
+/* NOLINTNEXTLINE(bugprone-macro-parentheses): the argument is a name. */
+#define LIST(member)                                                                               \
+    offsetof(struct snapshot, member), sizeof(*((struct snapshot *)0)->member.items)
+static const struct list {
+    enum snapshot_part part;
+    unsigned record;
+    const struct field *fields;
+    size_t offset, item_size;
+} lists[] = {
+    { SNAPSHOT_NODES, RECORD_NODE, node_fields, LIST(nodes) },
+    { SNAPSHOT_PARTITIONS, RECORD_PARTITION, partition_fields, LIST(partitions) },
+    { SNAPSHOT_COORDINATORS, RECORD_COORDINATOR, coordinator_fields, LIST(coordinators) },
+    { SNAPSHOT_PARAMETERS, RECORD_PARAMETER, parameter_fields, LIST(parameters) },
+    { SNAPSHOT_RESERVATIONS, RECORD_RESERVATION, reservation_fields, LIST(reservations) },
+    { SNAPSHOT_SHARES, RECORD_SHARE, share_fields, LIST(shares) },
+    { SNAPSHOT_BIDS, RECORD_BID, bid_fields, LIST(bids) },
+    { SNAPSHOT_FACTORS, RECORD_FACTOR, factor_fields, LIST(factors) },
+    { SNAPSHOT_QUOTAS, RECORD_QUOTA, quota_fields, LIST(quotas) },
+};
+
+/* NOLINTNEXTLINE(bugprone-macro-parentheses): likewise. */
+#define list_each(list)                                                                            \
+    for (const struct list *list = lists; list < lists + COUNT_OF(lists); list++)
+
+/* Any of those lists. It is copied in and out, since their types differ. */
+struct items {
+    VEC_MEMBERS(char);
+};
+
+static struct items items_of(const struct snapshot *snapshot, const struct list *list)
+{
+    struct items items;
+
+    memcpy(&items, (const char *)snapshot + list->offset, sizeof(items));
+    return items;
+}
+
+/* Appends a zeroed item. */
+static void *push(struct snapshot *snapshot, const struct list *list)
+{
+    struct items items = items_of(snapshot, list);
+
+    items.items = vec_grow(items.items, items.count++, &items.capacity, list->item_size);
+    memcpy((char *)snapshot + list->offset, &items, sizeof(items));
+    return items.items + (items.count - 1) * list->item_size;
+}
+
+static void clear(struct snapshot *snapshot, const struct list *list)
+{
+    const struct items items = items_of(snapshot, list);
+
+    for (size_t i = 0; i < items.count; i++)
+        fields_free(list->fields, items.items + i * list->item_size);
+    free(items.items);
+    memset((char *)snapshot + list->offset, 0, sizeof(items));
+}
+
 static void encode_jobs(struct buf *out, unsigned type, const struct jobs *jobs)
 {
     vec_each (job, jobs) {
@@ -64,12 +134,12 @@ void snapshot_encode(struct buf *out, const struct snapshot *snapshot)
     fields_put_record(out, RECORD_HEADER, header_fields, snapshot);
     encode_jobs(out, RECORD_QUEUED_JOB, &snapshot->queue);
     encode_jobs(out, RECORD_PAST_JOB, &snapshot->history);
-    vec_each (node, &snapshot->nodes)
-        fields_put_record(out, RECORD_NODE, node_fields, node);
-    vec_each (partition, &snapshot->partitions)
-        fields_put_record(out, RECORD_PARTITION, partition_fields, partition);
-    vec_each (coordinator, &snapshot->coordinators)
-        fields_put_record(out, RECORD_COORDINATOR, coordinator_fields, coordinator);
+    list_each (list) {
+        const struct items items = items_of(snapshot, list);
+
+        for (size_t i = 0; i < items.count; i++)
+            fields_put_record(out, list->record, list->fields, items.items + i * list->item_size);
+    }
 }
 
 void snapshot_decode(struct wire *in, struct snapshot *snapshot)
@@ -86,12 +156,10 @@ void snapshot_decode(struct wire *in, struct snapshot *snapshot)
             job_decode(&body, vec_push(&snapshot->queue));
         else if (type == RECORD_PAST_JOB)
             job_decode(&body, vec_push(&snapshot->history));
-        else if (type == RECORD_NODE)
-            fields_decode(in, body, node_fields, vec_push(&snapshot->nodes));
-        else if (type == RECORD_PARTITION)
-            fields_decode(in, body, partition_fields, vec_push(&snapshot->partitions));
-        else if (type == RECORD_COORDINATOR)
-            fields_decode(in, body, coordinator_fields, vec_push(&snapshot->coordinators));
+        list_each (list) {
+            if (type == list->record)
+                fields_decode(in, body, list->fields, push(snapshot, list));
+        }
         in->failed |= body.failed;
     }
 }
@@ -123,16 +191,32 @@ void snapshot_free(struct snapshot *snapshot)
 {
     jobs_free(&snapshot->queue);
     jobs_free(&snapshot->history);
-    vec_each (node, &snapshot->nodes)
-        fields_free(node_fields, node);
-    vec_each (partition, &snapshot->partitions)
-        fields_free(partition_fields, partition);
-    vec_each (coordinator, &snapshot->coordinators)
-        fields_free(coordinator_fields, coordinator);
-    vec_free(&snapshot->nodes);
-    vec_free(&snapshot->partitions);
-    vec_free(&snapshot->coordinators);
+    list_each (list)
+        clear(snapshot, list);
     *snapshot = (struct snapshot){ 0 };
+}
+
+void snapshot_copy_parts(struct snapshot *to, const struct snapshot *from, int64_t parts)
+{
+    list_each (list) {
+        const struct items items = items_of(from, list);
+
+        if (!(parts & list->part))
+            continue;
+        clear(to, list);
+        for (size_t i = 0; i < items.count; i++)
+            fields_copy(list->fields, push(to, list), items.items + i * list->item_size);
+        to->parts |= list->part;
+    }
+}
+
+const char *snapshot_parameter(const struct snapshot *snapshot, const char *name)
+{
+    vec_each (parameter, &snapshot->parameters) {
+        if (text_equal(parameter->name, name))
+            return parameter->value;
+    }
+    return NULL;
 }
 
 bool node_is_down(const struct node *node)

@@ -1,7 +1,11 @@
 /* What the scheduler said in one poll. */
 #pragma once
 
+#include "model/bid.h"
 #include "model/job.h"
+#include "model/quota.h"
+#include "model/reservation.h"
+#include "model/share.h"
 
 /* More GPUs or MIG slices than any node has. */
 #define NODE_MAX_GPUS 256
@@ -39,6 +43,12 @@ struct coordinator {
     char *accounts; /* joined by commas */
 };
 
+/* A line of `scontrol show config`. */
+struct parameter {
+    char *name;
+    char *value;
+};
+
 struct nodes {
     VEC_MEMBERS(struct node);
 };
@@ -51,13 +61,31 @@ struct coordinators {
     VEC_MEMBERS(struct coordinator);
 };
 
+struct parameters {
+    VEC_MEMBERS(struct parameter);
+};
+
 /* A list that is not named in parts says nothing, even if it is empty. */
 enum snapshot_part {
     SNAPSHOT_QUEUE = 1,
     SNAPSHOT_NODES = 2,
     SNAPSHOT_PARTITIONS = 4,
     SNAPSHOT_COORDINATORS = 8,
+    SNAPSHOT_PARAMETERS = 16,
+    SNAPSHOT_RESERVATIONS = 32,
+    SNAPSHOT_SHARES = 64,
+    SNAPSHOT_BIDS = 128,
+    SNAPSHOT_FACTORS = 256,
+    SNAPSHOT_QUOTAS = 512,
 };
+
+#define SNAPSHOT_PART_COUNT 10
+
+/* A part's position, from 0 on. */
+static inline int snapshot_part_index(enum snapshot_part part)
+{
+    return __builtin_ctz(part);
+}
 
 struct snapshot {
     int64_t parts;
@@ -68,6 +96,12 @@ struct snapshot {
     struct nodes nodes;
     struct partitions partitions;
     struct coordinators coordinators;
+    struct parameters parameters; /* only those that sweat has a use for */
+    struct reservations reservations;
+    struct shares shares;
+    struct bids bids; /* of the queue's pending jobs */
+    struct factors factors;
+    struct quotas quotas;
 };
 
 /* The body of a record. Decoding needs a zeroed snapshot, and sets failed on damage. */
@@ -75,6 +109,12 @@ void snapshot_encode(struct buf *out, const struct snapshot *snapshot);
 void snapshot_decode(struct wire *in, struct snapshot *snapshot);
 int snapshot_validate(const struct snapshot *snapshot, struct error *err);
 void snapshot_free(struct snapshot *snapshot);
+
+/* Replaces the lists that parts names, other than the queue, with copies of from's. */
+void snapshot_copy_parts(struct snapshot *to, const struct snapshot *from, int64_t parts);
+
+/* NULL if the snapshot does not have it. */
+const char *snapshot_parameter(const struct snapshot *snapshot, const char *name);
 
 /* Whether the node can start no job: down, drained, failed or not responding. */
 bool node_is_down(const struct node *node);

@@ -65,8 +65,7 @@ static int feed_text(void *context, const char *data, size_t length, struct erro
     return 0;
 }
 
-static int ask_text(struct asker *asker, const char *const *argv, struct buf *text,
-                    struct error *err)
+int ask_text(struct asker *asker, const char *const *argv, struct buf *text, struct error *err)
 {
     struct command command = { .argv = argv, .consume = feed_text, .context = text };
 
@@ -231,8 +230,8 @@ int ask_coordinators(struct asker *asker, struct snapshot *snapshot, struct erro
 
 void ask_clean_environment(void)
 {
-    static const char *const prefixes[] = { "SQUEUE_", "SINFO_", "SACCT_", "SCONTROL_",
-                                            "SLURM_CLUSTERS=" };
+    static const char *const prefixes[] = { "SQUEUE_", "SINFO_",  "SACCT_",         "SCONTROL_",
+                                            "SPRIO_",  "SSHARE_", "SLURM_CLUSTERS=" };
     struct strings unwanted = { 0 };
 
     for (char **entry = environ; *entry; entry++) {

@@ -21,6 +21,9 @@ int ask_history(struct asker *asker, int64_t from_ms, int64_t to_ms, struct snap
                 struct error *err);
 int ask_coordinators(struct asker *asker, struct snapshot *snapshot, struct error *err);
 
+/* Runs a command, and appends what it prints to text. */
+int ask_text(struct asker *asker, const char *const *argv, struct buf *text, struct error *err);
+
 /* Removes the variables with which a person filters or reformats these commands' output. Call it
  * before any thread starts. */
 void ask_clean_environment(void);

@@ -1,5 +1,6 @@
 sources = files(
   'ask.c',
+  'brief.c',
   'conf.c',
   'decode_cluster.c',
   'decode_jobs.c',

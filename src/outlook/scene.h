@@ -1,0 +1,63 @@
+/* What the scheduler's views are worked out from. The hub makes a scene from what it has cached,
+ * and `sweat` from Slurm's own replies, so both give the same answers. There is no I/O here. */
+#pragma once
+
+#include "base/json.h"
+#include "diagnose/demand.h"
+#include "model/briefing.h"
+
+struct viewer {
+    const char *user;        /* "" for a token that is nobody's */
+    const char *coordinates; /* accounts, joined by commas */
+
+    /* An admin; or whoever asked Slurm themselves, since it has held back what it should. */
+    bool sees_all;
+};
+
+/* Borrowed, but for the queue's array. */
+struct scene {
+    int64_t now_ms;
+    struct cluster cluster; /* a job is_visible if Slurm would show it to the viewer */
+    const struct partitions *partitions;
+    const struct briefing *briefing;
+    struct viewer viewer;
+};
+
+/* Whether PrivateData keeps this kind ("jobs", "usage"...) from the viewer, other than their own.
+ * It is taken to while Slurm's settings are unknown. */
+bool scene_is_private(const struct scene *scene, const char *kind);
+
+/* Adds an object with a list's time, age and error. */
+void scene_put_freshness(const struct scene *scene, enum snapshot_part part, json_t *object,
+                         const char *key);
+
+/* What somebody asks of a view. */
+struct question {
+    const char *operand;      /* NULL for none */
+    const json_t *parameters; /* an object of strings */
+
+    /* Why there is no answer. */
+    enum refusal {
+        REFUSAL_BAD_REQUEST = 400,
+        REFUSAL_FORBIDDEN = 403,
+        REFUSAL_NOT_FOUND = 404,
+        REFUSAL_NO_DATA = 503,
+    } refusal;
+    struct error cause;
+};
+
+/* Returns NULL. */
+json_t *question_refuse(struct question *question, enum refusal refusal, const char *format, ...)
+    PRINTF_LIKE(3, 4);
+
+/* Sets *choice to a position in choices, which are joined by commas, unless the parameter is not
+ * there. On a bad one it refuses the question and returns false. */
+bool question_choice(struct question *question, const char *name, const char *choices, int *choice);
+
+struct view {
+    const char *path; /* under /api/v1/ */
+    int64_t parts;    /* of a snapshot, that it uses */
+
+    /* The caller owns the answer. NULL if the question is refused. */
+    json_t *(*answer)(const struct scene *scene, struct question *question);
+};

@@ -1,0 +1,53 @@
+#include "slurm/brief.h"
+
+#include "base/clock.h"
+#include "base/text.h"
+
+#define PARAMETERS_USED                                                                            \
+    "ClusterName, PrivateData, PriorityType, PriorityFlags, SelectType, SelectTypeParameters, "    \
+    "SchedulerType, AccountingStorageType, AccountingStorageEnforce"
+
+/* Lines of "NAME = VALUE". */
+static int ask_parameters(struct asker *asker, struct snapshot *snapshot, struct error *err)
+{
+    static const char *const argv[] = { "scontrol", "show", "config", NULL };
+    struct buf text = { 0 };
+    int result = ask_text(asker, argv, &text, err);
+
+    for (const char *line = buf_text(&text); result == 0 && *line; line = text_next_line(line)) {
+        const char *at = line;
+        char name[64];
+
+        if (!text_word(&at, name, sizeof(name)) || !text_list_has(PARAMETERS_USED, name))
+            continue;
+        at += strspn(at, " ");
+        if (text_skip(&at, "= "))
+            *vec_push(&snapshot->parameters) =
+                (struct parameter){ xstrdup(name), xstrndup(at, strcspn(at, "\n")) };
+    }
+    if (result == 0 && !snapshot_parameter(snapshot, "PrivateData"))
+        result = error_set(err, "scontrol show config does not give PrivateData");
+    buf_free(&text);
+    return result;
+}
+
+/* Each fills its own list of an empty snapshot. */
+static const struct {
+    enum snapshot_part part;
+    int (*ask)(struct asker *asker, struct snapshot *snapshot, struct error *err);
+} questions[] = {
+    { SNAPSHOT_PARAMETERS, ask_parameters },
+};
+
+void brief_ask(struct asker *asker, int64_t parts, struct briefing *briefing)
+{
+    for (size_t i = 0; i < COUNT_OF(questions); i++) {
+        const enum snapshot_part part = questions[i].part;
+        struct snapshot snapshot = { .parts = part, .time_ms = clock_now_ms() };
+
+        if (parts & part && questions[i].ask(asker, &snapshot,
+                                             &briefing->of[snapshot_part_index(part)].problem) == 0)
+            briefing_take(briefing, &snapshot);
+        snapshot_free(&snapshot);
+    }
+}
