@@ -13,31 +13,12 @@
 #define SPARE_AFTER_MS HOUR_MS
 #define STRANDED_AFTER_MS (10 * MINUTE_MS)
 
-/* Hardly a GPU job could start in less. */
-#define USEFUL_BYTES (INT64_C(1) << 30)
-
 #define RECORD_CONDITION 1
 
 #define CONDITION(member) FIELD(struct condition, member)
 static const struct field condition_fields[] = {
     CONDITION(kind), CONDITION(node), CONDITION(since_ms), CONDITION(gpu_ms), FIELDS_END,
 };
-
-static bool lacks_cores(const struct node *node)
-{
-    return node->cpu_count > 0 && node->cpus_allocated >= node->cpu_count;
-}
-
-static bool lacks_memory(const struct node *node)
-{
-    return node->memory_allocated_bytes > 0 &&
-           node->memory_allocated_bytes > node->memory_bytes - USEFUL_BYTES;
-}
-
-static bool is_stranded(const struct supply *supply)
-{
-    return supply->free_count && (lacks_cores(supply->node) || lacks_memory(supply->node));
-}
 
 static bool is_mostly_free(const struct demand *demand)
 {
@@ -88,7 +69,7 @@ void cluster_step(struct conditions *conditions, const struct demand *demand, in
     if (demand->free_gpus && !demand->is_any_held && !demand->waiting_jobs && !demand->blocked_jobs)
         hold(&step, FINDING_IDLE_CLUSTER, "", demand->free_gpus);
     vec_each (supply, &demand->supplies) {
-        if (is_stranded(supply))
+        if (demand_is_stranded(supply))
             hold(&step, FINDING_STRANDED_GPUS, supply->node->name, supply->free_count);
     }
     vec_free(conditions);
@@ -179,10 +160,10 @@ struct culprit {
 static void weigh(struct culprit *best, const struct queued *queued, const struct node *node)
 {
     const struct job *job = &queued->run->job;
-    const double whole = (double)(lacks_cores(node) ? node->cpu_count : node->memory_bytes);
+    const double whole = (double)(demand_lacks_cores(node) ? node->cpu_count : node->memory_bytes);
     struct culprit culprit = { .queued = queued };
 
-    culprit.taken = (double)(lacks_cores(node) ? job->cpu_count : job->memory_bytes) /
+    culprit.taken = (double)(demand_lacks_cores(node) ? job->cpu_count : job->memory_bytes) /
                     (double)max64(job->node_count, 1);
     vec_each (allocation, &queued->run->allocations)
         culprit.gpu_count += !allocation->to_ms && text_equal(allocation->node, node->name);
@@ -205,7 +186,7 @@ static struct culprit *find_culprits(const struct cluster *cluster, const struct
         vec_each (name, &names) {
             const struct supply *supply = map_get(&demand->by_node, *name);
 
-            if (supply && is_stranded(supply))
+            if (supply && demand_is_stranded(supply))
                 weigh(&culprits[supply - demand->supplies.items], queued, supply->node);
         }
         strings_free(&names);
@@ -217,14 +198,14 @@ static void word_stranded(struct finding *finding, const struct supply *supply,
                           const struct culprit *culprit)
 {
     const struct node *node = supply->node;
-    const char *unit = lacks_cores(node) ? "count" : "bytes";
+    const char *unit = demand_lacks_cores(node) ? "count" : "bytes";
 
     strings_add(&finding->nodes, node->name);
     buf_printf(&finding->evidence,
                "%" PRId64 " of the %" PRId64 " GPUs of %s %s free, but for %s jobs have had ",
                supply->free_count, node->gpu_count, node->name,
                supply->free_count == 1 ? "is" : "are", length_label(finding).text);
-    if (lacks_cores(node)) {
+    if (demand_lacks_cores(node)) {
         buf_printf(&finding->evidence, "all of its %" PRId64 " cores", node->cpu_count);
         buf_printf(&finding->advice, "ask for at most %" PRId64 " cores for each GPU here",
                    max64(node->cpu_count / node->gpu_count, 1));
@@ -235,12 +216,12 @@ static void word_stranded(struct finding *finding, const struct supply *supply,
                    units_label((double)node->memory_bytes / (double)node->gpu_count, unit).text);
     }
     buf_printf(&finding->advice, "; an admin can cap what jobs without GPUs take with %s",
-               lacks_cores(node) ? "MaxCPUsPerNode" : "MaxMemPerNode");
+               demand_lacks_cores(node) ? "MaxCPUsPerNode" : "MaxMemPerNode");
     if (!culprit->queued || !culprit->queued->is_visible)
         return;
     finding->job = name_of_job(&culprit->queued->run->job);
     buf_printf(&finding->evidence, "; job %s has %s%s%s with %" PRId64 " GPU%s", finding->job.text,
-               units_label(culprit->taken, unit).text, lacks_cores(node) ? " cores" : "",
+               units_label(culprit->taken, unit).text, demand_lacks_cores(node) ? " cores" : "",
                culprit->queued->run->job.node_count > 1 ? " a node" : "", culprit->gpu_count,
                plural(culprit->gpu_count));
 }
@@ -284,9 +265,9 @@ void cluster_findings(const struct conditions *conditions, const struct cluster 
         word_backlog(add(findings, backlog, now_ms), &demand);
     vec_each (supply, &demand.supplies) {
         const struct condition *stranded =
-            is_stranded(supply) ? lasting(conditions, FINDING_STRANDED_GPUS, supply->node->name,
-                                          now_ms - STRANDED_AFTER_MS)
-                                : NULL;
+            demand_is_stranded(supply) ? lasting(conditions, FINDING_STRANDED_GPUS,
+                                                 supply->node->name, now_ms - STRANDED_AFTER_MS)
+                                       : NULL;
 
         if (!stranded)
             continue;

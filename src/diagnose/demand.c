@@ -3,6 +3,26 @@
 #include "base/number.h"
 #include "base/text.h"
 
+/* Hardly a GPU job could start in less. */
+#define USEFUL_BYTES (INT64_C(1) << 30)
+
+bool demand_lacks_cores(const struct node *node)
+{
+    return node->cpu_count > 0 && node->cpus_allocated >= node_usable_cpus(node);
+}
+
+bool demand_lacks_memory(const struct node *node)
+{
+    return node->memory_allocated_bytes > 0 &&
+           node->memory_allocated_bytes > node_usable_bytes(node) - USEFUL_BYTES;
+}
+
+bool demand_is_stranded(const struct supply *supply)
+{
+    return supply->free_count &&
+           (demand_lacks_cores(supply->node) || demand_lacks_memory(supply->node));
+}
+
 static void add_partitions(struct strings *all, const char *list)
 {
     struct strings names = { 0 };
@@ -63,10 +83,12 @@ static void count_supply(struct demand *demand, struct supply *supply)
         others += !supply->held[index] && node_gpu_is_allocated(node, index);
     }
     supply->unseen_count = max64(others - supply->unplaced_count, 0);
-    demand->is_any_held = demand->is_any_held || others;
+    supply->taken_count = min64(
+        max64(held + max64(others, supply->unplaced_count), node->gpus_used), node->gpu_count);
+    demand->is_any_held = demand->is_any_held || supply->taken_count;
     if (node_is_down(node))
         return;
-    supply->free_count = max64(node->gpu_count - held - max64(others, supply->unplaced_count), 0);
+    supply->free_count = node->gpu_count - supply->taken_count;
     demand->usable_gpus += node->gpu_count;
     demand->free_gpus += supply->free_count;
 }

@@ -22,6 +22,7 @@ struct cluster {
 /* One node's GPUs. */
 struct supply {
     const struct node *node;
+    int64_t taken_count;  /* that some job has all or part of */
     int64_t free_count;   /* that nobody has any part of; none while it is down */
     int64_t unseen_count; /* that Slurm has given to jobs which the queue does not show */
     int64_t unplaced_count;
@@ -50,3 +51,9 @@ struct demand {
 /* Borrows the cluster's nodes. */
 void demand_measure(struct demand *demand, const struct cluster *cluster);
 void demand_free(struct demand *demand);
+
+bool demand_lacks_cores(const struct node *node);
+bool demand_lacks_memory(const struct node *node);
+
+/* Whether its free GPUs can start no job, since jobs have all of the node's cores or memory. */
+bool demand_is_stranded(const struct supply *supply);

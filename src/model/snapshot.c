@@ -4,6 +4,7 @@
 #include <stdio.h>
 
 #include "base/clock.h"
+#include "base/number.h"
 #include "base/text.h"
 #include "model/fields.h"
 #include "model/names.h"
@@ -35,17 +36,47 @@ static const struct field header_fields[] = {
 
 #define NODE(member) FIELD(struct node, member)
 static const struct field node_fields[] = {
-    NODE(name),      NODE(state),          NODE(reason),         NODE(partitions),
-    NODE(cpu_count), NODE(cpus_allocated), NODE(memory_bytes),   NODE(memory_allocated_bytes),
-    NODE(gpu_count), NODE(gpu_type),       NODE(gpus_allocated), NODE(shard_count),
-    NODE(mps_count), FIELDS_END,
+    NODE(name),
+    NODE(state),
+    NODE(reason),
+    NODE(partitions),
+    NODE(cpu_count),
+    NODE(cpus_allocated),
+    NODE(memory_bytes),
+    NODE(memory_allocated_bytes),
+    NODE(gpu_count),
+    NODE(gpu_type),
+    NODE(gpus_allocated),
+    NODE(shard_count),
+    NODE(mps_count),
+    NODE(features),
+    NODE(gpu_types),
+    NODE(gpus_used),
+    NODE(cpus_specialized),
+    NODE(memory_specialized_bytes),
+    FIELDS_END,
 };
 
+#define PARTITION(member) FIELD(struct partition, member)
 static const struct field partition_fields[] = {
-    FIELD(struct partition, name),
-    FIELD(struct partition, state),
-    FIELD(struct partition, nodes),
-    FIELD(struct partition, time_limit_s),
+    PARTITION(name),
+    PARTITION(state),
+    PARTITION(nodes),
+    PARTITION(time_limit_s),
+    PARTITION(priority_tier),
+    PARTITION(min_nodes),
+    PARTITION(max_nodes),
+    PARTITION(allow_groups),
+    PARTITION(allow_accounts),
+    PARTITION(deny_accounts),
+    PARTITION(allow_qos),
+    PARTITION(deny_qos),
+    PARTITION(qos),
+    PARTITION(is_default),
+    PARTITION(is_hidden),
+    PARTITION(is_root_only),
+    PARTITION(needs_reservation),
+    PARTITION(is_exclusive),
     FIELDS_END,
 };
 
@@ -230,4 +261,19 @@ bool node_gpu_is_allocated(const struct node *node, int64_t slurm_index)
 
     snprintf(index, sizeof(index), "%" PRId64, slurm_index);
     return text_list_has(node->gpus_allocated, index);
+}
+
+static int64_t less_specialized(int64_t all, int64_t specialized)
+{
+    return all > 0 ? all - min64(max64(specialized, 0), all) : 0;
+}
+
+int64_t node_usable_cpus(const struct node *node)
+{
+    return less_specialized(node->cpu_count, node->cpus_specialized);
+}
+
+int64_t node_usable_bytes(const struct node *node)
+{
+    return less_specialized(node->memory_bytes, node->memory_specialized_bytes);
 }

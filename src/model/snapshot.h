@@ -28,6 +28,10 @@ struct node {
     char *gpus_allocated; /* Slurm's indices, joined by commas */
     int64_t shard_count;  /* over all of its GPUs */
     int64_t mps_count;
+    char *features;    /* that it has or can be rebooted into, joined by commas */
+    char *gpu_types;   /* where they differ: one for each of Slurm's indices, joined by commas */
+    int64_t gpus_used; /* at least this many are allocated, also where Slurm gives no indices */
+    int64_t cpus_specialized, memory_specialized_bytes; /* kept for the system */
 };
 
 struct partition {
@@ -35,6 +39,14 @@ struct partition {
     char *state;
     char *nodes;          /* a host list */
     int64_t time_limit_s; /* or JOB_UNLIMITED */
+    int64_t priority_tier;
+    int64_t min_nodes, max_nodes; /* for one job; 0 for no limit */
+
+    /* Joined by commas; empty where nobody is singled out. */
+    char *allow_groups, *allow_accounts, *deny_accounts, *allow_qos, *deny_qos;
+    char *qos; /* whose limits hold for its jobs, or empty */
+    int64_t is_default, is_hidden, is_root_only, needs_reservation;
+    int64_t is_exclusive; /* each job gets whole nodes */
 };
 
 /* The accounts whose jobs a user may see besides their own. */
@@ -119,3 +131,7 @@ const char *snapshot_parameter(const struct snapshot *snapshot, const char *name
 /* Whether the node can start no job: down, drained, failed or not responding. */
 bool node_is_down(const struct node *node);
 bool node_gpu_is_allocated(const struct node *node, int64_t slurm_index);
+
+/* What jobs can have of it. */
+int64_t node_usable_cpus(const struct node *node);
+int64_t node_usable_bytes(const struct node *node);

@@ -1,3 +1,4 @@
 sources = files(
+  'kinds.c',
   'scene.c',
 )

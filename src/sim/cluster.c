@@ -43,8 +43,10 @@ static void add_pool(struct cluster *cluster, const struct card_type *type, int6
     pool->machines = cluster->machines + first;
     pool->machine_count = end - first;
     pool->partition = (struct partition){
-        xstrdup(type->partition), xstrdup("UP"),
-        xasprintf("sim[%0*" PRId64 "-%0*" PRId64 "]", digits, first + 1, digits, end), 48 * HOUR_S
+        .name = xstrdup(type->partition),
+        .state = xstrdup("UP"),
+        .nodes = xasprintf("sim[%0*" PRId64 "-%0*" PRId64 "]", digits, first + 1, digits, end),
+        .time_limit_s = 48 * HOUR_S,
     };
     for (int64_t i = first; i < end; i++)
         build_machine(cluster, &cluster->machines[i], pool, digits);

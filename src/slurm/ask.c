@@ -101,15 +101,27 @@ static int on_partition(void *context, const json_t *item, struct error *err)
     return 0;
 }
 
+static const char *const partition_lines[] = { "scontrol", "-a", "-o", "show", "partition", NULL };
+
+/* The jobs matter more than these, so a failure here leaves the poll good. */
+static void ask_partition_flags(struct asker *asker, struct partitions *partitions)
+{
+    struct buf text = { 0 };
+    struct error ignored;
+
+    if (ask_text(asker, partition_lines, &text, &ignored) == 0)
+        decode_partition_flags(buf_text(&text), partitions);
+    buf_free(&text);
+}
+
 static int ask_layout_of_22_05(struct asker *asker, struct decoding *decoding, struct error *err)
 {
     static const char *const nodes[] = { "sinfo", "--all", "--json", NULL };
-    static const char *const partitions[] = { "scontrol", "-a", "-o", "show", "partition", NULL };
     struct buf text = { 0 };
     int result = ask_json(asker, nodes, "nodes", on_node, decoding, err);
 
     if (result == 0)
-        result = ask_text(asker, partitions, &text, err);
+        result = ask_text(asker, partition_lines, &text, err);
     if (result == 0)
         decode_partition_lines(buf_text(&text), &decoding->snapshot->partitions);
     else
@@ -125,9 +137,12 @@ static int ask_layout(struct asker *asker, struct decoding *decoding, struct err
         "scontrol", "-a", "--json", "show", "partitions", NULL
     };
 
-    if (!asker->scontrol_lacks_json && ask_json(asker, nodes, "nodes", on_node, decoding, err) == 0)
-        return ask_json(asker, partitions, "partitions", on_partition, decoding, err);
-    return asker->scontrol_lacks_json ? ask_layout_of_22_05(asker, decoding, err) : -1;
+    if (asker->scontrol_lacks_json || ask_json(asker, nodes, "nodes", on_node, decoding, err) < 0)
+        return asker->scontrol_lacks_json ? ask_layout_of_22_05(asker, decoding, err) : -1;
+    if (ask_json(asker, partitions, "partitions", on_partition, decoding, err) < 0)
+        return -1;
+    ask_partition_flags(asker, &decoding->snapshot->partitions);
+    return 0;
 }
 
 /* The queue may lack names, and accounting lacks uids. Each user is looked up once. */
@@ -245,5 +260,6 @@ void ask_clean_environment(void)
     strings_free(&unwanted);
     setenv("SLURM_JSON", "compact", 1);
     setenv("SLURM_BITSTR_LEN", "0", 1); /* Do not shorten an array's list of tasks. */
+    setenv("SLURM_TIME_FORMAT", "%s", 1);
     setenv("LC_ALL", "C", 1);
 }

@@ -2,6 +2,7 @@
 
 #include "base/clock.h"
 #include "base/text.h"
+#include "slurm/decode.h"
 
 #define PARAMETERS_USED                                                                            \
     "ClusterName, PrivateData, PriorityType, PriorityFlags, SelectType, SelectTypeParameters, "    \
@@ -31,12 +32,25 @@ static int ask_parameters(struct asker *asker, struct snapshot *snapshot, struct
     return result;
 }
 
+static int ask_reservations(struct asker *asker, struct snapshot *snapshot, struct error *err)
+{
+    static const char *const argv[] = { "scontrol", "-o", "show", "reservation", NULL };
+    struct buf text = { 0 };
+    int result = ask_text(asker, argv, &text, err);
+
+    if (result == 0)
+        result = decode_reservation_lines(buf_text(&text), &snapshot->reservations, err);
+    buf_free(&text);
+    return result;
+}
+
 /* Each fills its own list of an empty snapshot. */
 static const struct {
     enum snapshot_part part;
     int (*ask)(struct asker *asker, struct snapshot *snapshot, struct error *err);
 } questions[] = {
     { SNAPSHOT_PARAMETERS, ask_parameters },
+    { SNAPSHOT_RESERVATIONS, ask_reservations },
 };
 
 void brief_ask(struct asker *asker, int64_t parts, struct briefing *briefing)

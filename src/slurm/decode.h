@@ -22,5 +22,12 @@ void decode_partition(const json_t *item, struct partitions *partitions);
 /* The output of `scontrol -o show partition`, for 22.05. */
 void decode_partition_lines(const char *text, struct partitions *partitions);
 
+/* The same output, for what JSON lacks: it sets the flags of partitions that are in the list. */
+void decode_partition_flags(const char *text, struct partitions *partitions);
+
+/* The output of `scontrol -o show reservation`, with times in Unix seconds. */
+int decode_reservation_lines(const char *text, struct reservations *reservations,
+                             struct error *err);
+
 /* The output of `sacctmgr -nP show user withcoord format=user,coordinators`. */
 void decode_coordinators(const char *text, struct coordinators *coordinators);

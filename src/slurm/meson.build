@@ -4,6 +4,7 @@ sources = files(
   'conf.c',
   'decode_cluster.c',
   'decode_jobs.c',
+  'decode_partitions.c',
   'devices.c',
   'gres.c',
   'reply.c',
