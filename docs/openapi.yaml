@@ -197,6 +197,28 @@ paths:
         "200": {description: A Ledger. It is never paged.}
         "503": {description: "An Error: busy if too many ledgers are under way, or stopping"}
         default: {$ref: "#/components/responses/Error"}
+  /api/v1/shares:
+    get:
+      summary: The caller's accounts in the fair-share tree (see scheduler.md)
+      x-roles: [user, admin]
+      parameters:
+        - {name: all, in: query, schema: {enum: ["false", "true"]}, description: Every account that the caller may see}
+        - {name: since, in: query, schema: {$ref: "#/components/schemas/Time"}, description: "Adds GPU-time from then on, which takes as long as a ledger"}
+      responses:
+        "200": {description: Shares. It is never paged.}
+        "404": {description: "An Error, if the cluster keeps no accounting"}
+        "503": {description: "An Error: no_data, or with since, busy or stopping"}
+        default: {$ref: "#/components/responses/Error"}
+  /api/v1/shares/{account}:
+    get:
+      summary: One account in the fair-share tree
+      x-roles: [user, admin]
+      parameters:
+        - {name: account, in: path, required: true, schema: {type: string}}
+        - {name: since, in: query, schema: {$ref: "#/components/schemas/Time"}}
+      responses:
+        "200": {description: Shares}
+        default: {$ref: "#/components/responses/Error"}
   /api/v1/tokens:
     get:
       summary: The tokens
@@ -407,6 +429,39 @@ components:
         cause: {description: "The likely one: program, hardware, system or null"}
         advice: {}
         text: {description: The log's first line}
+    Shares:
+      properties:
+        user: {description: The caller}
+        algorithm: {enum: [fair_tree, classic, basic]}
+        affects_priority: {description: False under priority/basic or with PriorityWeightFairShare=0}
+        accounts: {type: array, items: {$ref: "#/components/schemas/ShareAccount"}, description: Each before those in it}
+        shares: {description: "time and age of sshare's reply, and error if the last try failed"}
+        ledger: {description: "since, until and notes of the GPU-time; null unless since was given"}
+        source: {enum: [hub, slurm]}
+        scheduler: {$ref: "#/components/schemas/Scheduler"}
+    ShareFigures:
+      properties:
+        raw_shares: {description: 'A number, or "parent"'}
+        raw_usage: {description: "sshare's RawUsage"}
+        share: {description: "From 0 to 1, of the account that it competes in; null with Fairshare=parent"}
+        usage: {description: Likewise}
+        level_fs: {description: 'A number, or "inf". Null except under Fair Tree.'}
+        fair_share: {description: "The factor, from 0 to 1. Under Fair Tree only members have one."}
+        gpu_seconds: {description: "Held by its jobs, without those of sub-accounts. Null unless the caller may see them all."}
+        lost_seconds: {}
+        unknown_seconds: {description: "Held, but not judged"}
+    ShareAccount:
+      allOf: [$ref: "#/components/schemas/ShareFigures"]
+      properties:
+        account: {}
+        parent: {description: "Null for the root, and where it is private"}
+        cluster_share: {description: From 0 to 1}
+        cluster_usage: {description: From 0 to 1}
+        private: {description: "Whether Slurm shows the caller only their own membership"}
+        level: {description: "The account that its members and sub-accounts compete in: itself, unless it has Fairshare=parent"}
+        meaning: {description: A sentence on what the figures mean for priority}
+        members: {description: "One for each association: ShareFigures with user and partition"}
+        sub_accounts: {description: "Those directly in it: ShareFigures with account, parent, cluster_share and cluster_usage"}
     Ledger:
       properties:
         by: {}

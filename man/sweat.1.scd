@@ -126,6 +126,25 @@ user gets those of the cluster, lost GPUs, and those of their own jobs.
 *-k, --kind* _KINDS_
 	Only these, such as *backlog*, *stranded_gpus*, *repeat_offender* or *xid*.
 
+## sweat share [ACCOUNT]
+
+An account's share and use of the cluster, its LevelFS, and what they mean for
+priority; then each member's and sub-account's share and use of the account, and
+each member's fair-share factor. With no _ACCOUNT_, it shows those that you are
+in. The figures are *sshare*(1)'s, and you see no more of them than it would
+show you. A hub adds the GPU-hours held and lost by the jobs that you may see.
+With no hub, Slurm is asked. JSON and CSV have fractions from 0 to 1, and
+seconds.
+
+*-a, --all*
+	Every account that you may see, as a tree. JSON and CSV have the members too.
+
+*-S, --since* _TIME_
+	Count GPU-hours from _TIME_. By default the last 30 days.
+
+*--direct*
+	Ask Slurm, even if there is a hub.
+
 ## sweat ledger
 
 Accounts for all of the cluster's GPU-hours by state, with energy, cost and the

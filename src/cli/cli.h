@@ -22,6 +22,7 @@ extern const struct cli_command stat_command, doctor_command, signal_list_comman
     signal_info_command, signal_read_command, signal_write_command, signal_session_command;
 extern const struct cli_command findings_command, ledger_command;
 extern const struct cli_command run_command;
+extern const struct cli_command share_command;
 
 /* --hub and the like; --json and --csv; and --json alone, for what is no list. */
 extern const struct option_spec cli_hub_options[], cli_output_options[], cli_json_option[];

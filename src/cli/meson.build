@@ -30,6 +30,7 @@ sources = files(
   'run_slurm.c',
   'run_steps.c',
   'run_tasks.c',
+  'share.c',
   'signal.c',
   'signal_child.c',
   'signal_list.c',

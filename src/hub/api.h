@@ -6,6 +6,7 @@
 #include "hub/request.h"
 
 struct census;
+struct ledger;
 
 typedef void api_handler(struct hub *hub, struct request *request);
 
@@ -16,6 +17,7 @@ api_handler api_jobs, api_job;
 api_handler api_nodes, api_node;
 api_handler api_query, api_events;
 api_handler api_findings, api_ledger;
+api_handler api_shares;
 api_handler api_tokens, api_add_token, api_remove_token;
 
 /* The latest few events of a node's GPUs, as far as the caller may see them. The caller owns it. */
@@ -24,3 +26,10 @@ json_t *api_recent_events(struct hub *hub, const struct request *request, const 
 /* The open findings that concern a node, likewise. */
 json_t *api_node_findings(const struct census *census, const struct caller *caller,
                           const char *node);
+
+/* Narrows the span that is asked of a ledger to what is known, in whole seconds, and adds to notes
+ * why. It may be left empty. */
+struct span api_ledger_span(struct hub *hub, int64_t now_ms, struct span asked, json_t *notes);
+
+/* Adds to notes what a ledger lacks. */
+void api_ledger_note_gaps(const struct ledger *ledger, json_t *notes);

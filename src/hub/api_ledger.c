@@ -131,11 +131,8 @@ static void put_jobs(json_t *answer, struct ledger *ledger, const struct prices 
     }
 }
 
-static void put_notes(json_t *answer, const struct ledger *ledger, const struct amounts *total,
-                      const struct prices *prices)
+void api_ledger_note_gaps(const struct ledger *ledger, json_t *notes)
 {
-    json_t *notes = json_object_get(answer, "notes");
-
     if (ledger->unheard_ms >= SECOND_MS)
         json_array_append_new(
             notes, json_sprintf("The scheduler was not heard for %s. What no job is known to have "
@@ -146,6 +143,14 @@ static void put_notes(json_t *answer, const struct ledger *ledger, const struct 
                               json_sprintf("Jobs held %.2f GPU-hours on nodes whose GPUs the "
                                            "scheduler did not list then. They are left out.",
                                            ledger->outside_ms / HOUR_MS));
+}
+
+static void put_notes(json_t *answer, const struct ledger *ledger, const struct amounts *total,
+                      const struct prices *prices)
+{
+    json_t *notes = json_object_get(answer, "notes");
+
+    api_ledger_note_gaps(ledger, notes);
     if (isnan(total->cost) && *prices->by_type)
         json_array_append_new(notes, json_text("Some types of GPU have no price, so what includes "
                                                "them has no cost: set gpu_hour_price."));
@@ -166,8 +171,7 @@ static void put_ledger(json_t *answer, struct ledger *ledger, const struct ledge
     put_notes(answer, ledger, &sheet.total, prices);
 }
 
-/* Narrows what was asked for to what is known, in whole seconds. It may be left empty. */
-static struct span narrow(struct hub *hub, int64_t now_ms, struct span asked, json_t *notes)
+struct span api_ledger_span(struct hub *hub, int64_t now_ms, struct span asked, json_t *notes)
 {
     const int64_t start_ms = round_up(store_history_start_ms(hub->store), SECOND_MS);
     /* The seconds since the last poll are no gap in what was heard. */
@@ -192,7 +196,7 @@ static json_t *begin_answer(struct hub *hub, struct ledger_order *order)
     const int64_t start_ms = store_history_start_ms(hub->store);
     json_t *answer = json_object();
 
-    order->span = narrow(hub, now_ms, order->span, json_put_array(answer, "notes"));
+    order->span = api_ledger_span(hub, now_ms, order->span, json_put_array(answer, "notes"));
     json_put_text(answer, "by", grouping_names[order->grouping]);
     json_put_int(answer, "since", order->span.from_ms / SECOND_MS);
     json_put_int(answer, "until", order->span.to_ms / SECOND_MS);

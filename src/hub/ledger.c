@@ -27,6 +27,7 @@ struct drawing {
     } holders;
     struct map rows, jobs;      /* by name, into the ledger's */
     struct intervals intervals; /* of one run at a time */
+    char *key;                  /* the latest member's */
 };
 
 int ledger_source_open(struct ledger_source *source, struct hub *hub, struct error *err)
@@ -173,11 +174,20 @@ static struct amounts *row_named(struct drawing *drawing, const char *name)
     return &row->amounts;
 }
 
-/* job is NULL for what nobody held. */
-static const char *group_of(enum ledger_grouping grouping, const struct plot *plot,
-                            const struct job *job)
+char *ledger_member_key(const char *account, const char *user, const char *partition)
 {
-    switch (grouping) {
+    return xasprintf("%s%c%s%c%s", account, LEDGER_KEY_SEPARATOR, user, LEDGER_KEY_SEPARATOR,
+                     partition);
+}
+
+/* job is NULL for what nobody held. */
+static const char *group_of(struct drawing *drawing, const struct plot *plot, const struct job *job)
+{
+    switch (drawing->grouping) {
+    case LEDGER_BY_MEMBER:
+        free(drawing->key);
+        drawing->key = job ? ledger_member_key(job->account, job->user, job->partition) : NULL;
+        return drawing->key;
     case LEDGER_BY_USER:
         return job ? job->user : NULL;
     case LEDGER_BY_ACCOUNT:
@@ -250,7 +260,6 @@ static void gather_intervals(struct drawing *drawing, const struct run *run)
 {
     const struct intervals *open = map_get(drawing->open_intervals, name_of_run(&run->job).text);
 
-    drawing->intervals.count = 0;
     for (size_t i = 0; open && i < open->count; i++)
         *vec_push(&drawing->intervals) = open->items[i];
     store_find_intervals(drawing->hub->store, run->id, drawing->span, &drawing->intervals);
@@ -265,7 +274,10 @@ static void enter_holder(struct drawing *drawing, struct holder *holder)
     struct amounts all = { 0 };
     size_t next = 0;
 
-    gather_intervals(drawing, run);
+    /* Reading intervals is most of the work, and shares have no use for other people's. */
+    drawing->intervals.count = 0;
+    if (is_visible || drawing->grouping != LEDGER_BY_MEMBER)
+        gather_intervals(drawing, run);
     for (size_t i = 0; i < run->allocations.count; i++) {
         const struct allocation *allocation = &run->allocations.items[i];
         const struct span held =
@@ -278,8 +290,7 @@ static void enter_holder(struct drawing *drawing, struct holder *holder)
         vec_each (grant, &holder->grants[i]) {
             const struct amounts amounts =
                 amounts_of(grant, next > first ? &intervals->items[first] : NULL, next - first);
-            const char *group =
-                group_of(drawing->grouping, (const struct plot *)grant->stock, &run->job);
+            const char *group = group_of(drawing, (const struct plot *)grant->stock, &run->job);
 
             outside_ms -= span_length_ms(grant->span);
             if (grant->weight <= 0)
@@ -297,7 +308,7 @@ static void enter_holder(struct drawing *drawing, struct holder *holder)
 
 static void enter_unheld(struct drawing *drawing, const struct plot *plot)
 {
-    const char *group = group_of(drawing->grouping, plot, NULL);
+    const char *group = group_of(drawing, plot, NULL);
     struct amounts amounts = { 0 };
 
     for (int state = 0; state < STATE_COUNT; state++) {
@@ -334,6 +345,7 @@ void ledger_draw_up(struct ledger *ledger, struct ledger_source *source,
     estate_free(&drawing.estate);
     vec_free(&drawing.holders);
     vec_free(&drawing.intervals);
+    free(drawing.key);
     map_free(&drawing.rows, NULL);
     map_free(&drawing.jobs, NULL);
 }

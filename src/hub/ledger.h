@@ -10,7 +10,13 @@ enum ledger_grouping {
     LEDGER_BY_PARTITION,
     LEDGER_BY_NODE,
     LEDGER_BY_GPU_TYPE,
+    LEDGER_BY_MEMBER, /* rows are named by ledger_member_key; others is not judged */
 };
+
+#define LEDGER_KEY_SEPARATOR '\n'
+
+/* The three, joined by the separator. The caller frees it. */
+char *ledger_member_key(const char *account, const char *user, const char *partition);
 
 /* Times are GPU-time. */
 struct amounts {

@@ -7,6 +7,7 @@ sources = files(
   'api_login.c',
   'api_nodes.c',
   'api_query.c',
+  'api_shares.c',
   'api_status.c',
   'api_tokens.c',
   'auth.c',

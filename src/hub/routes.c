@@ -39,6 +39,8 @@ static const struct route {
       api_events },
     { "GET", "/api/v1/findings", READERS, "kind, " PAGED, api_findings },
     { "GET", "/api/v1/ledger", READERS, "by, since, until", api_ledger },
+    { "GET", "/api/v1/shares", READERS, "all, since", api_shares },
+    { "GET", "/api/v1/shares/", READERS, "since", api_shares },
     { "GET", "/api/v1/tokens", ONLY(ROLE_ADMIN), PAGED, api_tokens },
     { "POST", "/api/v1/tokens", ONLY(ROLE_ADMIN), "", api_add_token },
     { "DELETE", "/api/v1/tokens/", ONLY(ROLE_ADMIN), "", api_remove_token },
@@ -113,8 +115,9 @@ size_t routes_admit(struct hub *hub, struct request *request)
 
 void routes_handle(struct hub *hub, struct request *request)
 {
-    /* These only join a queue, and must not be answered before their turn. */
-    if (request->route->handle == api_push || request->route->handle == api_ledger) {
+    /* These may join a queue, and must not be answered before their turn. */
+    if (request->route->handle == api_push || request->route->handle == api_ledger ||
+        request->route->handle == api_shares) {
         request->route->handle(hub, request);
         return;
     }

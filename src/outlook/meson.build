@@ -1,4 +1,7 @@
 sources = files(
   'kinds.c',
   'scene.c',
+  'share.c',
+  'share_meaning.c',
+  'share_tree.c',
 )

@@ -3,10 +3,11 @@
 #include "base/clock.h"
 #include "base/text.h"
 #include "slurm/decode.h"
+#include "slurm/shares.h"
 
 #define PARAMETERS_USED                                                                            \
     "ClusterName, PrivateData, PriorityType, PriorityFlags, SelectType, SelectTypeParameters, "    \
-    "SchedulerType, AccountingStorageType, AccountingStorageEnforce"
+    "SchedulerType, AccountingStorageType, AccountingStorageEnforce, PriorityWeightFairShare"
 
 /* Lines of "NAME = VALUE". */
 static int ask_parameters(struct asker *asker, struct snapshot *snapshot, struct error *err)
@@ -50,6 +51,7 @@ static const struct {
     int (*ask)(struct asker *asker, struct snapshot *snapshot, struct error *err);
 } questions[] = {
     { SNAPSHOT_PARAMETERS, ask_parameters },
+    { SNAPSHOT_SHARES, shares_ask },
     { SNAPSHOT_RESERVATIONS, ask_reservations },
 };
 

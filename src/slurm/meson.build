@@ -8,5 +8,6 @@ sources = files(
   'devices.c',
   'gres.c',
   'reply.c',
+  'shares.c',
   'traits.c',
 )
