@@ -57,5 +57,6 @@ import('pkgconfig').generate(
 )
 executable('example-sample', 'examples/sample.c', include_directories: 'src/lib', link_with: libsweat)
 
+subdir('completions')
 subdir('man')
 subdir('tests')

@@ -261,6 +261,14 @@ Lists the tokens, without their secrets.
 
 Removes a token.
 
+## sweat completion bash|zsh
+
+Prints the script with which that shell completes commands, flags and their
+values, for the daemons too. An installed sweat has both scripts where the
+shells look for them; otherwise, put *eval "$(sweat completion bash)"* in your
+shell's start-up file. Jobs, nodes, partitions and accounts are offered if the
+hub or Slurm tells them within a second.
+
 # OPTIONS
 
 *--json*, *--csv*

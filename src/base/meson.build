@@ -8,6 +8,7 @@ sources = files(
   'json.c',
   'log.c',
   'map.c',
+  'nearest.c',
   'net.c',
   'number.c',
   'text.c',

@@ -4,8 +4,10 @@
 #include <stdio.h>
 
 #include "base/log.h"
+#include "base/nearest.h"
 #include "base/text.h"
 #include "cli/cli.h"
+#include "cli/complete.h"
 #include "cli/run_command.h"
 #include "sources/sampler.h"
 
@@ -17,7 +19,7 @@ static const struct cli_command *const commands[] = {
     &share_command,       &events_command,      &query_command,        &metrics_command,
     &status_command,      &doctor_command,      &stat_command,         &signal_list_command,
     &signal_info_command, &signal_read_command, &signal_write_command, &signal_session_command,
-    &token_add_command,   &token_list_command,  &token_rm_command,
+    &token_add_command,   &token_list_command,  &token_rm_command,     &completion_command,
 };
 
 /* Lists the commands whose names start with the given words. Returns how many there are. */
@@ -100,8 +102,83 @@ static int count_leading_options(int argc, char **argv)
     int at = 1;
 
     while (at + 1 < argc && strncmp(argv[at], "--", 2) == 0 && !asks_for_help(argv[at]))
-        at += strchr(argv[at], '=') || text_list_has("--json,--csv", argv[at]) ? 1 : 2;
+        at += strchr(argv[at], '=') || text_list_has("--json,--csv,--direct", argv[at]) ? 1 : 2;
     return at - 1;
+}
+
+/* Appends the word that follows group in each command's name, or with no group the first. */
+static void list_next_words(const char *group, struct strings *words, struct strings *meanings)
+{
+    for (size_t i = 0; i < COUNT_OF(commands); i++) {
+        const char *rest = commands[i]->spec.name + strlen(PREFIX);
+        bool is_new = true;
+        char word[32];
+
+        if ((*group && !(text_skip(&rest, group) && *rest == ' ')) ||
+            !text_word(&rest, word, sizeof(word)))
+            continue;
+        vec_each (known, words)
+            is_new = is_new && !text_equal(*known, word);
+        if (is_new)
+            strings_add(words, word);
+        if (is_new && meanings)
+            strings_add(meanings, *rest ? "" : commands[i]->spec.summary);
+    }
+}
+
+static int refuse_command(const char *group, const char *typed)
+{
+    const char *space = *group ? " " : "";
+    struct strings known = { 0 };
+    struct buf hint = { 0 };
+
+    list_next_words(group, &known, NULL);
+    strings_add(&known, "help");
+    nearest_suggest(&hint, typed, &known);
+    log_line("unknown command '%s%s%s'%s", group, space, typed, buf_text(&hint));
+    fprintf(stderr, "Try 'sweat %s%s--help'.\n", group, space);
+    buf_free(&hint);
+    strings_free(&known);
+    return EXIT_USAGE;
+}
+
+static void offer_next_words(struct completion *completion, const char *group, const char *typed)
+{
+    struct strings words = { 0 }, meanings = { 0 };
+
+    completion->word = completion->stem = typed;
+    list_next_words(group, &words, &meanings);
+    for (size_t i = 0; i < words.count; i++)
+        completion_offer(completion, words.items[i], meanings.items[i]);
+    strings_free(&meanings);
+    strings_free(&words);
+}
+
+/* argv's last word is the one being typed. */
+static int complete(int argc, char **argv)
+{
+    static const struct command_spec no_command = { .options = { cli_hub_options } };
+    const int leading = count_leading_options(argc, argv);
+    const int skipped = leading + 2 < argc && text_equal(argv[leading + 1], "help");
+    const int count = argc - 2 - leading - skipped;
+    char **words = argv + 1 + leading + skipped;
+    struct completion completion = { 0 };
+
+    for (size_t i = 0; i < COUNT_OF(commands) && !skipped && !completion.word; i++) {
+        const int used = words_naming(commands[i], count, words);
+
+        if (!used)
+            continue;
+        memmove(argv + used, argv, (size_t)(leading + 1) * sizeof(*argv));
+        completion_read(&completion, &commands[i]->spec, argc - used - 1, argv + used + 1);
+        complete_value(&completion, &commands[i]->spec);
+    }
+    if (!completion.word && (count < 0 || (count == 0 && *words[0] == '-')))
+        completion_read(&completion, &no_command, argc - 1, argv + 1);
+    else if (!completion.word && count <= 1)
+        offer_next_words(&completion, count ? words[0] : "", words[count]);
+    completion_finish(&completion);
+    return EXIT_SUCCESS;
 }
 
 static int dispatch(int argc, char **argv)
@@ -126,12 +203,18 @@ static int dispatch(int argc, char **argv)
         puts("sweat " SWEAT_VERSION);
         return EXIT_SUCCESS;
     }
+    if (count > 1 && text_equal(words[0], "help") && *words[1] != '-') {
+        if (!list_commands(NULL, words[1]))
+            return refuse_command("", words[1]);
+        print_usage(stdout, words[1]);
+        return EXIT_SUCCESS;
+    }
     if (count > !!*group && asks_for_help(words[!!*group])) {
         print_usage(stdout, group);
         return EXIT_SUCCESS;
     }
     if (count > !!*group && *words[!!*group] != '-')
-        log_line("unknown command '%s'", words[!!*group]);
+        return refuse_command(group, words[!!*group]);
     print_usage(stderr, group);
     return EXIT_USAGE;
 }
@@ -148,7 +231,8 @@ int main(int argc, char **argv)
     setlocale(LC_CTYPE, "");
     /* So that results and warnings keep their order when both go to one pipe. */
     setvbuf(stdout, NULL, _IOLBF, 0);
-    status = dispatch(argc, argv);
+    status = argc > 2 && text_equal(argv[1], COMPLETION_FLAG) ? complete(argc - 1, argv + 1)
+                                                              : dispatch(argc, argv);
     if (fflush(stdout) != 0 || ferror(stdout)) {
         log_line("cannot write the output: %s", strerror(errno));
         return EXIT_FAILURE;

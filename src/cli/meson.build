@@ -1,6 +1,8 @@
 sources = files(
   'ailments.c',
   'cli.c',
+  'complete.c',
+  'complete_lookup.c',
   'consult.c',
   'doctor.c',
   'doctor_gpus.c',
@@ -48,4 +50,15 @@ sources = files(
   'stat_text.c',
   'status.c',
   'token.c',
+)
+
+scripts = configuration_data()
+foreach shell, file : {'bash': 'sweat.bash', 'zsh': '_sweat'}
+  text = import('fs').read(meson.project_source_root() / 'completions' / file)
+  scripts.set(shell, text.replace('\\', '\\\\').replace('"', '\\"').replace('\n', '\\n'))
+endforeach
+sources += configure_file(
+  input: 'complete_scripts.c.in',
+  output: 'complete_scripts.c',
+  configuration: scripts,
 )

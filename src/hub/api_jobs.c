@@ -8,12 +8,10 @@
 #include "hub/auth.h"
 #include "hub/poller.h"
 #include "hub/tracker.h"
+#include "model/choices.h"
 #include "model/hostlist.h"
 
-#define SORT_KEYS                                                                                  \
-    "id, submit, start, end, elapsed, gpus, util, lost, name, user, account, partition, state, "   \
-    "verdict"
-
+/* As in CHOICES_JOB_SORT. */
 enum sort_key {
     BY_ID,
     BY_SUBMIT,
@@ -109,7 +107,7 @@ static bool read_filters(struct request *request, struct listing *listing)
            request_in_order(request, listing->since_ms, listing->until_ms) &&
            request_flag(request, "expand", &listing->expand) &&
            request_flag(request, "reverse", &listing->reverse) &&
-           request_choice(request, "sort", SORT_KEYS, &listing->sort) &&
+           request_choice(request, "sort", CHOICES_JOB_SORT, &listing->sort) &&
            read_states(request, listing) && check_verdicts(request, listing->verdicts) &&
            request_nodes(request, &listing->nodes);
 }

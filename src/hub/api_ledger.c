@@ -7,6 +7,7 @@
 #include "hub/api.h"
 #include "hub/ledger_queue.h"
 #include "hub/poller.h"
+#include "model/choices.h"
 #include "store/history.h"
 
 #define DEFAULT_SPAN_MS (7 * DAY_MS)
@@ -14,7 +15,6 @@
 #define KWH_J 3.6e6
 
 /* In the order of enum ledger_grouping. */
-#define GROUPINGS "user, account, partition, node, gpu-type"
 static const char *const grouping_names[] = { "user", "account", "partition", "node", "gpu-type" };
 
 static double time_of(const struct amounts *amounts)
@@ -211,7 +211,7 @@ void api_ledger(struct hub *hub, struct request *request)
     struct span span = { -1, request->now_ms };
     int grouping = LEDGER_BY_USER;
 
-    if (request_choice(request, "by", GROUPINGS, &grouping) &&
+    if (request_choice(request, "by", CHOICES_LEDGER_BY, &grouping) &&
         request_time(request, "since", &span.from_ms) &&
         request_time(request, "until", &span.to_ms) &&
         request_in_order(request, span.from_ms, span.to_ms))

@@ -6,6 +6,7 @@
 #include "hub/lookup.h"
 #include "hub/poller.h"
 #include "hub/query.h"
+#include "model/choices.h"
 #include "model/traintask.h"
 
 /* With no period given, the finest that stays within this many points. */
@@ -41,8 +42,8 @@ static bool read_shape(struct request *request, struct query *query)
     int grouping = of_gpus ? GROUP_BY_GPU : GROUP_BY_NODE;
     int statistic = STATISTIC_MEAN;
 
-    if (!request_choice(request, "by", "gpu, node, job, cluster", &grouping) ||
-        !request_choice(request, "stat", "mean, min, max, covered", &statistic))
+    if (!request_choice(request, "by", CHOICES_QUERY_BY, &grouping) ||
+        !request_choice(request, "stat", CHOICES_QUERY_STAT, &statistic))
         return false;
     query->grouping = grouping;
     query->statistic = statistic;

@@ -183,6 +183,11 @@ bool job_is_over(const struct job *job)
     return !job_is_pending(job) && !job_is_active(job);
 }
 
+const char *job_state_at(size_t position)
+{
+    return position < COUNT_OF(states) ? states[position].name : NULL;
+}
+
 const char *job_state_named(const char *text)
 {
     for (size_t i = 0; i < COUNT_OF(states); i++) {

@@ -96,6 +96,9 @@ bool job_is_over(const struct job *job);
 /* Takes one of Slurm's states in any case, or squeue's abbreviation. NULL if it is neither. */
 const char *job_state_named(const char *text);
 
+/* Goes through those states; NULL after the last. */
+const char *job_state_at(size_t position);
+
 /* How many tasks the record stands for: 1, unless it is an array's waiting tasks. */
 int64_t job_task_count(const struct job *job);
 

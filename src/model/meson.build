@@ -3,6 +3,7 @@ sources = files(
   'briefing.c',
   'clue.c',
   'codec.c',
+  'completion.c',
   'event.c',
   'fields.c',
   'figure.c',

@@ -5,22 +5,15 @@
 #include <stdio.h>
 
 #include "base/log.h"
+#include "base/nearest.h"
 #include "base/text.h"
+#include "model/completion.h"
 
 /* getopt's code for the first flag that has no letter. */
 #define FIRST_CODE 256
 
 /* What follows the dash of a negative number, which is an operand. */
 #define NUMBER_STARTS "0123456789."
-
-struct given_option {
-    const struct option_spec *spec;
-    const char *value;
-};
-
-struct spec_list {
-    VEC_MEMBERS(const struct option_spec *);
-};
 
 static const struct option_spec common[] = {
     { "config", 0, "FILE", NULL, "read settings from FILE, not " SETTINGS_DEFAULT_PATH },
@@ -29,13 +22,23 @@ static const struct option_spec common[] = {
     { 0 },
 };
 
-static void add_table(struct spec_list *all, const struct option_spec *table)
+static void add_table(struct option_list *all, const struct option_spec *table)
 {
     for (; table && table->name; table++)
         *vec_push(all) = table;
 }
 
-static void print_help(const struct command_spec *spec, const struct spec_list *all)
+struct option_list options_of(const struct command_spec *spec)
+{
+    struct option_list all = { 0 };
+
+    for (size_t i = 0; i < COUNT_OF(spec->options); i++)
+        add_table(&all, spec->options[i]);
+    add_table(&all, common);
+    return all;
+}
+
+static void print_help(const struct command_spec *spec, const struct option_list *all)
 {
     printf("Usage: %s [OPTION...]%s%s\n\n%s\n\nOptions:\n", spec->name, spec->operands ? " " : "",
            spec->operands ? spec->operands : "", spec->summary);
@@ -67,13 +70,37 @@ int options_misuse(const struct command_spec *spec, const char *format, ...)
     return EXIT_USAGE;
 }
 
-static int code_of(const struct spec_list *all, size_t at)
+static int code_of(const struct option_list *all, size_t at)
 {
     return all->items[at]->letter ? all->items[at]->letter : FIRST_CODE + (int)at;
 }
 
+/* word is the one in which getopt met a flag that it does not know. */
+static int refuse_flag(const struct command_spec *spec, const struct option_list *all,
+                       const char *word)
+{
+    const bool is_long = word[1] == '-';
+    char *typed = xstrndup(word, strcspn(word, "="));
+    struct strings known = { 0 };
+    struct buf hint = { 0 };
+
+    vec_each (option, all)
+        *vec_push(&known) = xasprintf("--%s", (*option)->name);
+    nearest_suggest(&hint, typed, &known);
+    if (is_long && optopt)
+        options_misuse(spec, "%s takes no value", typed);
+    else if (is_long || hint.length)
+        options_misuse(spec, "unknown option %s%s", typed, buf_text(&hint));
+    else
+        options_misuse(spec, "unknown option -%c", optopt);
+    buf_free(&hint);
+    strings_free(&known);
+    free(typed);
+    return EXIT_USAGE;
+}
+
 static int read_flags(struct options *options, const struct command_spec *spec,
-                      const struct spec_list *all, int argc, char **argv)
+                      const struct option_list *all, int argc, char **argv)
 {
     struct option *longs = xcalloc(all->count + 1, sizeof(*longs));
     struct buf letters = { 0 };
@@ -91,18 +118,17 @@ static int read_flags(struct options *options, const struct command_spec *spec,
             buf_printf(&letters, "%c%s", option->letter, option->argument ? ":" : "");
     }
     optind = 0;
-    while (status == OPTIONS_GO_ON &&
-           (code = getopt_long(argc, argv, letters.data, longs, NULL)) != -1) {
+    for (int at = 1; status == OPTIONS_GO_ON &&
+                     (code = getopt_long(argc, argv, letters.data, longs, NULL)) != -1;
+         at = optind) {
         if (code == 1)
             strings_add(&options->operands, optarg);
         else if (code < FIRST_CODE && strchr(NUMBER_STARTS, code))
             strings_add(&options->operands, argv[optind - 1]);
         else if (code == ':')
             status = options_misuse(spec, "%s needs a value", argv[optind - 1]);
-        else if (code == '?' && optopt && optopt < FIRST_CODE)
-            status = options_misuse(spec, "unknown option -%c", optopt);
         else if (code == '?')
-            status = options_misuse(spec, "unknown option %s", argv[optind - 1]);
+            status = refuse_flag(spec, all, argv[at]);
         for (size_t i = 0; i < all->count; i++) {
             if (code == code_of(all, i))
                 *vec_push(&options->given) =
@@ -116,7 +142,7 @@ static int read_flags(struct options *options, const struct command_spec *spec,
     return status;
 }
 
-static int apply_settings(struct options *options, const struct command_spec *spec)
+int options_apply_settings(struct options *options, const struct command_spec *spec)
 {
     struct error err;
 
@@ -137,15 +163,24 @@ static int apply_settings(struct options *options, const struct command_spec *sp
     return OPTIONS_GO_ON;
 }
 
+static int complete(const struct command_spec *spec, int count, char **words)
+{
+    struct completion completion = { 0 };
+
+    completion_read(&completion, spec, count, words);
+    completion_finish(&completion);
+    return EXIT_SUCCESS;
+}
+
 int options_parse(struct options *options, const struct command_spec *spec, int argc, char **argv)
 {
-    struct spec_list all = { 0 };
+    struct option_list all;
     int status;
 
     *options = (struct options){ 0 };
-    for (size_t i = 0; i < COUNT_OF(spec->options); i++)
-        add_table(&all, spec->options[i]);
-    add_table(&all, common);
+    if (argc > 2 && text_equal(argv[1], COMPLETION_FLAG))
+        return complete(spec, argc - 2, argv + 2);
+    all = options_of(spec);
     status = read_flags(options, spec, &all, argc, argv);
     if (status == OPTIONS_GO_ON) {
         status = EXIT_SUCCESS;
@@ -156,7 +191,7 @@ int options_parse(struct options *options, const struct command_spec *spec, int 
         else if (options->operands.count && !spec->operands)
             status = options_misuse(spec, "unexpected argument '%s'", options->operands.items[0]);
         else
-            status = apply_settings(options, spec);
+            status = options_apply_settings(options, spec);
     }
     vec_free(&all);
     return status;

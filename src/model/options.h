@@ -14,6 +14,10 @@ struct option_spec {
     const char *help;
 };
 
+struct option_list {
+    VEC_MEMBERS(const struct option_spec *);
+};
+
 struct command_spec {
     const char *name; /* as it is typed: "sweat job" */
     const char *operands;
@@ -21,6 +25,11 @@ struct command_spec {
     const struct option_spec *options[3]; /* tables; --config, --help and --version are added */
     const char *examples;
     bool operands_end_options; /* they are another command, with flags of its own */
+};
+
+struct given_option {
+    const struct option_spec *spec;
+    const char *value;
 };
 
 struct options {
@@ -33,9 +42,15 @@ struct options {
 
 #define OPTIONS_GO_ON (-1)
 
+/* All of a command's flags. Free it with vec_free. */
+struct option_list options_of(const struct command_spec *spec);
+
 /* Reads the command line and the settings. Returns OPTIONS_GO_ON, or the status to exit with once
- * it has printed the help, the version or an error. Free options either way. */
+ * it has printed the help, the version, completions or an error. Free options either way. */
 int options_parse(struct options *options, const struct command_spec *spec, int argc, char **argv);
+
+/* Its last step: reads the settings, and lays the given flags over them. */
+int options_apply_settings(struct options *options, const struct command_spec *spec);
 
 /* The flag's last value, "" for a switch, or NULL if it was not given. */
 const char *options_get(const struct options *options, const char *name);

@@ -48,6 +48,11 @@ def run(argv, status=0, **env):
     return result
 
 
+def command_names():
+    """As `sweat --help` lists them: "jobs", "token add"..."""
+    return re.findall(r"^  ([a-z]+(?: [a-z]+)?)  ", run([BUILD / "sweat", "--help"]).stdout, re.M)
+
+
 def lines_on_terminal(argv, width, **env):
     """What a program prints on a terminal of that width."""
     ours, theirs = os.openpty()

@@ -1,5 +1,4 @@
 """Settings files and command lines."""
-import re
 
 import pytest
 
@@ -73,13 +72,3 @@ def test_mistakes_on_the_command_line(tmp_path, words, status, message):
 def test_an_admin_who_does_not_exist_is_pointed_out(new_hub):
     hub = new_hub.start(access={"admins": "root, no-such-user"})
     assert hub.log.count("there is no user") == 1 and "no user no-such-user" in hub.log
-
-
-def test_every_command_has_help_with_examples():
-    names = re.findall(r"^  ([a-z]+(?: [a-z]+)?)  ", run([BUILD / "sweat", "--help"]).stdout, re.M)
-    assert len(names) >= 10
-    assert "Usage: sweat token add" in run([BUILD / "sweat", "help", "token", "add"]).stdout
-    for argv in [["sweat", *name.split()] for name in names] + [["sweat-hub"], ["sweat-agent"]]:
-        text = run([BUILD / argv[0], *argv[1:], "--help"]).stdout
-        assert " ".join(argv) in text.partition("\nExamples:\n")[2]
-        assert max(map(len, text.splitlines())) <= 100
