@@ -112,6 +112,7 @@ static void take_process(struct gpu_slice *gpu, const struct owner *owner, const
         return;
     gpu->own |= owner_is(owner, job);
     gpu->other_job |= !owner_is(owner, job) && owner_is_a_job(owner);
+    gpu->intruder = gpu->other_job;
     gpu->no_job |= !owner_is_a_job(owner);
 }
 

@@ -78,7 +78,7 @@ static void take_evidence(struct summary *summary, const struct patient *patient
     if (patient->watch->sight == SIGHT_RELEASED || patient->watch->sight == SIGHT_SUSPENDED)
         return;
     usage->own_ms += gpu->own ? length_ms : 0;
-    usage->other_job_ms += gpu->other_job ? length_ms : 0;
+    usage->other_job_ms += gpu->intruder ? length_ms : 0;
     usage->no_job_ms += gpu->no_job ? length_ms : 0;
     if (watch_is_in_doubt(patient->rules, gpu))
         return;

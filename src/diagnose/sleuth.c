@@ -168,7 +168,7 @@ static void examine(const struct patient *patient, const struct moment *moment,
     if (sight == SIGHT_RELEASED || sight == SIGHT_SUSPENDED)
         return;
     note_if(patient, CLUE_LOST, moment, sight == SIGHT_LOST, 0);
-    note_if(patient, CLUE_OTHER_JOB, moment, gpu->other_job && !gpu->is_shared, STRAY_MS);
+    note_if(patient, CLUE_OTHER_JOB, moment, gpu->intruder && !gpu->is_shared, STRAY_MS);
     note_if(patient, CLUE_NO_JOB, moment, gpu->no_job && !gpu->is_shared, STRAY_MS);
     if (sight == SIGHT_QUIET || sight == SIGHT_BUSY)
         estimate_flops(patient, moment, gpu);

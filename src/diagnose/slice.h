@@ -20,6 +20,9 @@ struct gpu_slice {
     /* Whose processes were on it. */
     bool own, other_job, no_job;
 
+    /* other_job, and not just one that Slurm gave the GPU to while either job was suspended. */
+    bool intruder;
+
     /* The run had processes on a GPU of the same node that it does not hold. */
     bool own_elsewhere;
 };

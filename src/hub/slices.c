@@ -6,6 +6,7 @@
 
 /* One run's data for consecutive windows. */
 struct sheet {
+    struct hub *hub;
     const struct run *run;
     struct span span;
     size_t window_count;
@@ -13,6 +14,11 @@ struct sheet {
     struct unheld_list *unheld; /* for each window */
     struct host_slice *hosts;   /* for each window, one for each node */
     size_t host_count;
+};
+
+struct others {
+    VEC_MEMBERS(const struct run *);
+    struct stored_runs judged; /* those that are not in the roster point into these */
 };
 
 static struct gpu_slice *cell(const struct sheet *sheet, size_t window, size_t allocation)
@@ -44,6 +50,62 @@ static void note_unheld(struct unheld_list *list, const struct store_node *node,
     unheld->slice = placement ? placement->gpu.slice : 0;
 }
 
+/* Slurm may have shown it only while it was suspended, and without its GPUs. */
+static bool may_hold(const struct run *run, const struct store_node *node, int64_t gpu_id)
+{
+    vec_each (allocation, &run->allocations) {
+        if (!allocation->gpu_id && text_equal(allocation->node, node->name))
+            return true;
+    }
+    return run_has_gpu(run, gpu_id);
+}
+
+/* Finds the runs to which a use belongs and to which Slurm may have given its GPU too. */
+static void find_others(const struct sheet *sheet, const struct store_node *node,
+                        const struct use *use, struct others *others)
+{
+    const struct roster *roster = &sheet->hub->roster;
+
+    store_find_judged_runs(sheet->hub->store, node->name, sheet->span.from_ms, &others->judged);
+    for (size_t i = 0; i < roster->entries.count + others->judged.count; i++) {
+        const struct run *run = i < roster->entries.count
+                                    ? &roster->entries.items[i]->stored.run
+                                    : &others->judged.items[i - roster->entries.count].run;
+
+        if (owner_is(&use->owner, &run->job) && may_hold(run, node, use->gpu_id))
+            *vec_push(others) = run;
+    }
+}
+
+static bool may_be_suspended(const struct run *run, struct span span)
+{
+    bool maybe;
+
+    return run_suspended_ms(run, span, &maybe) || maybe;
+}
+
+/* A suspended job's processes stay on its GPUs while Slurm runs another job there. */
+static bool takes_turns(const struct sheet *sheet, const struct others *others, size_t window)
+{
+    const struct span span = window_span(sheet, window);
+
+    vec_each (run, others) {
+        if (span_length_ms(span_intersect(span, run_span(*run, sheet->hub->schedule.polled_ms))) &&
+            (may_be_suspended(*run, span) || may_be_suspended(sheet->run, span)))
+            return true;
+    }
+    return false;
+}
+
+static bool holds_whole(const struct run *run, int64_t gpu_id)
+{
+    vec_each (allocation, &run->allocations) {
+        if (allocation->gpu_id == gpu_id && allocation->share >= 1)
+            return true;
+    }
+    return false;
+}
+
 /* here lists the allocations on the use's node. */
 static void mark_use(struct sheet *sheet, const struct store_node *node, const size_t *here,
                      size_t here_count, const struct use *use)
@@ -57,7 +119,11 @@ static void mark_use(struct sheet *sheet, const struct store_node *node, const s
     /* What is in a heterogeneous job's leading cgroup may be any component's. */
     const bool elsewhere = own && !(run->job.het_id && use->owner.job_id == run->job.het_id) &&
                            !run_has_gpu(run, use->gpu_id);
+    const bool other_job = !own && owner_is_a_job(&use->owner);
+    struct others others = { 0 };
 
+    if (other_job && !undecided && span_length_ms(span) && holds_whole(run, use->gpu_id))
+        find_others(sheet, node, use, &others);
     for (int64_t at_ms = round_down(span.from_ms, WINDOW_MS);
          !undecided && span_length_ms(span) && at_ms < span.to_ms; at_ms += WINDOW_MS) {
         const size_t window = (at_ms - sheet->span.from_ms) / WINDOW_MS;
@@ -71,10 +137,13 @@ static void mark_use(struct sheet *sheet, const struct store_node *node, const s
             if (run->allocations.items[here[i]].gpu_id != use->gpu_id)
                 continue;
             gpu->own |= own;
-            gpu->other_job |= !own && owner_is_a_job(&use->owner);
+            gpu->other_job |= other_job;
+            gpu->intruder |= other_job && !takes_turns(sheet, &others, window);
             gpu->no_job |= !owner_is_a_job(&use->owner);
         }
     }
+    stored_runs_free(&others.judged);
+    vec_free(&others);
 }
 
 static struct host_slice *host_cell(const struct sheet *sheet, size_t window, size_t host)
@@ -217,10 +286,11 @@ static void step_window(struct entry *entry, const struct sheet *sheet, size_t w
         diagnose_step(entry->diagnosis, &slice);
 }
 
-void slices_feed(struct entry *entry, struct store *store, struct span span, int64_t polled_ms)
+void slices_feed(struct hub *hub, struct entry *entry, struct span span)
 {
+    struct store *store = hub->store;
     const int64_t end_ms = entry->stored.run.job.end_s * SECOND_MS;
-    struct sheet sheet = { &entry->stored.run, span, span_length_ms(span) / WINDOW_MS,
+    struct sheet sheet = { hub, &entry->stored.run, span, span_length_ms(span) / WINDOW_MS,
                            .host_count = entry->nodes.count };
 
     sheet.gpus = xcalloc(sheet.window_count * sheet.run->allocations.count, sizeof(*sheet.gpus));
@@ -236,7 +306,7 @@ void slices_feed(struct entry *entry, struct store *store, struct span span, int
         if (end_ms && window_span(&sheet, window).to_ms > end_ms)
             diagnose_glimpse(entry->diagnosis, cell(&sheet, window, 0), true);
         else
-            step_window(entry, &sheet, window, polled_ms);
+            step_window(entry, &sheet, window, hub->schedule.polled_ms);
         vec_free(&sheet.unheld[window]);
     }
     free(sheet.gpus);

@@ -73,7 +73,7 @@ static void step(struct hub *hub, struct entry *entry, int64_t to_ms)
 
     to_ms = min64(to_ms, round_down(from_ms, HOUR_MS) + HOUR_MS);
     to_ms = min64(to_ms, from_ms + most_windows * WINDOW_MS);
-    slices_feed(entry, hub->store, (struct span){ from_ms, to_ms }, hub->schedule.polled_ms);
+    slices_feed(hub, entry, (struct span){ from_ms, to_ms });
     if (to_ms % HOUR_MS == 0)
         save_checkpoint(hub, entry);
 }
@@ -94,9 +94,8 @@ static void close_out(struct hub *hub, struct entry *entry)
         /* Accounting may extend the run after its samples have expired. */
         if (stored->run.end_guessed)
             save_checkpoint(hub, entry);
-        slices_feed(entry, hub->store,
-                    (struct span){ round_down(end_ms, WINDOW_MS), round_up(end_ms, WINDOW_MS) },
-                    hub->schedule.polled_ms);
+        slices_feed(hub, entry,
+                    (struct span){ round_down(end_ms, WINDOW_MS), round_up(end_ms, WINDOW_MS) });
         stored->summary = diagnose_summary(entry->diagnosis, end_ms);
         save_last_intervals(hub, entry, end_ms);
     }

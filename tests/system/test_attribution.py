@@ -144,6 +144,35 @@ def test_a_suspension_that_no_poll_saw_is_not_idle_either(hub):
     hub.states(1, {"working": 600, "unknown": 600})
 
 
+def preempt(hub, gpu, held=ONE, sluid="", pause=900):
+    """Job 2 runs on n1:0 for 900 s from when job 1 is suspended. Returns its report."""
+    first, second = job(1, T, held, sluid=sluid), job(2, T + 300, ONE, sluid=sluid and "s2")
+    paused = {**first, "state": "SUSPENDED", "switched": T + 300}
+    resumed = {**first, "switched": T + 300 + pause, "suspended": pause}
+    hub.feed("n1", T, T + 1300, lambda at: [
+        gpu if 300 <= at < 1200 else {"gpu.util": 90, "owners": [sluid or 1]}, {"gpu.util": 0}])
+    hub.poll(T + 290, first)
+    hub.poll(T + 400, paused, second)
+    hub.poll(T + 1300, ended(resumed, T + 1290), ended(second, T + 1200))
+    return hub.report(2, lambda report: report["gpu_seconds"] == 900 and report["timeline"])
+
+
+@pytest.mark.parametrize("how, seconds", [
+    ({}, 0), ({"sluid": "s1"}, 0), ({"pause": 600}, 300), ({"held": [("n1", 1)]}, 900)])
+def test_a_suspended_jobs_process_is_no_stray_where_slurm_left_it(hub, how, seconds):
+    report = preempt(hub, {"gpu.util": 90, "owners": ["s1", "s2"] if "sluid" in how else [1, 2]},
+                     **how)
+    assert [item["kind"] for item in report["findings"]] == ["stray_process"] * bool(seconds)
+    assert sum(item["seconds"] for item in report["disagreements"]) == seconds
+
+
+@pytest.mark.parametrize("util, owners, verdict", [
+    (100, [1, 2], "light"), (100, [2], "hung"), (100, [1], "unknown"), (0, [1, 2], "idle")])
+def test_a_suspended_jobs_kernel_may_be_the_one_that_spins(hub, util, owners, verdict):
+    assert preempt(hub, {"gpu.util": util, "gpu.power": 150, "gpu.power_limit": 700,
+                         "gpu.mem_activity": 0, "owners": owners})["verdict"] == verdict
+
+
 @pytest.mark.parametrize("owner", [5, "sEKNKTV3WPV500"])
 def test_a_job_that_works_on_a_gpu_it_does_not_hold_is_not_called_idle(hub, owner):
     hub.feed("n1", T, T + 900, steady({"gpu.util": 0}, {"gpu.util": 95, "owners": [owner]}))
