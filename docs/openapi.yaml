@@ -57,7 +57,7 @@ paths:
       summary: The hub, the caller, and the cluster's totals
       x-roles: [user, admin]
       responses:
-        "200": {description: "version, time, simulated (whether sweat-sim feeds the hub), caller (role, user), scheduler, and counts: agents by status, gpus by state, jobs by Slurm state"}
+        "200": {description: "version, time, simulated (whether sweat-sim feeds the hub), caller (role, user), scheduler, and counts: agents by status, gpus by state, jobs by Slurm state, and jobs_ended, those of the last 24 hours, likewise. An array's tasks count one by one. allocation has Slurm's cpu_count, cpus_allocated, gpu_count and gpus_allocated, and is empty until it has named a node"}
   /api/v1/metrics:
     get:
       summary: The catalogue
@@ -75,7 +75,7 @@ paths:
   /api/v1/jobs:
     get:
       summary: The jobs that the caller may see
-      description: Filters take several values, joined by commas. All but verdict apply before arrays are folded.
+      description: Filters take several values, joined by commas. All but verdict and search apply before arrays are folded.
       x-roles: [user, admin]
       parameters:
         - {name: user, in: query, schema: {type: string}}
@@ -87,8 +87,10 @@ paths:
         - {name: since, in: query, schema: {$ref: "#/components/schemas/Time"}, description: Leaves out jobs that ended earlier; a day before until by default}
         - {name: until, in: query, schema: {$ref: "#/components/schemas/Time"}, description: Leaves out jobs that started later}
         - {name: expand, in: query, schema: {type: boolean}, description: An item for each task of an array}
-        - {name: sort, in: query, schema: {enum: [id, submit, start, end, elapsed, gpus, util, lost, name, user, account, partition, state, verdict]}, description: "Rising, but lost is falling"}
+        - {name: sort, in: query, schema: {enum: [id, submit, start, end, elapsed, gpus, util, lost, name, user, account, partition, state, verdict, now]}, description: "Rising, but lost is falling, and now has the worst state first"}
         - {name: reverse, in: query, schema: {type: boolean}}
+        - {name: search, in: query, schema: {type: string}, description: "Words, joined by spaces. Each must be part of the id, name, user, account, partition, state, state_now or reason for waiting, in any case"}
+        - {name: timeline, in: query, schema: {type: boolean}, description: "Adds util_timeline to each item: its GPUs' mean utilisation from its start on, in 32 equal steps at most, null where unknown. Empty for a whole array"}
         - $ref: "#/components/parameters/limit"
         - $ref: "#/components/parameters/cursor"
       responses:
@@ -100,6 +102,7 @@ paths:
                 properties:
                   items: {type: array, items: {$ref: "#/components/schemas/Job"}}
                   next: {type: string, nullable: true}
+                  total: {type: integer, description: The items on all pages}
                   scheduler: {$ref: "#/components/schemas/Scheduler"}
         default: {$ref: "#/components/responses/Error"}
   /api/v1/jobs/{id}:
@@ -119,6 +122,7 @@ paths:
       summary: Every node that Slurm or an agent has named
       x-roles: [user, admin]
       parameters:
+        - {name: brief, in: query, schema: {type: boolean}, description: "Each item has only its name, what Slurm says of it, down (whether it can start no job), and gpu_states: a state for each GPU, or held if the caller may not see its job"}
         - {name: partition, in: query, schema: {type: string}}
         - $ref: "#/components/parameters/limit"
         - $ref: "#/components/parameters/cursor"

@@ -10,6 +10,9 @@
 #include "hub/tracker.h"
 #include "model/choices.h"
 #include "model/hostlist.h"
+#include "report/timeline.h"
+
+#define SEARCH_MAX_WORDS 64
 
 /* As in CHOICES_JOB_SORT. */
 enum sort_key {
@@ -26,7 +29,8 @@ enum sort_key {
     BY_ACCOUNT,
     BY_PARTITION,
     BY_STATE,
-    BY_VERDICT
+    BY_VERDICT,
+    BY_NOW
 };
 
 /* Where a row sorts. A cursor is one of these, so pages stay in step while jobs come and go. */
@@ -39,6 +43,7 @@ struct position {
 struct row {
     struct digest digest;
     struct position position;
+    struct util_course course;
 };
 
 struct listing {
@@ -46,9 +51,10 @@ struct listing {
     const struct request *request;
     const char *users, *accounts, *partitions, *verdicts; /* NULL for any */
     struct buf states;                                    /* empty for any */
+    struct strings words;                                 /* to search for */
     struct node_filter nodes;
     int64_t since_ms, until_ms;
-    bool expand, reverse;
+    bool expand, reverse, with_timeline;
     int sort;
     struct {
         VEC_MEMBERS(struct row *);
@@ -95,6 +101,13 @@ static bool check_verdicts(struct request *request, const char *verdicts)
 
 static bool read_filters(struct request *request, struct listing *listing)
 {
+    const char *search = request_parameter(request, "search");
+
+    strings_split(&listing->words, search ? search : "", " ");
+    if (listing->words.count > SEARCH_MAX_WORDS) {
+        request_refuse(request, 400, "bad_request", "search: at most %d words", SEARCH_MAX_WORDS);
+        return false;
+    }
     listing->users = request_parameter(request, "user");
     listing->accounts = request_parameter(request, "account");
     listing->partitions = request_parameter(request, "partition");
@@ -107,6 +120,7 @@ static bool read_filters(struct request *request, struct listing *listing)
            request_in_order(request, listing->since_ms, listing->until_ms) &&
            request_flag(request, "expand", &listing->expand) &&
            request_flag(request, "reverse", &listing->reverse) &&
+           request_flag(request, "timeline", &listing->with_timeline) &&
            request_choice(request, "sort", CHOICES_JOB_SORT, &listing->sort) &&
            read_states(request, listing) && check_verdicts(request, listing->verdicts) &&
            request_nodes(request, &listing->nodes);
@@ -165,17 +179,41 @@ static void visit(void *context, const struct stored_run *stored)
 {
     struct listing *listing = context;
     struct standing standing;
+    struct row *row;
 
     if (!passes(listing, &stored->run.job))
         return;
     tracker_standing(listing->hub, stored, listing->request->now_ms, &standing);
-    digest_add(&row_for(listing, &stored->run)->digest, &standing.view);
+    row = row_for(listing, &stored->run);
+    digest_add(&row->digest, &standing.view);
+    if (listing->with_timeline && !row->digest.folded)
+        timeline_find_course(&row->course, &stored->run, standing.view.summary);
     summary_free(&standing.summary);
 }
 
 static const char *verdict_of(const struct digest *digest)
 {
     return digest->has_verdict ? state_name(tally_verdict(&digest->tally)) : "";
+}
+
+static const char *state_now_of(const struct digest *digest)
+{
+    return digest->has_verdict && job_is_active(&digest->job)
+               ? state_name(tally_state_now(&digest->tally))
+               : "";
+}
+
+/* The worst comes first. */
+static int64_t rank_now(const struct digest *digest)
+{
+    static const char *const order[] = { "hung",    "down",    "idle",    "starved",  "light",
+                                         "startup", "unknown", "working", "suspended" };
+    const char *state = state_now_of(digest);
+    size_t rank = 0;
+
+    while (rank < COUNT_OF(order) && !text_equal(order[rank], state))
+        rank++;
+    return (int64_t)rank;
 }
 
 /* What is unknown or still to come sorts last, except that the greatest loss comes first. */
@@ -204,6 +242,8 @@ static int64_t sort_number(const struct digest *digest, enum sort_key key)
         return isnan(util) ? last : llround(util * 1000);
     case BY_LOST:
         return -llround(tally_lost_ms(&digest->tally));
+    case BY_NOW:
+        return rank_now(digest);
     default:
         return 0;
     }
@@ -212,10 +252,13 @@ static int64_t sort_number(const struct digest *digest, enum sort_key key)
 static struct position position_of(const struct digest *digest, enum sort_key key)
 {
     const struct job *job = &digest->job;
-    const char *const texts[] = {
-        [BY_NAME] = job->name,           [BY_USER] = job->user,   [BY_ACCOUNT] = job->account,
-        [BY_PARTITION] = job->partition, [BY_STATE] = job->state, [BY_VERDICT] = verdict_of(digest)
-    };
+    const char *const texts[] = { [BY_NAME] = job->name,
+                                  [BY_USER] = job->user,
+                                  [BY_ACCOUNT] = job->account,
+                                  [BY_PARTITION] = job->partition,
+                                  [BY_STATE] = job->state,
+                                  [BY_VERDICT] = verdict_of(digest),
+                                  [BY_NOW] = NULL };
     struct position position = { sort_number(digest, key), digest->first_run_id, "" };
 
     /* Only ASCII goes through a cursor unchanged. */
@@ -252,20 +295,63 @@ static bool parse_cursor(const char *text, struct position *position)
     return true;
 }
 
+static bool has_words(const struct digest *digest, const struct strings *words)
+{
+    const struct job *job = &digest->job;
+    const struct name id = name_of_job(job);
+    const char *const texts[] = { id.text,
+                                  job->name,
+                                  job->user,
+                                  job->account,
+                                  job->partition,
+                                  job->state,
+                                  job_is_pending(job) ? job->reason : "",
+                                  state_now_of(digest) };
+
+    vec_each (word, words) {
+        bool found = false;
+
+        for (size_t i = 0; i < COUNT_OF(texts) && !found; i++)
+            found = strcasestr(texts[i], *word);
+        if (!found)
+            return false;
+    }
+    return true;
+}
+
+static bool is_wanted(const struct listing *listing, const struct digest *digest)
+{
+    return (!listing->verdicts || text_list_has(listing->verdicts, verdict_of(digest))) &&
+           (!listing->words.count || has_words(digest, &listing->words));
+}
+
+static json_t *row_json(const struct listing *listing, const struct row *row)
+{
+    json_t *item = digest_json(&row->digest);
+
+    if (listing->with_timeline)
+        timeline_put_course(item, &row->course);
+    return item;
+}
+
 static void fill_page(struct listing *listing, struct page *page, const struct position *after)
 {
     const int direction = listing->reverse ? -1 : 1;
     const struct position *last = NULL;
+    int64_t total = 0;
 
-    vec_each (row, &listing->rows)
+    vec_each (row, &listing->rows) {
         (*row)->position = position_of(&(*row)->digest, listing->sort);
+        total += is_wanted(listing, &(*row)->digest);
+    }
+    json_put_int(page->answer, "total", total);
     vec_sort(&listing->rows, compare_rows);
     for (size_t i = 0; i < listing->rows.count; i++) {
         const struct row *row =
             listing->rows.items[listing->reverse ? listing->rows.count - 1 - i : i];
 
         if ((after && compare_positions(&row->position, after) * direction <= 0) ||
-            (listing->verdicts && !text_list_has(listing->verdicts, verdict_of(&row->digest))))
+            !is_wanted(listing, &row->digest))
             continue;
         if (last && json_array_size(page->items) == page->limit) {
             json_object_set_new(
@@ -273,7 +359,7 @@ static void fill_page(struct listing *listing, struct page *page, const struct p
                 json_sprintf("%" PRId64 ".%" PRId64 ".%s", last->number, last->tie, last->text));
             return;
         }
-        json_array_append_new(page->items, digest_json(&row->digest));
+        json_array_append_new(page->items, row_json(listing, row));
         last = &row->position;
     }
 }
@@ -302,4 +388,5 @@ void api_jobs(struct hub *hub, struct request *request)
     map_free(&listing.arrays, NULL);
     node_filter_free(&listing.nodes);
     buf_free(&listing.states);
+    strings_free(&listing.words);
 }

@@ -101,13 +101,17 @@ static bool is_shared(const struct viewing *viewing, const struct seat *seat)
     return false;
 }
 
+static bool is_private(const struct viewing *viewing, const struct seat *seat)
+{
+    return seat->holders.count && !is_open_to_caller(viewing, seat) && seat->state != STATE_DOWN;
+}
+
 static void add_gpu(json_t *gpus, const struct viewing *viewing, const struct seat *seat)
 {
     static const struct gpu unknown = { .index = -1, .minor = -1 };
     const struct gpu *gpu = seat->placement ? &seat->placement->gpu : &unknown;
     const bool is_open = is_open_to_caller(viewing, seat);
     const struct frame *frame = is_open && seat->subject >= 0 ? viewing->node->frame : NULL;
-    const bool is_private = seat->holders.count && !is_open && seat->state != STATE_DOWN;
     json_t *item = json_append_object(gpus);
     json_t *list;
 
@@ -116,7 +120,7 @@ static void add_gpu(json_t *gpus, const struct viewing *viewing, const struct se
     json_put_text(item, "parent", gpu->parent);
     json_put_bool(item, "shared", is_shared(viewing, seat));
     json_put_int_if(item, "slurm_index", seat->slurm_index >= 0, seat->slurm_index);
-    json_put_text(item, "state", is_private ? NULL : state_name(seat->state));
+    json_put_text(item, "state", is_private(viewing, seat) ? NULL : state_name(seat->state));
     json_put_bool(item, "allocated", seat->holders.count);
     list = json_put_array(item, "jobs");
     vec_each (holder, &seat->holders) {
@@ -251,14 +255,37 @@ static json_t *node_json(const struct census *census, const struct caller *calle
     return item;
 }
 
+/* Enough for a map, at a tenth of the size. */
+static json_t *brief_node_json(const struct census *census, const struct caller *caller,
+                               const char *name)
+{
+    struct node_census node;
+    const struct viewing viewing = { census->hub, caller, &node, false,
+                                     poller_is_stale(census->hub, census->now_ms) };
+    json_t *item = json_object();
+    json_t *states;
+
+    census_node(census, name, &node);
+    json_put_text(item, "name", name);
+    put_scheduled(item, &node);
+    json_put_bool(item, "down", node.scheduled && node_is_down(node.scheduled));
+    states = json_put_array(item, "gpu_states");
+    vec_each (seat, &node.seats)
+        json_array_append_new(
+            states, json_string(is_private(&viewing, seat) ? "held" : state_name(seat->state)));
+    census_node_free(&node);
+    return item;
+}
+
 void api_nodes(struct hub *hub, struct request *request)
 {
     const char *partitions = request_parameter(request, "partition");
     const char *last = NULL;
     struct census census;
     struct page page;
+    bool is_brief = false;
 
-    if (!request_page(request, &page))
+    if (!request_flag(request, "brief", &is_brief) || !request_page(request, &page))
         return;
     census_take(&census, hub, request->now_ms);
     vec_each (name, &census.names) {
@@ -271,7 +298,9 @@ void api_nodes(struct hub *hub, struct request *request)
             json_put_text(page.answer, "next", last);
             break;
         }
-        json_array_append_new(page.items, node_json(&census, &request->caller, *name, false));
+        json_array_append_new(page.items, is_brief
+                                              ? brief_node_json(&census, &request->caller, *name)
+                                              : node_json(&census, &request->caller, *name, false));
         last = *name;
     }
     json_object_set_new(page.answer, "scheduler", poller_status(hub, request->now_ms));

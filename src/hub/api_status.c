@@ -1,4 +1,5 @@
 /* The hub and the cluster as a whole. */
+#include "base/number.h"
 #include "base/text.h"
 #include "hub/api.h"
 #include "hub/census.h"
@@ -31,6 +32,48 @@ static bool is_simulated(const struct hub *hub)
     return false;
 }
 
+/* A requeued job has not ended: it is counted by its later run. */
+static void count_if_ended(void *counts, struct run *run)
+{
+    if (job_is_over(&run->job) && !text_equal(run->job.state, "REQUEUED"))
+        count(counts, run->job.state, job_task_count(&run->job));
+}
+
+/* It reads a day's runs, so all who ask share one count until the scheduler is heard again. */
+static json_t *count_ended(struct hub *hub, int64_t now_ms)
+{
+    if (!hub->ended || llabs(now_ms - hub->ended_ms) > MINUTE_MS) {
+        json_decref(hub->ended);
+        hub->ended = json_object();
+        hub->ended_ms = now_ms;
+        store_visit_bare_runs(hub->store, (now_ms - DAY_MS) / SECOND_MS, count_if_ended,
+                              hub->ended);
+    }
+    return json_deep_copy(hub->ended);
+}
+
+/* By Slurm's word, so that it holds without agents, and with jobs that the hub is not shown. A card
+ * that is handed out in shards is known only by its holders. */
+static void count_allocation(json_t *allocation, const struct node_census *node)
+{
+    int64_t by_index = 0;
+    int64_t by_holders = 0;
+
+    for (int64_t index = 0; index < node->scheduled->gpu_count; index++) {
+        bool is_held = node_gpu_is_allocated(node->scheduled, index);
+
+        vec_each (seat, &node->seats)
+            is_held |= seat->slurm_index == index && seat->holders.count;
+        by_index += is_held;
+    }
+    vec_each (seat, &node->seats)
+        by_holders += seat->holders.count > 0;
+    count(allocation, "cpu_count", node->scheduled->cpu_count);
+    count(allocation, "cpus_allocated", node->scheduled->cpus_allocated);
+    count(allocation, "gpu_count", node->scheduled->gpu_count);
+    count(allocation, "gpus_allocated", max64(by_index, by_holders));
+}
+
 void api_status(struct hub *hub, struct request *request)
 {
     json_t *status = json_object();
@@ -38,6 +81,7 @@ void api_status(struct hub *hub, struct request *request)
     json_t *agents = json_put_object(status, "agents");
     json_t *gpus = json_put_object(status, "gpus");
     json_t *jobs = json_put_object(status, "jobs");
+    json_t *allocation = json_put_object(status, "allocation");
     struct census census;
 
     json_put_text(status, "version", SWEAT_VERSION);
@@ -54,6 +98,8 @@ void api_status(struct hub *hub, struct request *request)
         count(agents, census_agent_status(&node), 1);
         vec_each (seat, &node.seats)
             count(gpus, state_name(seat->state), 1);
+        if (node.scheduled)
+            count_allocation(allocation, &node);
         census_node_free(&node);
     }
     vec_each (entry, &hub->roster.entries) {
@@ -62,6 +108,7 @@ void api_status(struct hub *hub, struct request *request)
         if (!job_is_over(job))
             count(jobs, job->state, job_task_count(job));
     }
+    json_object_set_new(status, "jobs_ended", count_ended(hub, request->now_ms));
     census_free(&census);
     request_reply(request, 200, status);
 }

@@ -2,6 +2,8 @@
 
 void hub_unload(struct hub *hub)
 {
+    json_decref(hub->ended);
+    hub->ended = NULL;
     roster_free(&hub->roster);
     schedule_free(&hub->schedule);
     findings_free(&hub->offenders);

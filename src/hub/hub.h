@@ -2,6 +2,7 @@
  * docs/architecture.md gives the picture. */
 #pragma once
 
+#include "base/json.h"
 #include "base/log.h"
 #include "diagnose/finding.h"
 #include "hub/roster.h"
@@ -31,6 +32,8 @@ struct hub {
     struct schedule schedule;
     struct findings offenders;
     int64_t offenders_ms; /* when they were found; 0 if the scheduler has spoken since */
+    json_t *ended;        /* how many jobs ended within a day, by state; NULL until asked for */
+    int64_t ended_ms;     /* as offenders_ms, for these */
 
     /* Pushes that wait for the next commit. */
     struct {

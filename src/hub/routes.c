@@ -28,10 +28,11 @@ static const struct route {
     { "GET", "/api/v1/metrics", READERS, PAGED, api_metrics },
     { "GET", "/api/v1/partitions", READERS, PAGED, api_partitions },
     { "GET", "/api/v1/jobs", READERS,
-      "user, account, partition, state, verdict, node, since, until, expand, sort, reverse, " PAGED,
+      "user, account, partition, state, verdict, node, since, until, expand, sort, reverse, "
+      "search, timeline, " PAGED,
       api_jobs },
     { "GET", "/api/v1/jobs/", READERS, "", api_job },
-    { "GET", "/api/v1/nodes", READERS, "partition, " PAGED, api_nodes },
+    { "GET", "/api/v1/nodes", READERS, "partition, brief, " PAGED, api_nodes },
     { "GET", "/api/v1/nodes/", READERS, "", api_node },
     { "GET", "/api/v1/query", READERS,
       "metric, node, gpu, job, since, until, period, stat, by, " PAGED, api_query },

@@ -78,6 +78,6 @@ void schedule_apply(struct hub *hub, const struct snapshot *snapshot)
     schedule_load(schedule, store);
     briefing_take(&hub->briefing, snapshot);
     history_note_snapshot(hub, snapshot, previous_ms);
-    hub->offenders_ms = 0;
+    hub->offenders_ms = hub->ended_ms = 0;
     roster->has_news = true;
 }

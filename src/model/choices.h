@@ -4,7 +4,7 @@
 
 #define CHOICES_JOB_SORT                                                                           \
     "id, submit, start, end, elapsed, gpus, util, lost, name, user, account, partition, state, "   \
-    "verdict"
+    "verdict, now"
 #define CHOICES_LEDGER_BY "user, account, partition, node, gpu-type"
 #define CHOICES_QUERY_BY "gpu, node, job, cluster"
 #define CHOICES_QUERY_STAT "mean, min, max, covered"

@@ -49,6 +49,44 @@ void timeline_put_trace(json_t *gpu, const struct summary *summary, const struct
         json_array_append_new(means, json_measure(round(trace_mean(trace, i))));
 }
 
+void timeline_find_course(struct util_course *course, const struct run *run,
+                          const struct summary *summary)
+{
+    course->count = (uint8_t)step_count(summary);
+    for (size_t step = 0; step < course->count; step++) {
+        double sum = 0;
+        double covered_ms = 0;
+
+        for (size_t i = 0; i < summary->gpus.count && i < run->allocations.count; i++) {
+            const double weight = run_allocation_weight(&run->allocations.items[i]);
+
+            sum += weight * (double)summary->gpus.items[i].trace.sums[step];
+            covered_ms += weight * (double)summary->gpus.items[i].trace.covered_ms[step];
+        }
+        course->percent[step] = (int8_t)(covered_ms > 0 ? fmin(round(sum / covered_ms), 100) : -1);
+    }
+}
+
+void timeline_put_course(json_t *item, const struct util_course *course)
+{
+    json_t *means = json_put_array(item, "util_timeline");
+
+    for (size_t i = 0; i < course->count; i++)
+        json_array_append_new(means, course->percent[i] < 0 ? json_null()
+                                                            : json_integer(course->percent[i]));
+}
+
+char timeline_letter(enum state state)
+{
+    static const char letters[STATE_COUNT] = {
+        [STATE_UNKNOWN] = '?', [STATE_DOWN] = 'X',  [STATE_FREE] = '-',    [STATE_SUSPENDED] = 'z',
+        [STATE_STARTUP] = '>', [STATE_IDLE] = '.',  [STATE_WORKING] = '#', [STATE_HUNG] = 'H',
+        [STATE_STARVED] = 's', [STATE_LIGHT] = 'l',
+    };
+
+    return letters[state];
+}
+
 void timeline_draw_trace(struct buf *out, const json_t *percentages)
 {
     static const char *const blocks[] = { "▁", "▂", "▃", "▄", "▅", "▆", "▇", "█" };
@@ -72,11 +110,6 @@ void timeline_draw_trace(struct buf *out, const json_t *percentages)
 
 void timeline_draw_states(struct buf *out, const json_t *timeline)
 {
-    static const char letters[STATE_COUNT] = {
-        [STATE_UNKNOWN] = '?', [STATE_DOWN] = 'X',  [STATE_FREE] = '-',    [STATE_SUSPENDED] = 'z',
-        [STATE_STARTUP] = '>', [STATE_IDLE] = '.',  [STATE_WORKING] = '#', [STATE_HUNG] = 'H',
-        [STATE_STARVED] = 's', [STATE_LIGHT] = 'l',
-    };
     struct buf key = { 0 };
     bool is_in_key[STATE_COUNT] = { false };
     const json_t *name;
@@ -86,9 +119,9 @@ void timeline_draw_states(struct buf *out, const json_t *timeline)
         const int state =
             (int)max64(state_named(json_is_string(name) ? json_string_value(name) : ""), 0);
 
-        buf_putc(out, letters[state]);
+        buf_putc(out, timeline_letter(state));
         if (!is_in_key[state])
-            buf_printf(&key, ", %c %s", letters[state], state_name(state));
+            buf_printf(&key, ", %c %s", timeline_letter(state), state_name(state));
         is_in_key[state] = true;
     }
     if (key.length)

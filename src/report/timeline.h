@@ -2,6 +2,7 @@
 #pragma once
 
 #include "base/json.h"
+#include "model/run.h"
 #include "model/summary.h"
 
 /* Adds "timeline", with the state that had the most GPU-time in each step. summary may be NULL. */
@@ -9,6 +10,22 @@ void timeline_put(json_t *report, const struct summary *summary);
 
 /* Adds "util_timeline", with a mean for each of those steps. */
 void timeline_put_trace(json_t *gpu, const struct summary *summary, const struct trace *trace);
+
+/* The utilisation of all of a run's GPUs in those steps, small enough to keep for each row. */
+struct util_course {
+    uint8_t count;
+    int8_t percent[TIMELINE_BUCKETS]; /* -1 where nothing was read */
+};
+
+/* summary may be NULL. */
+void timeline_find_course(struct util_course *course, const struct run *run,
+                          const struct summary *summary);
+
+/* Adds it as "util_timeline". */
+void timeline_put_course(json_t *item, const struct util_course *course);
+
+/* The character that stands for a state where there is no room for its name. */
+char timeline_letter(enum state state);
 
 /* A bar for each percentage, in ASCII unless the locale is UTF-8. */
 void timeline_draw_trace(struct buf *out, const json_t *percentages);
