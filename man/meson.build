@@ -4,6 +4,7 @@ pages = [
   'sweat-run.1',
   'sweat-stat.1',
   'sweat-signal.1',
+  'sweat-top.1',
   'sweat-sim.1',
   'libsweat.3',
   'sweat.conf.5',

@@ -50,8 +50,8 @@ columns. A filter takes values joined by commas.
 
 *--sort* _KEY_; *--reverse*
 	By *id* (the default), *submit*, *start*, *end*, *elapsed*, *gpus*, *util*,
-	*name*, *user*, *account*, *partition*, *state* or *verdict*, rising; or by
-	*lost*, falling.
+	*name*, *user*, *account*, *partition*, *state* or *verdict*, rising; by
+	*lost*, falling; or by *now*, the worst state first.
 
 *-r, --expand*
 	A row for each task of an array, and not one for all.
@@ -223,6 +223,11 @@ Lists the metrics. It needs no hub.
 Shows the hub, who it takes you for, the age of Slurm's data, and totals. It
 says so if the cluster is one that *sweat-sim*(1) simulates.
 
+## sweat top
+
+Shows jobs, nodes and the scheduler's side, live, on the whole screen. See
+*sweat-top*(1).
+
 ## sweat doctor
 
 Samples this machine for two seconds with the caller's rights, and says which
@@ -307,5 +312,5 @@ A job's power, minute by minute, over all of its GPUs:
 
 # SEE ALSO
 
-*sweat-stat*(1), *sweat-signal*(1), *libsweat*(3), *sweat.conf*(5),
+*sweat-top*(1), *sweat-stat*(1), *sweat-signal*(1), *libsweat*(3), *sweat.conf*(5),
 *sweat-agent*(8), *sweat-hub*(8)

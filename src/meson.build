@@ -10,6 +10,7 @@ libraries = {
   'math': cc.find_library('m'),
   'microhttpd': dependency('libmicrohttpd', version: '>= 0.9.71'),
   'munge': dependency('munge'),
+  'ncurses': dependency('ncursesw'),
   'smartcols': dependency('smartcols'),
   'sqlite': dependency('sqlite3', version: '>= 3.35'),
   'threads': dependency('threads'),
@@ -32,7 +33,7 @@ uses = {
   'client': ['model', 'curl', 'munge'],
   'agent': ['sources', 'slurm', 'client'],
   'hub': ['slurm', 'outlook', 'report', 'store', 'client', 'microhttpd', 'gnutls'],
-  'cli': ['sources', 'logs', 'slurm', 'outlook', 'report', 'client', 'lib'],
+  'cli': ['sources', 'logs', 'slurm', 'outlook', 'report', 'client', 'lib', 'ncurses'],
   'sim': ['client'],
 }
 program_names = {'agent': 'sweat-agent', 'hub': 'sweat-hub', 'cli': 'sweat', 'sim': 'sweat-sim'}

@@ -23,6 +23,7 @@ extern const struct cli_command stat_command, doctor_command, signal_list_comman
 extern const struct cli_command findings_command, ledger_command;
 extern const struct cli_command run_command;
 extern const struct cli_command share_command;
+extern const struct cli_command top_command;
 
 /* --hub and the like; --json and --csv; and --json alone, for what is no list. */
 extern const struct option_spec cli_hub_options[], cli_output_options[], cli_json_option[];

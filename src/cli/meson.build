@@ -50,6 +50,17 @@ sources = files(
   'stat_text.c',
   'status.c',
   'token.c',
+  'top.c',
+  'top_child.c',
+  'top_draw.c',
+  'top_feed.c',
+  'top_head.c',
+  'top_jobs.c',
+  'top_local.c',
+  'top_map.c',
+  'top_menu.c',
+  'top_page.c',
+  'top_sampler.c',
 )
 
 scripts = configuration_data()

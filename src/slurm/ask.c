@@ -243,7 +243,7 @@ int ask_coordinators(struct asker *asker, struct snapshot *snapshot, struct erro
     return result;
 }
 
-void ask_clean_environment(void)
+void ask_drop_filters(void)
 {
     static const char *const prefixes[] = { "SQUEUE_", "SINFO_",  "SACCT_",         "SCONTROL_",
                                             "SPRIO_",  "SSHARE_", "SLURM_CLUSTERS=" };
@@ -258,6 +258,11 @@ void ask_clean_environment(void)
     vec_each (name, &unwanted)
         unsetenv(*name);
     strings_free(&unwanted);
+}
+
+void ask_clean_environment(void)
+{
+    ask_drop_filters();
     setenv("SLURM_JSON", "compact", 1);
     setenv("SLURM_BITSTR_LEN", "0", 1); /* Do not shorten an array's list of tasks. */
     setenv("SLURM_TIME_FORMAT", "%s", 1);

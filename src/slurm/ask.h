@@ -27,3 +27,6 @@ int ask_text(struct asker *asker, const char *const *argv, struct buf *text, str
 /* Removes the variables with which a person filters or reformats these commands' output. Call it
  * before any thread starts. */
 void ask_clean_environment(void);
+
+/* The first half of that: it leaves the locale and the formats of times alone. */
+void ask_drop_filters(void);
