@@ -177,6 +177,20 @@ paths:
       responses:
         "200": {description: A list of Event}
         default: {$ref: "#/components/responses/Error"}
+  /api/v1/cluster:
+    get:
+      summary: What is free, by type of node and the job's time limit (see scheduler.md)
+      x-roles: [user, admin]
+      parameters:
+        - {name: part, in: query, schema: {enum: [cpu, largemem, gpu, all]}, description: "By default gpu, or all without GPUs"}
+        - {name: jobs, in: query, schema: {enum: [all, whole, shared], default: all}}
+        - {name: unit, in: query, schema: {enum: [nodes, cores, gpus, memory]}, description: "By default gpus for the part gpu, else nodes"}
+        - {name: partition, in: query, schema: {type: string}, description: Names joined by commas}
+      responses:
+        "200": {description: A Cluster. It is never paged.}
+        "403": {description: "An Error: PrivateData keeps nodes or partitions from the caller"}
+        "503": {description: "An Error: no_data until Slurm has been heard"}
+        default: {$ref: "#/components/responses/Error"}
   /api/v1/findings:
     get:
       summary: What is wrong now with the cluster, its nodes and running jobs, the costliest first
@@ -265,6 +279,39 @@ components:
         stale: {description: "The last poll failed, or is more than two intervals and 10 s old"}
         error: {}
         accounting_error: {}
+    Cluster:
+      properties:
+        part: {}
+        jobs: {}
+        unit: {description: Of bands and types. Memory is in bytes.}
+        bands: {description: "Amounts over all types, the shortest band first, each with from and time_limit (seconds; null for none), and the partitions that have that limit"}
+        types: {description: A list of ClusterType}
+        free: {description: "For each type of GPU, whatever the part and unit: type, gpu_memory, gpu_memory_max, and Amounts of GPUs for the shortest job"}
+        in_use: {description: "How many held GPUs are in each state. Null without agents, and for a user who names partitions."}
+        reservations: {description: "Those on the table's nodes, the earliest first: name, nodes, node_count (in the table), start, end, active, maintenance"}
+        reservations_read: {description: "time, age and error of that list"}
+        notes: {description: Sentences on what the figures leave out}
+        source: {enum: [hub, slurm]}
+        scheduler: {$ref: "#/components/schemas/Scheduler"}
+    ClusterType:
+      properties:
+        name: {description: "Such as h100:4, cpu=32, Mem=256000"}
+        node_count: {}
+        cpu_count: {description: "Of one node, as are memory and gpu_count"}
+        memory: {}
+        gpu_count: {}
+        gpu_type: {}
+        gpu_memory: {description: "Bytes of the smallest GPU that an agent reports, or null"}
+        gpu_memory_max: {description: Of the largest}
+        bands: {description: Amounts for each of the cluster's bands}
+    Amounts:
+      properties:
+        available: {}
+        running: {}
+        reserved: {}
+        stranded: {}
+        down: {}
+        total: {description: The sum of the others}
     Job:
       properties:
         id: {description: "As squeue shows it, as a string"}

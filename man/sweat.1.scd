@@ -126,6 +126,35 @@ user gets those of the cluster, lost GPUs, and those of their own jobs.
 *-k, --kind* _KINDS_
 	Only these, such as *backlog*, *stranded_gpus*, *repeat_offender* or *xid*.
 
+## sweat cluster
+
+Shows what is free: types of node against the job's time limit, in bands that
+the partitions' own limits make. A node counts in every band that it accepts,
+and once in each. Available is what a job of that length could have now. The
+rest is running, reserved, stranded (its node has no cores or memory left) or
+down. A dash means that such nodes take no job of that length. With a hub it
+adds the GPUs' memory, and what the GPUs in use are doing. CSV has a row for
+each type and band, in seconds and bytes.
+
+*--part* _PART_
+	*gpu*, *largemem* (no GPUs, and over 12 GiB for each core), *cpu* (the rest)
+	or *all*. By default *gpu*, or *all* where there are no GPUs.
+
+*--jobs* _KIND_
+	*all* (the default); *whole*, for which a node with any job is running in
+	full; or *shared*, which leaves out partitions that hand out only whole nodes.
+
+*--unit* _UNIT_
+	*nodes*, *cores*, *gpus* or *memory*. By default *gpus* for the part *gpu*,
+	and otherwise *nodes*.
+
+*-p, --partition* _NAMES_
+	Only these partitions, joined by commas. Without it, those are left out that
+	are hidden, are for other groups or for root, or need a reservation.
+
+*--direct*
+	Ask Slurm, even if there is a hub.
+
 ## sweat share [ACCOUNT]
 
 An account's share and use of the cluster, its LevelFS, and what they mean for

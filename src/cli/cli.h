@@ -22,6 +22,7 @@ extern const struct cli_command stat_command, doctor_command, signal_list_comman
     signal_info_command, signal_read_command, signal_write_command, signal_session_command;
 extern const struct cli_command findings_command, ledger_command;
 extern const struct cli_command run_command;
+extern const struct cli_command cluster_command;
 extern const struct cli_command share_command;
 extern const struct cli_command top_command;
 

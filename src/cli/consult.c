@@ -63,13 +63,15 @@ static json_t *answer_from(const struct view *view, const struct snapshot *snaps
                            .cluster = { snapshot->time_ms, .nodes = &snapshot->nodes },
                            .partitions = &snapshot->partitions,
                            .briefing = briefing,
-                           .viewer = { user, "", true } };
+                           .viewer = { user, "", .sees_all = true } };
+    char *groups = scene_needs_groups(&scene) ? user_groups(user) : NULL;
     json_t *answer;
 
     for (size_t i = 0; i < snapshot->queue.count; i++) {
         run_seen_in_queue(&runs[i], &snapshot->queue.items[i], 0);
         *vec_push(&scene.cluster.queue) = (struct queued){ &runs[i], true };
     }
+    scene.viewer.groups = groups;
     answer = view->answer(&scene, question);
     if (answer) {
         json_t *scheduler = json_put_object(answer, "scheduler");
@@ -85,6 +87,7 @@ static json_t *answer_from(const struct view *view, const struct snapshot *snaps
         run_free(&runs[i]);
     vec_free(&scene.cluster.queue);
     free(runs);
+    free(groups);
     free(user);
     return answer;
 }

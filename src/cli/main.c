@@ -14,13 +14,19 @@
 #define PREFIX "sweat "
 
 static const struct cli_command *const commands[] = {
-    &jobs_command,           &job_command,         &top_command,         &run_command,
-    &explain_command,        &nodes_command,       &node_command,        &findings_command,
-    &ledger_command,         &share_command,       &events_command,      &query_command,
-    &metrics_command,        &status_command,      &doctor_command,      &stat_command,
-    &signal_list_command,    &signal_info_command, &signal_read_command, &signal_write_command,
-    &signal_session_command, &token_add_command,   &token_list_command,  &token_rm_command,
-    &completion_command,
+    &jobs_command,         &job_command,
+    &top_command,          &run_command,
+    &explain_command,      &nodes_command,
+    &node_command,         &findings_command,
+    &ledger_command,       &cluster_command,
+    &share_command,        &events_command,
+    &query_command,        &metrics_command,
+    &status_command,       &doctor_command,
+    &stat_command,         &signal_list_command,
+    &signal_info_command,  &signal_read_command,
+    &signal_write_command, &signal_session_command,
+    &token_add_command,    &token_list_command,
+    &token_rm_command,     &completion_command,
 };
 
 /* Lists the commands whose names start with the given words. Returns how many there are. */

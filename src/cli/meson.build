@@ -1,6 +1,8 @@
 sources = files(
   'ailments.c',
   'cli.c',
+  'cluster.c',
+  'cluster_print.c',
   'complete.c',
   'complete_lookup.c',
   'consult.c',

@@ -18,6 +18,7 @@ api_handler api_nodes, api_node;
 api_handler api_query, api_events;
 api_handler api_findings, api_ledger;
 api_handler api_shares;
+api_handler api_cluster;
 api_handler api_tokens, api_add_token, api_remove_token;
 
 /* The latest few events of a node's GPUs, as far as the caller may see them. The caller owns it. */

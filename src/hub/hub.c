@@ -18,6 +18,7 @@ void hub_begin(struct hub *hub)
         return;
     roster_load(&hub->roster, hub->store);
     schedule_load(&hub->schedule, hub->store);
+    schedule_recall_parameters(hub);
     hub->loaded = true;
 }
 

@@ -24,7 +24,7 @@ struct hub {
     struct poller *poller;   /* NULL if polling is turned off */
     const char *fingerprint; /* NULL without TLS */
     struct ledger_queue *ledgers;
-    struct briefing briefing; /* only in memory: it is soon asked for again */
+    struct briefing briefing; /* only its parameters are stored: it is soon asked for again */
 
     /* These mirror the store, and are read from it again after a rollback. */
     bool loaded;

@@ -1,4 +1,5 @@
 sources = files(
+  'api_cluster.c',
   'api_events.c',
   'api_findings.c',
   'api_job.c',
@@ -26,6 +27,7 @@ sources = files(
   'mapping.c',
   'missing.c',
   'poller.c',
+  'privacy.c',
   'query.c',
   'queue.c',
   'request.c',

@@ -39,6 +39,8 @@ struct poller {
     struct lane queue, history, briefing;
     struct briefing news; /* that lane's result */
     bool has_succeeded;
+    bool has_no_slurm;
+    int64_t started_ms;
 
     /* What the hub has committed. */
     _Atomic int64_t polled_ms, history_ms;
@@ -56,6 +58,16 @@ static bool hand_over(struct poller *poller, struct lane *lane)
     return true;
 }
 
+/* They come with the first poll, since users are shown little until PrivateData is known. */
+static void add_parameters(struct asker *asker, struct snapshot *snapshot)
+{
+    struct briefing briefing = { 0 };
+
+    brief_ask(asker, SNAPSHOT_PARAMETERS, &briefing);
+    snapshot_copy_parts(snapshot, &briefing.lists, briefing.lists.parts);
+    briefing_free(&briefing);
+}
+
 static void *poll_queue(void *context)
 {
     struct poller *poller = context;
@@ -67,6 +79,8 @@ static void *poll_queue(void *context)
     do {
         if (ask_cluster(&asker, &lane->snapshot, &lane->problem) == 0)
             lane->problem.message[0] = '\0';
+        if (!*lane->problem.message && !poller->polled_ms)
+            add_parameters(&asker, &lane->snapshot);
         lane->absent = asker.no_slurm && poller->settings->poll == TOGGLE_AUTO;
     } while (hand_over(poller, lane) &&
              !flag_wait(poller->stop_flag, interval_ms - clock_now_ms() % interval_ms + 1));
@@ -135,6 +149,7 @@ struct poller *poller_start(const struct slurm_settings *settings, int stop_flag
 
     ask_clean_environment();
     poller->settings = settings;
+    poller->started_ms = clock_now_ms();
     poller->stop_flag = stop_flag;
     poller->ready_flag = flag_create();
     poller->queue.thread = thread_start(poll_queue, poller);
@@ -190,15 +205,28 @@ static void collect(struct hub *hub, struct lane *lane, const char *subject, con
     lane->full = false;
 }
 
+/* hub_end logs a failure, and the next briefing tries again. */
+static void keep_parameters(struct hub *hub)
+{
+    struct error ignored;
+
+    hub_begin(hub);
+    schedule_save_parameters(hub);
+    hub_end(hub, &ignored);
+}
+
 void poller_collect(struct hub *hub)
 {
     flag_lower(hub->poller->ready_flag);
+    if (hub->poller->queue.full)
+        hub->poller->has_no_slurm = hub->poller->queue.absent;
     collect(hub, &hub->poller->queue, "Slurm",
             "not installed or not set up here, so there are no jobs to show");
     collect(hub, &hub->poller->history, "Slurm's accounting",
             "there is none, so a job that ends while the hub is away may be missed");
     if (hub->poller->briefing.full) {
         briefing_update(&hub->briefing, &hub->poller->news);
+        keep_parameters(hub);
         briefing_free(&hub->poller->news);
         hub->poller->briefing.full = false;
     }
@@ -207,6 +235,16 @@ void poller_collect(struct hub *hub)
 bool poller_is_in_charge(const struct hub *hub)
 {
     return hub->poller && (hub->poller->has_succeeded || hub->settings->slurm.poll == TOGGLE_ON);
+}
+
+bool poller_may_be_source(const struct hub *hub)
+{
+    const int64_t polled_ms = hub->schedule.polled_ms;
+
+    /* What the store had at the start may be from either, but later news was pushed. */
+    return polled_ms && hub->poller &&
+           (poller_is_in_charge(hub) ||
+            (!hub->poller->has_no_slurm && polled_ms < hub->poller->started_ms));
 }
 
 bool poller_is_stale(const struct hub *hub, int64_t now_ms)

@@ -22,6 +22,9 @@ void poller_collect(struct hub *hub);
 /* Whether this hub gets its snapshots from Slurm, and so can take none from elsewhere. */
 bool poller_is_in_charge(const struct hub *hub);
 
+/* Whether the hub has scheduler data that it got, or may have got, from Slurm itself. */
+bool poller_may_be_source(const struct hub *hub);
+
 /* Whether the scheduler's data is too old to pass for the present. */
 bool poller_is_stale(const struct hub *hub, int64_t now_ms);
 

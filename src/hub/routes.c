@@ -27,6 +27,7 @@ static const struct route {
     { "GET", "/api/v1/status", READERS, "", api_status },
     { "GET", "/api/v1/metrics", READERS, PAGED, api_metrics },
     { "GET", "/api/v1/partitions", READERS, PAGED, api_partitions },
+    { "GET", "/api/v1/cluster", READERS, "part, jobs, unit, partition", api_cluster },
     { "GET", "/api/v1/jobs", READERS,
       "user, account, partition, state, verdict, node, since, until, expand, sort, reverse, "
       "search, timeline, " PAGED,

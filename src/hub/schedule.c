@@ -54,6 +54,28 @@ void schedule_free(struct schedule *schedule)
     map_free(&schedule->coordinators, NULL);
 }
 
+void schedule_save_parameters(struct hub *hub)
+{
+    const struct snapshot part = {
+        .parts = SNAPSHOT_PARAMETERS,
+        .time_ms = briefing_freshness(&hub->briefing, SNAPSHOT_PARAMETERS)->time_ms,
+        .parameters = hub->briefing.lists.parameters,
+    };
+
+    if (part.time_ms)
+        save_part(hub->store, "parameters", &part);
+}
+
+void schedule_recall_parameters(struct hub *hub)
+{
+    struct snapshot part = { 0 };
+
+    if (!briefing_freshness(&hub->briefing, SNAPSHOT_PARAMETERS)->time_ms)
+        load_part(hub->store, "parameters", &part);
+    briefing_take(&hub->briefing, &part);
+    snapshot_free(&part);
+}
+
 void schedule_apply(struct hub *hub, const struct snapshot *snapshot)
 {
     struct schedule *schedule = &hub->schedule;
@@ -77,6 +99,8 @@ void schedule_apply(struct hub *hub, const struct snapshot *snapshot)
         store_set_number(store, "history_ms", snapshot->history_ms);
     schedule_load(schedule, store);
     briefing_take(&hub->briefing, snapshot);
+    if (snapshot->parts & SNAPSHOT_PARAMETERS)
+        schedule_save_parameters(hub);
     history_note_snapshot(hub, snapshot, previous_ms);
     hub->offenders_ms = hub->ended_ms = 0;
     roster->has_news = true;

@@ -17,3 +17,7 @@ struct schedule {
 void schedule_load(struct schedule *schedule, struct store *store);
 void schedule_free(struct schedule *schedule);
 void schedule_apply(struct hub *hub, const struct snapshot *snapshot);
+
+/* Of the briefing, only these outlast a restart: users are shown little without them. */
+void schedule_save_parameters(struct hub *hub);
+void schedule_recall_parameters(struct hub *hub);

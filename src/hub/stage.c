@@ -1,8 +1,13 @@
 #include "hub/stage.h"
 
+#include <math.h>
+
+#include "base/user.h"
 #include "hub/auth.h"
+#include "hub/census.h"
 #include "hub/history.h"
 #include "hub/poller.h"
+#include "hub/privacy.h"
 
 struct scene stage_scene(const struct hub *hub, const struct caller *caller, int64_t now_ms)
 {
@@ -13,7 +18,8 @@ struct scene stage_scene(const struct hub *hub, const struct caller *caller, int
         .partitions = &hub->schedule.layout.partitions,
         .briefing = &hub->briefing,
         .viewer = { caller->user, coordinator ? coordinator->accounts : "",
-                    caller->role == ROLE_ADMIN },
+                    .sees_all = caller->role == ROLE_ADMIN },
+        .layout_is_open = privacy_is_moot(hub),
     };
 
     if (scene_is_private(&scene, "jobs")) {
@@ -21,6 +27,46 @@ struct scene stage_scene(const struct hub *hub, const struct caller *caller, int
             queued->is_visible = auth_is_theirs(hub, caller, &queued->run->job);
     }
     return scene;
+}
+
+static struct sights *sights_of(const struct node_census *node)
+{
+    struct sights *sights = xcalloc(1, sizeof(*sights));
+
+    vec_each (seat, &node->seats) {
+        const double bytes = seat->subject >= 0
+                                 ? frame_value(node->frame, seat->subject, METRIC_GPU_MEM_TOTAL)
+                                 : NAN;
+
+        if (seat->slurm_index != SLURM_INDEX_NONE)
+            *vec_push(sights) = (struct sight){ seat->slurm_index, bytes > 0 ? llround(bytes) : 0,
+                                                seat->is_lost, seat->holders.count, seat->state };
+    }
+    return sights;
+}
+
+static void gather_sights(struct hub *hub, struct scene *scene)
+{
+    struct census census;
+
+    census_take(&census, hub, scene->now_ms);
+    vec_each (scheduled, scene->cluster.nodes) {
+        struct node_census node;
+
+        if (!scheduled->gpu_count || map_get(&scene->sights, scheduled->name))
+            continue;
+        census_node(&census, scheduled->name, &node);
+        if (node.reported)
+            map_put(&scene->sights, scheduled->name, sights_of(&node));
+        census_node_free(&node);
+    }
+    census_free(&census);
+}
+
+static void free_sights(void *sights)
+{
+    vec_free((struct sights *)sights);
+    free(sights);
 }
 
 static const char *code_of(enum refusal refusal)
@@ -31,7 +77,8 @@ static const char *code_of(enum refusal refusal)
                                           : "no_data";
 }
 
-json_t *stage_answer(struct hub *hub, struct request *request, const struct view *view)
+static json_t *perform(struct hub *hub, struct request *request, const struct view *view,
+                       bool uses_agents)
 {
     struct scene scene = stage_scene(hub, &request->caller, request->now_ms);
     json_t *scheduler = poller_status(hub, request->now_ms);
@@ -39,8 +86,12 @@ json_t *stage_answer(struct hub *hub, struct request *request, const struct view
     json_t *parameters = json_object();
     struct question question = { *request->operand ? request->operand : NULL,
                                  .parameters = parameters };
+    char *groups = scene_needs_groups(&scene) ? user_groups(request->caller.user) : NULL;
     json_t *answer;
 
+    scene.viewer.groups = groups;
+    if (uses_agents)
+        gather_sights(hub, &scene);
     vec_each (parameter, &request->parameters)
         json_object_set_new(parameters, parameter->name, json_text(parameter->value));
     answer = hub->schedule.polled_ms
@@ -57,6 +108,18 @@ json_t *stage_answer(struct hub *hub, struct request *request, const struct view
     }
     json_decref(parameters);
     json_decref(scheduler);
+    free(groups);
+    map_free(&scene.sights, free_sights);
     vec_free(&scene.cluster.queue);
     return answer;
+}
+
+json_t *stage_answer(struct hub *hub, struct request *request, const struct view *view)
+{
+    return perform(hub, request, view, false);
+}
+
+json_t *stage_answer_with_sights(struct hub *hub, struct request *request, const struct view *view)
+{
+    return perform(hub, request, view, true);
 }

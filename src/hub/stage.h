@@ -10,3 +10,6 @@ struct scene stage_scene(const struct hub *hub, const struct caller *caller, int
 
 /* Returns the request's answer, borrowed, for the caller to add to. NULL if it was refused. */
 json_t *stage_answer(struct hub *hub, struct request *request, const struct view *view);
+
+/* The same, with the scene's sights filled in, which takes a census. */
+json_t *stage_answer_with_sights(struct hub *hub, struct request *request, const struct view *view);

@@ -61,6 +61,9 @@ struct parameter {
     char *value;
 };
 
+/* Not one of Slurm's: PrivateData's value again, if it holds for the user who asked. */
+#define PARAMETER_WITHHELD "WithheldData"
+
 struct nodes {
     VEC_MEMBERS(struct node);
 };

@@ -10,7 +10,29 @@ bool scene_is_private(const struct scene *scene, const char *kind)
 {
     const char *kinds = snapshot_parameter(&scene->briefing->lists, "PrivateData");
 
+    if (scene->layout_is_open && text_list_has("nodes,partitions,reservations", kind))
+        return false;
     return !scene->viewer.sees_all && (!kinds || text_list_has(kinds, kind));
+}
+
+bool scene_is_withheld(const struct scene *scene, const char *kind)
+{
+    const char *kinds = snapshot_parameter(&scene->briefing->lists, PARAMETER_WITHHELD);
+
+    return kinds && text_list_has(kinds, kind);
+}
+
+bool scene_needs_groups(const struct scene *scene)
+{
+    vec_each (partition, scene->partitions) {
+        if (*partition->allow_groups)
+            return true;
+    }
+    vec_each (reservation, &scene->briefing->lists.reservations) {
+        if (*reservation->groups)
+            return true;
+    }
+    return false;
 }
 
 void scene_put_freshness(const struct scene *scene, enum snapshot_part part, json_t *object,
@@ -34,6 +56,28 @@ json_t *question_refuse(struct question *question, enum refusal refusal, const c
     va_end(args);
     question->refusal = refusal;
     return NULL;
+}
+
+void question_refuse_private(struct question *question, const struct briefing *briefing,
+                             const char *kind)
+{
+    const char *cause = briefing_freshness(briefing, SNAPSHOT_PARAMETERS)->problem.message;
+
+    if (snapshot_parameter(&briefing->lists, "PrivateData"))
+        question_refuse(question, REFUSAL_FORBIDDEN,
+                        "Slurm's PrivateData keeps the cluster's %s from ordinary users", kind);
+    else
+        question_refuse(question, REFUSAL_NO_DATA,
+                        "the hub has not heard from Slurm whether PrivateData hides the %s%s%s",
+                        kind, *cause ? ": " : "", cause);
+}
+
+bool question_may_see(struct question *question, const struct scene *scene, const char *kind)
+{
+    if (!scene_is_private(scene, kind))
+        return true;
+    question_refuse_private(question, scene->briefing, kind);
+    return false;
 }
 
 bool question_choice(struct question *question, const char *name, const char *choices, int *choice)

@@ -5,6 +5,7 @@
 #include "base/json.h"
 #include "diagnose/demand.h"
 #include "model/briefing.h"
+#include "model/state.h"
 
 struct viewer {
     const char *user;        /* "" for a token that is nobody's */
@@ -12,6 +13,19 @@ struct viewer {
 
     /* An admin; or whoever asked Slurm themselves, since it has held back what it should. */
     bool sees_all;
+    const char *groups; /* joined by commas; NULL if they are not known, or do not matter */
+};
+
+/* What a node's agent knows of one GPU. */
+struct sight {
+    int64_t slurm_index;  /* negative if unknown */
+    int64_t memory_bytes; /* 0 if unknown */
+    bool is_lost, is_held;
+    enum state state;
+};
+
+struct sights {
+    VEC_MEMBERS(struct sight);
 };
 
 /* Borrowed, but for the queue's array. */
@@ -21,11 +35,20 @@ struct scene {
     const struct partitions *partitions;
     const struct briefing *briefing;
     struct viewer viewer;
+    bool layout_is_open; /* the data is not from a Slurm whose settings could be heard */
+    struct map sights;   /* by node, of struct sights; empty unless the hub has added them */
 };
 
 /* Whether PrivateData keeps this kind ("jobs", "usage"...) from the viewer, other than their own.
  * It is taken to while Slurm's settings are unknown. */
 bool scene_is_private(const struct scene *scene, const char *kind);
+
+/* Whether Slurm keeps it from whoever asked on the viewer's behalf, so that the scene lacks some.
+ */
+bool scene_is_withheld(const struct scene *scene, const char *kind);
+
+/* Whether any partition or reservation goes by a user's groups. */
+bool scene_needs_groups(const struct scene *scene);
 
 /* Adds an object with a list's time, age and error. */
 void scene_put_freshness(const struct scene *scene, enum snapshot_part part, json_t *object,
@@ -49,6 +72,13 @@ struct question {
 /* Returns NULL. */
 json_t *question_refuse(struct question *question, enum refusal refusal, const char *format, ...)
     PRINTF_LIKE(3, 4);
+
+/* Refuses it because a kind is private, or may be. */
+void question_refuse_private(struct question *question, const struct briefing *briefing,
+                             const char *kind);
+
+/* Does that, and returns false, if the scene keeps the kind from its viewer. */
+bool question_may_see(struct question *question, const struct scene *scene, const char *kind);
 
 /* Sets *choice to a position in choices, which are joined by commas, unless the parameter is not
  * there. On a bad one it refuses the question and returns false. */

@@ -1,13 +1,47 @@
 #include "slurm/brief.h"
 
+#include <unistd.h>
+
 #include "base/clock.h"
 #include "base/text.h"
+#include "base/user.h"
 #include "slurm/decode.h"
 #include "slurm/shares.h"
 
 #define PARAMETERS_USED                                                                            \
-    "ClusterName, PrivateData, PriorityType, PriorityFlags, SelectType, SelectTypeParameters, "    \
+    "ClusterName, SlurmUser, PrivateData, PriorityType, PriorityFlags, SelectType, "               \
+    "SelectTypeParameters, "                                                                       \
     "SchedulerType, AccountingStorageType, AccountingStorageEnforce, PriorityWeightFairShare"
+
+/* Root, SlurmUser and operators see everything. SlurmUser is given as "NAME(UID)". */
+static bool is_privileged(struct asker *asker, const char *slurm_user)
+{
+    char *user = user_name(getuid());
+    char *filter = xasprintf("name=%s", user);
+    const char *const argv[] = { "sacctmgr",          "-nP", "show", "user", filter,
+                                 "format=adminlevel", NULL };
+    struct buf level = { 0 };
+    struct error ignored;
+    const bool result =
+        getuid() == 0 || (slurm_user && text_skip(&slurm_user, user) && *slurm_user == '(') ||
+        (ask_text(asker, argv, &level, &ignored) == 0 &&
+         (strstr(buf_text(&level), "Operator") || strstr(buf_text(&level), "Administrator")));
+
+    buf_free(&level);
+    free(filter);
+    free(user);
+    return result;
+}
+
+static void note_withheld(struct asker *asker, struct snapshot *snapshot)
+{
+    const char *kinds = snapshot_parameter(snapshot, "PrivateData");
+
+    if (text_lists_meet(kinds, "jobs,reservations,usage,users,accounts") &&
+        !is_privileged(asker, snapshot_parameter(snapshot, "SlurmUser")))
+        *vec_push(&snapshot->parameters) =
+            (struct parameter){ xstrdup(PARAMETER_WITHHELD), xstrdup(kinds) };
+}
 
 /* Lines of "NAME = VALUE". */
 static int ask_parameters(struct asker *asker, struct snapshot *snapshot, struct error *err)
@@ -29,6 +63,8 @@ static int ask_parameters(struct asker *asker, struct snapshot *snapshot, struct
     }
     if (result == 0 && !snapshot_parameter(snapshot, "PrivateData"))
         result = error_set(err, "scontrol show config does not give PrivateData");
+    if (result == 0)
+        note_withheld(asker, snapshot);
     buf_free(&text);
     return result;
 }
