@@ -117,6 +117,18 @@ paths:
           content: {application/json: {schema: {$ref: "#/components/schemas/Report"}}}
         "404": {description: "There is no such job, or the caller may not see it"}
         default: {$ref: "#/components/responses/Error"}
+  /api/v1/why/{id}:
+    get:
+      summary: Why a job waits (see scheduler.md)
+      x-roles: [user, admin]
+      parameters:
+        - {name: id, in: path, required: true, schema: {type: string}, description: "123, 123_4, 123+0, or a run"}
+      responses:
+        "200":
+          description: The explanation
+          content: {application/json: {schema: {$ref: "#/components/schemas/Why"}}}
+        "404": {description: "The queue has no such job, or Slurm keeps it from the caller"}
+        default: {$ref: "#/components/responses/Error"}
   /api/v1/nodes:
     get:
       summary: Every node that Slurm or an agent has named
@@ -513,6 +525,68 @@ components:
         meaning: {description: A sentence on what the figures mean for priority}
         members: {description: "One for each association: ShareFigures with user and partition"}
         sub_accounts: {description: "Those directly in it: ShareFigures with account, parent, cluster_share and cluster_usage"}
+    Why:
+      description: The keys from reason on are there only for a pending job.
+      properties:
+        job: {$ref: "#/components/schemas/WhyJob"}
+        pending: {}
+        other_parts: {description: "Up to 20 WhyJob: the other records of its array or heterogeneous job"}
+        other_part_count: {}
+        notes: {description: Sentences on what limits the answer}
+        source: {enum: [hub, slurm]}
+        scheduler: {$ref: "#/components/schemas/Scheduler"}
+        reason: {description: "Slurm's code and detail, with meaning and advice, which are null for an unknown code"}
+        dependencies: {description: "Up to 20, failed ones first: condition, id, status, and states, which counts that job's tasks by state"}
+        dependency_count: {}
+        any_dependency: {description: Whether one of them is enough}
+        quotas: {description: "A WhyQuota for each limit that fits Slurm's code, and that the job would break"}
+        priority: {description: "value; basis (factors, hand, submission, held, or null); and factors, one for each partition: partition, priority, fair_share, age, job_size, partition_factor, qos, association, tres, site and nice"}
+        nodes: {description: "Those that could run it: total, which is the sum of busy, idle, reserved and down; and types, each with type and those counts. Null if unknown."}
+        shorter: {description: "Limits that would open nodes, longest first: time_limit in seconds; partition, or reservation with until; and the counts of those nodes. Null if unknown."}
+        rank: {description: "position, of, partition, and ahead: the first 5 WhyJob before it. Null if it has none."}
+        no_rank: {description: A sentence on why it has none}
+        estimated_start: {}
+        factors_read: {description: "time, age and error of the priority's factors"}
+        quotas_read: {description: The same of the limits}
+    WhyJob:
+      properties:
+        id: {}
+        run: {}
+        raw_id: {}
+        name: {}
+        user: {}
+        account: {}
+        partition: {}
+        qos: {}
+        state: {}
+        reason: {}
+        task_count: {description: "1, unless it stands for an array's waiting tasks"}
+        submit: {}
+        start: {}
+        end: {}
+        time_limit: {}
+        nodes: {}
+        node_count: {}
+        cpu_count: {}
+        gpu_count: {}
+        gpu_type: {}
+        state_now: {description: "Of its GPUs. Only for the job asked about and a quota's jobs, if the caller may see their reports."}
+    WhyQuota:
+      description: Memory is in MiB and time in minutes, as Slurm counts them.
+      properties:
+        name: {description: "As sacctmgr has it, such as GrpTRES"}
+        tres: {description: "Such as gres/gpu"}
+        owner: {enum: [user, account, qos, partition_qos]}
+        qos: {}
+        partition: {}
+        account: {}
+        user: {}
+        limit: {}
+        used: {description: Null for a limit on each job}
+        requested: {description: Null for unlimited time}
+        too_big: {description: Whether the job is over the limit by itself}
+        jobs: {description: "The 20 that use most, of those that the caller may see: WhyJob with amount"}
+        job_count: {}
     Ledger:
       properties:
         by: {}

@@ -174,6 +174,23 @@ seconds.
 *--direct*
 	Ask Slurm, even if there is a hub.
 
+## sweat why _JOB_
+
+Tells why a job is pending: Slurm's reason, what it means and what to do; the
+jobs that it depends on; the limit that it would break, and the jobs that use
+that up; its rank among the jobs that wait for the same nodes; its priority and
+the factors in it; Slurm's estimated start; whether a shorter time limit would
+open more nodes; and the nodes that could run it, by type. _JOB_ is an _ID_. For
+a whole array or heterogeneous job it explains one waiting part, and lists the
+others. With no hub, or for a job that the hub has not seen yet, it asks Slurm.
+It takes *--json*, and not *--csv*.
+
+*--raw*
+	Adds the output of *scontrol show job*, which is run on this machine.
+
+*--direct*
+	Asks Slurm, even if there is a hub.
+
 ## sweat ledger
 
 Accounts for all of the cluster's GPU-hours by state, with energy, cost and the

@@ -63,6 +63,7 @@ sources = files(
   'top_menu.c',
   'top_page.c',
   'top_sampler.c',
+  'why.c',
 )
 
 scripts = configuration_data()

@@ -11,6 +11,7 @@ sources = files(
   'api_shares.c',
   'api_status.c',
   'api_tokens.c',
+  'api_why.c',
   'auth.c',
   'census.c',
   'estate.c',

@@ -222,6 +222,16 @@ int64_t job_task_count(const struct job *job)
     return max64(count, 1);
 }
 
+int64_t job_tasks_before(const struct job *job, int64_t task)
+{
+    int64_t count = 0;
+    int64_t first, last, step;
+
+    for (const char *at = job->array_waiting; next_task_range(&at, &first, &last, &step);)
+        count += task > first ? (min64(task - 1, last) - first) / step + 1 : 0;
+    return count;
+}
+
 bool job_has_task(const struct job *job, int64_t task)
 {
     int64_t first, last, step;

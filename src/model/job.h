@@ -102,5 +102,8 @@ const char *job_state_at(size_t position);
 /* How many tasks the record stands for: 1, unless it is an array's waiting tasks. */
 int64_t job_task_count(const struct job *job);
 
+/* How many of the waiting tasks that it stands for have a lower number. */
+int64_t job_tasks_before(const struct job *job, int64_t task);
+
 /* Whether the record is this task of its array, or stands for it while it waits. */
 bool job_has_task(const struct job *job, int64_t task);

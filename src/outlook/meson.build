@@ -1,11 +1,18 @@
 sources = files(
   'cluster.c',
   'cluster_notes.c',
+  'fit.c',
   'kinds.c',
   'offer.c',
+  'reasons.c',
   'scene.c',
   'share.c',
   'share_meaning.c',
   'share_tree.c',
   'vacancy.c',
+  'wait.c',
+  'wait_nodes.c',
+  'wait_quota.c',
+  'wait_rank.c',
+  'why.c',
 )

@@ -7,6 +7,7 @@ sources = files(
   'outliers.c',
   'print.c',
   'print_gpus.c',
+  'print_why.c',
   'report.c',
   'table.c',
   'timeline.c',

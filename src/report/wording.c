@@ -270,6 +270,9 @@ void wording_add(json_t *report, const struct digest *digest, const struct dossi
         buf_puts(&wording.headline, "The job is not known to have started.");
     else
         buf_puts(&wording.headline, "Slurm names no GPU for this job.");
+    if (job_is_pending(job) && !digest->has_verdict)
+        buf_printf(&wording.advice, "`sweat why %s` tells what it waits for",
+                   json_text_at(report, "id"));
     json_put_text(report, "headline", buf_text(&wording.headline));
     json_put_text(report, "evidence", buf_text(&wording.evidence));
     json_put_text(report, "advice", buf_text(&wording.advice));

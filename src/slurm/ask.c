@@ -9,6 +9,7 @@
 #include "base/log.h"
 #include "base/text.h"
 #include "base/user.h"
+#include "slurm/bids.h"
 #include "slurm/decode.h"
 #include "slurm/reply.h"
 
@@ -75,8 +76,13 @@ int ask_text(struct asker *asker, const char *const *argv, struct buf *text, str
 static int on_queued_job(void *context, const json_t *item, struct error *err)
 {
     struct decoding *decoding = context;
+    struct snapshot *snapshot = decoding->snapshot;
 
-    return decode_queued_job(item, &decoding->nodes, &decoding->snapshot->queue, err);
+    if (decode_queued_job(item, &decoding->nodes, &snapshot->queue, err) < 0)
+        return -1;
+    if (job_is_pending(vec_last(&snapshot->queue)))
+        bids_decode(item, vec_last(&snapshot->queue), &snapshot->bids);
+    return 0;
 }
 
 /* One bad record must not hold up all that come after it, for good. */
@@ -197,7 +203,7 @@ int ask_cluster(struct asker *asker, struct snapshot *snapshot, struct error *er
         return -1;
     identify_users(&snapshot->queue);
     drop_requeue_times(&snapshot->queue, clock_now_ms() / SECOND_MS);
-    snapshot->parts |= SNAPSHOT_QUEUE | SNAPSHOT_NODES | SNAPSHOT_PARTITIONS;
+    snapshot->parts |= SNAPSHOT_QUEUE | SNAPSHOT_NODES | SNAPSHOT_PARTITIONS | SNAPSHOT_BIDS;
     return snapshot_validate(snapshot, err);
 }
 

@@ -5,13 +5,16 @@
 #include "base/clock.h"
 #include "base/text.h"
 #include "base/user.h"
+#include "slurm/bids.h"
 #include "slurm/decode.h"
+#include "slurm/quotas.h"
 #include "slurm/shares.h"
 
 #define PARAMETERS_USED                                                                            \
     "ClusterName, SlurmUser, PrivateData, PriorityType, PriorityFlags, SelectType, "               \
     "SelectTypeParameters, "                                                                       \
-    "SchedulerType, AccountingStorageType, AccountingStorageEnforce, PriorityWeightFairShare"
+    "SchedulerType, AccountingStorageType, AccountingStorageEnforce, PriorityWeightFairShare, "    \
+    "PreemptType"
 
 /* Root, SlurmUser and operators see everything. SlurmUser is given as "NAME(UID)". */
 static bool is_privileged(struct asker *asker, const char *slurm_user)
@@ -86,8 +89,8 @@ static const struct {
     enum snapshot_part part;
     int (*ask)(struct asker *asker, struct snapshot *snapshot, struct error *err);
 } questions[] = {
-    { SNAPSHOT_PARAMETERS, ask_parameters },
-    { SNAPSHOT_SHARES, shares_ask },
+    { SNAPSHOT_PARAMETERS, ask_parameters },     { SNAPSHOT_SHARES, shares_ask },
+    { SNAPSHOT_FACTORS, bids_ask_factors },      { SNAPSHOT_QUOTAS, quotas_ask },
     { SNAPSHOT_RESERVATIONS, ask_reservations },
 };
 

@@ -1,5 +1,6 @@
 sources = files(
   'ask.c',
+  'bids.c',
   'brief.c',
   'conf.c',
   'decode_cluster.c',
@@ -7,6 +8,7 @@ sources = files(
   'decode_partitions.c',
   'devices.c',
   'gres.c',
+  'quotas.c',
   'reply.c',
   'shares.c',
   'traits.c',

@@ -8,6 +8,7 @@
 #include "base/text.h"
 #include "base/user.h"
 #include "model/hostlist.h"
+#include "model/quota.h"
 #include "slurm/reply.h"
 
 #define MOST_MIB 0x1p40
@@ -18,26 +19,6 @@
 
 #define SHELLS "bash,sh,zsh,csh,tcsh,ksh,fish,dash,tmux,screen,ipython"
 #define SESSION_NAMES "interactive,_interactive,sinteractive,no-shell,notebook"
-
-/* From a list such as "cpu=2,mem=62.50G". */
-static double tres_mib(const char *tres)
-{
-    static const char units[] = "KMGTP";
-
-    for (const char *at = tres; at; at = strchr(at, ',')) {
-        const char *unit;
-        char *end;
-        double value;
-
-        text_skip(&at, ",");
-        if (!text_skip(&at, "mem="))
-            continue;
-        value = strtod(at, &end);
-        unit = *end ? strchr(units, *end) : NULL;
-        return unit ? ldexp(value, 10 * (int)(unit - units - 1)) : value;
-    }
-    return 0;
-}
 
 static double accounted_mib(const json_t *resources)
 {
@@ -54,9 +35,9 @@ static double accounted_mib(const json_t *resources)
 int64_t traits_memory_bytes(const json_t *item, const struct job *job)
 {
     const double mib[] = {
-        tres_mib(json_text_at(item, "tres_alloc_str")),
+        quota_amount(json_text_at(item, "tres_alloc_str"), "mem"),
         accounted_mib(json_at(item, "tres.allocated")),
-        tres_mib(json_text_at(item, "tres_req_str")),
+        quota_amount(json_text_at(item, "tres_req_str"), "mem"),
         accounted_mib(json_at(item, "tres.requested")),
         (double)reply_count(item, "memory_per_node") * (double)job->node_count,
         (double)reply_count(item, "memory_per_cpu") * (double)job->cpu_count,
