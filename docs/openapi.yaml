@@ -58,6 +58,14 @@ paths:
       x-roles: [user, admin]
       responses:
         "200": {description: "version, time, simulated (whether sweat-sim feeds the hub), caller (role, user), scheduler, and counts: agents by status, gpus by state, jobs by Slurm state, and jobs_ended, those of the last 24 hours, likewise. An array's tasks count one by one. allocation has Slurm's cpu_count, cpus_allocated, gpu_count and gpus_allocated, and is empty until it has named a node"}
+  /api/v1/overview:
+    get:
+      summary: A few of the caller's own jobs, and what is free
+      x-roles: [user, admin]
+      responses:
+        "200": {description: An Overview}
+        "503": {description: "An Error: no_data"}
+        default: {$ref: "#/components/responses/Error"}
   /api/v1/metrics:
     get:
       summary: The catalogue
@@ -492,6 +500,17 @@ components:
         cause: {description: "The likely one: program, hardware, system or null"}
         advice: {}
         text: {description: The log's first line}
+    Overview:
+      properties:
+        user: {description: "The caller; null for a token that is nobody's, which gets all the jobs that it may see"}
+        counts: {description: "How many of their jobs and tasks are RUNNING, SUSPENDED and PENDING"}
+        jobs: {type: array, items: {$ref: "#/components/schemas/Job"}, description: "Nine at most: running, pending, then lately ended"}
+        jobs_left_out: {description: "How many more rows the queue would fill"}
+        free: {description: "As in /api/v1/cluster, without the GPUs' memory; null if it cannot be told"}
+        free_notes: {description: That answer's notes}
+        free_error: {description: Why not}
+        source: {enum: [hub, slurm]}
+        scheduler: {$ref: "#/components/schemas/Scheduler"}
     Shares:
       properties:
         user: {description: The caller}

@@ -6,7 +6,7 @@ sweat - show whether a Slurm cluster's GPUs are working
 
 # SYNOPSIS
 
-*sweat* _command_ [_option_...]
+*sweat* [_command_] [_option_...]
 
 # DESCRIPTION
 
@@ -24,6 +24,20 @@ An _ID_ is *123*, an array's task *123_4*, a heterogeneous job's component
 *123+0*, or a run such as *lab:123:1767225600*.
 
 # COMMANDS
+
+## sweat, sweat overview
+
+Shows on one screen your jobs with their verdicts, and how many GPUs of each
+type are free. Running jobs come first: those that are idle, hung or down now,
+then those that have lost the most, then the largest. Pending ones follow, and the last three that
+ended within a day, as far as there is room. An admin's token that is nobody's
+gets everybody's jobs.
+
+With no hub it asks Slurm, which has no verdicts and soon forgets a job that has
+ended. With neither it names the commands that work anyway, and fails.
+
+*--direct*
+	Ask Slurm, even if there is a hub.
 
 ## sweat jobs
 

@@ -17,7 +17,7 @@ struct cli_command {
 extern const struct cli_command jobs_command, job_command, nodes_command, node_command,
     query_command, events_command, metrics_command, status_command, token_add_command,
     token_list_command, token_rm_command;
-extern const struct cli_command completion_command, explain_command;
+extern const struct cli_command overview_command, completion_command, explain_command;
 extern const struct cli_command why_command;
 extern const struct cli_command stat_command, doctor_command, signal_list_command,
     signal_info_command, signal_read_command, signal_write_command, signal_session_command;

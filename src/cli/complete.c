@@ -13,6 +13,8 @@
 #include "model/meaning.h"
 #include "model/metric.h"
 #include "model/state.h"
+#include "outlook/cluster.h"
+#include "outlook/offer.h"
 
 static void offer_metrics(struct completion *completion)
 {
@@ -99,6 +101,9 @@ static const struct rule {
     { "sweat query", "by", .choices = CHOICES_QUERY_BY },
     { "sweat query", "stat", .choices = CHOICES_QUERY_STAT },
     { "sweat query", "period", .offer = offer_periods },
+    { "sweat cluster", "part", .choices = CLUSTER_PART_NAMES },
+    { "sweat cluster", "jobs", .choices = OFFER_JOBS },
+    { "sweat cluster", "unit", .choices = VACANCY_UNITS },
     { "sweat findings", "kind", .offer = offer_finding_kinds },
     { "sweat events", "kind", .offer = offer_event_kinds },
     { "sweat events", "cause", .offer = offer_causes },

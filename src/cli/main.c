@@ -14,33 +14,13 @@
 #define PREFIX "sweat "
 
 static const struct cli_command *const commands[] = {
-    &jobs_command,
-    &job_command,
-    &why_command,
-    &top_command,
-    &run_command,
-    &explain_command,
-    &nodes_command,
-    &node_command,
-    &findings_command,
-    &ledger_command,
-    &cluster_command,
-    &share_command,
-    &events_command,
-    &query_command,
-    &metrics_command,
-    &status_command,
-    &doctor_command,
-    &stat_command,
-    &signal_list_command,
-    &signal_info_command,
-    &signal_read_command,
-    &signal_write_command,
-    &signal_session_command,
-    &token_add_command,
-    &token_list_command,
-    &token_rm_command,
-    &completion_command,
+    &overview_command,    &jobs_command,        &job_command,          &why_command,
+    &top_command,         &run_command,         &explain_command,      &nodes_command,
+    &node_command,        &findings_command,    &ledger_command,       &cluster_command,
+    &share_command,       &events_command,      &query_command,        &metrics_command,
+    &status_command,      &doctor_command,      &stat_command,         &signal_list_command,
+    &signal_info_command, &signal_read_command, &signal_write_command, &signal_session_command,
+    &token_add_command,   &token_list_command,  &token_rm_command,     &completion_command,
 };
 
 /* Lists the commands whose names start with the given words. Returns how many there are. */
@@ -63,7 +43,7 @@ static size_t list_commands(FILE *out, const char *words)
 
 static void print_usage(FILE *out, const char *words)
 {
-    fprintf(out, "Usage: sweat COMMAND [OPTION...]\n\n"
+    fprintf(out, "Usage: sweat [COMMAND] [OPTION...]\n\n"
                  "Tells whether a Slurm cluster's GPUs are doing work or only being held.\n\n"
                  "Commands:\n");
     list_commands(out, words);
@@ -178,7 +158,6 @@ static void offer_next_words(struct completion *completion, const char *group, c
 /* argv's last word is the one being typed. */
 static int complete(int argc, char **argv)
 {
-    static const struct command_spec no_command = { .options = { cli_hub_options } };
     const int leading = count_leading_options(argc, argv);
     const int skipped = leading + 2 < argc && text_equal(argv[leading + 1], "help");
     const int count = argc - 2 - leading - skipped;
@@ -195,7 +174,7 @@ static int complete(int argc, char **argv)
         complete_value(&completion, &commands[i]->spec);
     }
     if (!completion.word && (count < 0 || (count == 0 && *words[0] == '-')))
-        completion_read(&completion, &no_command, argc - 1, argv + 1);
+        completion_read(&completion, &overview_command.spec, argc - 1, argv + 1);
     else if (!completion.word && count <= 1)
         offer_next_words(&completion, count ? words[0] : "", words[count]);
     completion_finish(&completion);
@@ -234,6 +213,8 @@ static int dispatch(int argc, char **argv)
         print_usage(stdout, group);
         return EXIT_SUCCESS;
     }
+    if (!count || *words[0] == '-')
+        return run(&overview_command, argc, argv);
     if (count > !!*group && *words[!!*group] != '-')
         return refuse_command(group, words[!!*group]);
     print_usage(stderr, group);

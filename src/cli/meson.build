@@ -22,6 +22,7 @@ sources = files(
   'main.c',
   'metrics.c',
   'nodes.c',
+  'overview.c',
   'query.c',
   'run.c',
   'run_command.c',

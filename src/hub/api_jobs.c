@@ -159,9 +159,7 @@ static bool passes(const struct listing *listing, const struct job *job)
 static struct row *row_for(struct listing *listing, const struct run *run)
 {
     const bool folds = run->job.array_id && !listing->expand;
-    char *key = folds ? xasprintf("%" PRId64 " %" PRId64 " %s %s", run->job.array_id, run->origin_s,
-                                  run->job.cluster, run->job.user)
-                      : NULL;
+    char *key = folds ? run_array_key(run) : NULL;
     struct row *row = key ? map_get(&listing->arrays, key) : NULL;
 
     if (!row) {

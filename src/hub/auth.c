@@ -181,15 +181,19 @@ bool auth_sees_all(const struct hub *hub, const struct caller *caller)
     return caller->role == ROLE_ADMIN || hub->settings->access.users_see_all_jobs;
 }
 
+bool auth_is_own(const struct caller *caller, const struct job *job)
+{
+    if (caller->uid >= 0 && job->uid >= 0)
+        return caller->uid == job->uid;
+    return *caller->user && text_equal(caller->user, job->user);
+}
+
 bool auth_is_theirs(const struct hub *hub, const struct caller *caller, const struct job *job)
 {
     const struct coordinator *coordinator = map_get(&hub->schedule.coordinators, caller->user);
 
-    if (coordinator && text_list_has(coordinator->accounts, job->account))
-        return true;
-    if (caller->uid >= 0 && job->uid >= 0)
-        return caller->uid == job->uid;
-    return *caller->user && text_equal(caller->user, job->user);
+    return (coordinator && text_list_has(coordinator->accounts, job->account)) ||
+           auth_is_own(caller, job);
 }
 
 bool auth_may_see(const struct hub *hub, const struct caller *caller, const struct job *job)

@@ -22,6 +22,8 @@ char *auth_add_token(struct hub *hub, const struct token *token);
 /* Makes the tokens "admin" and "agent" anew if their files are missing from the data folder. */
 int auth_write_first_tokens(struct hub *hub, struct error *err);
 
+bool auth_is_own(const struct caller *caller, const struct job *job);
+
 /* The caller's own job, or one of an account that they coordinate. */
 bool auth_is_theirs(const struct hub *hub, const struct caller *caller, const struct job *job);
 bool auth_sees_all(const struct hub *hub, const struct caller *caller);

@@ -7,6 +7,7 @@ sources = files(
   'api_ledger.c',
   'api_login.c',
   'api_nodes.c',
+  'api_overview.c',
   'api_query.c',
   'api_shares.c',
   'api_status.c',

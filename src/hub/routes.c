@@ -25,6 +25,7 @@ static const struct route {
     { "POST", "/api/v1/login", ANYONE, "", api_login },
     { "POST", "/api/v1/frames", PUSHERS, "", api_push },
     { "GET", "/api/v1/status", READERS, "", api_status },
+    { "GET", "/api/v1/overview", READERS, "", api_overview },
     { "GET", "/api/v1/metrics", READERS, PAGED, api_metrics },
     { "GET", "/api/v1/partitions", READERS, PAGED, api_partitions },
     { "GET", "/api/v1/cluster", READERS, "part, jobs, unit, partition", api_cluster },

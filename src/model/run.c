@@ -1,5 +1,7 @@
 #include "model/run.h"
 
+#include <inttypes.h>
+
 #include "base/map.h"
 #include "base/number.h"
 #include "base/text.h"
@@ -153,6 +155,13 @@ bool run_same_family(const struct run *a, const struct run *b)
 {
     return run_family(a) && run_family(a) == run_family(b) && a->origin_s == b->origin_s &&
            text_equal(a->job.user, b->job.user) && text_equal(a->job.cluster, b->job.cluster);
+}
+
+char *run_array_key(const struct run *run)
+{
+    return run->job.array_id ? xasprintf("%" PRId64 " %" PRId64 " %s %s", run->job.array_id,
+                                         run->origin_s, run->job.cluster, run->job.user)
+                             : NULL;
 }
 
 int64_t run_suspended_ms(const struct run *run, struct span span, bool *maybe)

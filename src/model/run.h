@@ -80,6 +80,9 @@ void run_gpu_nodes(const struct run *run, struct strings *nodes);
 int64_t run_family(const struct run *run);
 bool run_same_family(const struct run *a, const struct run *b);
 
+/* A text that only the runs of its array share, which the caller frees. NULL outside an array. */
+char *run_array_key(const struct run *run);
+
 /* Time within a span that the run is known to have been suspended. *maybe is set if it may have
  * been at other moments of the span too. */
 int64_t run_suspended_ms(const struct run *run, struct span span, bool *maybe);

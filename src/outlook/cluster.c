@@ -11,7 +11,6 @@ enum part {
     PART_ALL
 };
 
-#define PARTS "cpu,largemem,gpu,all"
 #define LARGE_BYTES_PER_CORE (INT64_C(12) << 30)
 #define NOT_GIVEN (-1)
 
@@ -301,7 +300,7 @@ static json_t *answer_cluster(const struct scene *scene, struct question *questi
     int jobs = JOBS_ALL;
     json_t *answer;
 
-    if (!question_choice(question, "part", PARTS, &survey.part) ||
+    if (!question_choice(question, "part", CLUSTER_PART_NAMES, &survey.part) ||
         !question_choice(question, "jobs", OFFER_JOBS, &jobs) ||
         !question_choice(question, "unit", VACANCY_UNITS, &survey.unit))
         return NULL;
@@ -315,7 +314,7 @@ static json_t *answer_cluster(const struct scene *scene, struct question *questi
     offer_gather(&survey.offer, scene, names, jobs);
     choose_nodes(&survey);
     answer = json_object();
-    put_choice(answer, "part", PARTS, survey.part);
+    put_choice(answer, "part", CLUSTER_PART_NAMES, survey.part);
     put_choice(answer, "jobs", OFFER_JOBS, jobs);
     put_choice(answer, "unit", VACANCY_UNITS, survey.unit);
     put_table(&survey, answer);
@@ -337,7 +336,6 @@ static json_t *answer_cluster(const struct scene *scene, struct question *questi
 
 const struct view cluster_view = {
     .path = "cluster",
-    .parts = SNAPSHOT_QUEUE | SNAPSHOT_NODES | SNAPSHOT_PARTITIONS | SNAPSHOT_PARAMETERS |
-             SNAPSHOT_RESERVATIONS,
+    .parts = CLUSTER_VIEW_PARTS,
     .answer = answer_cluster,
 };

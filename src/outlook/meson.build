@@ -4,6 +4,7 @@ sources = files(
   'fit.c',
   'kinds.c',
   'offer.c',
+  'overview.c',
   'reasons.c',
   'scene.c',
   'share.c',

@@ -9,6 +9,7 @@ sources = files(
   'print_gpus.c',
   'print_why.c',
   'report.c',
+  'shortlist.c',
   'table.c',
   'timeline.c',
   'wording.c',

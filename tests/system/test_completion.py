@@ -71,6 +71,7 @@ def test_every_command_and_flag_is_offered():
     ("sweat jobs --state=failed,ru", ["--state=failed,running"]),
     ("sweat query --by node gpu.temp", ["gpu.temperature"]), ("sweat query gpu.util gpu.", []),
     ("sweat signal read GPU_POWER b", ["board"]), ("sweat completion ", ["bash", "zsh"]),
+    ("sweat cluster --unit m", ["memory"]), ("sweat cluster --part l", ["largemem"]),
     ("sweat-hub --tls o", ["on", "off"]), ("sweat-agent --spool ", "folders"),
     ("sweat explain a b ", "files"), ("sweat jobs --config=", "files"),
     ("sweat run -o x -- ", "commands"), ("sweat run python --", "files")])

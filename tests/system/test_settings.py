@@ -45,7 +45,7 @@ def test_a_file_as_people_write_it_and_what_wins_over_it(hub, tmp_path):
 
 
 @pytest.mark.parametrize("words, status, message", [
-    ("sweat", 2, "Commands:"),
+    ("sweat --hlep", 2, "did you mean '--help'"),
     ("sweat frobnicate", 2, "unknown command 'frobnicate'"),
     ("sweat token", 2, "token add"),
     ("sweat job", 2, "ID is missing"),
