@@ -537,13 +537,14 @@ components:
       properties:
         account: {}
         parent: {description: "Null for the root, and where it is private"}
+        ranked_in: {description: "The account that it competes in: its parent, unless that has Fairshare=parent"}
         cluster_share: {description: From 0 to 1}
         cluster_usage: {description: From 0 to 1}
         private: {description: "Whether Slurm shows the caller only their own membership"}
         level: {description: "The account that its members and sub-accounts compete in: itself, unless it has Fairshare=parent"}
         meaning: {description: A sentence on what the figures mean for priority}
         members: {description: "One for each association: ShareFigures with user and partition"}
-        sub_accounts: {description: "Those directly in it: ShareFigures with account, parent, cluster_share and cluster_usage"}
+        sub_accounts: {description: "Those directly in it: ShareFigures with account, parent, ranked_in, cluster_share and cluster_usage"}
     Why:
       description: The keys from reason on are there only for a pending job.
       properties:

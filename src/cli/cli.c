@@ -35,6 +35,8 @@ struct call cli_path(struct options *options, const struct command_spec *spec, c
     struct call call = { .options = options, .spec = spec };
 
     buf_printf(&call.path, "/api/v1/%s", path);
+    if (operand && call.path.data[call.path.length - 1] != '/')
+        buf_putc(&call.path, '/');
     if (operand)
         http_escape(&call.path, operand);
     return call;

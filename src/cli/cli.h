@@ -41,7 +41,7 @@ struct call {
     int status; /* the exit status, once something has gone wrong and has been reported */
 };
 
-/* The path is under /api/v1/. operand, unless NULL, is escaped and added. */
+/* The path is under /api/v1/. operand, unless NULL, is escaped and added after a slash. */
 struct call cli_path(struct options *options, const struct command_spec *spec, const char *path,
                      const char *operand);
 

@@ -138,12 +138,14 @@ static void print_part(const char *label, const json_t *account, const char *clu
 {
     const struct label of_cluster = percent_label(account, cluster_key);
     const struct label of_level = percent_label(account, key);
+    const char *above = json_text_at(account, "ranked_in");
     struct buf text = { 0 };
 
     if (*of_cluster.text)
         buf_printf(&text, "%s of the cluster", of_cluster.text);
-    if (*of_level.text && !text_equal(json_text_at(account, "parent"), SHARE_ROOT))
-        buf_printf(&text, "%s%s at its own level", text.length ? ", " : "", of_level.text);
+    if (*of_level.text && !text_equal(above, SHARE_ROOT))
+        buf_printf(&text, "%s%s of %s", text.length ? ", " : "", of_level.text,
+                   *above ? above : "the account above it");
     print_detail(label, buf_text(&text));
     buf_free(&text);
 }
@@ -170,7 +172,8 @@ static void print_account(const json_t *account)
     print_detail("Means", json_text_at(account, "meaning"));
     if (json_array_size(members) || json_array_size(children)) {
         putchar('\n');
-        print_line("Share and use within %s", *level ? level : "the account that ranks them");
+        print_line("Share and use within %s",
+                   *level ? level : "this account, or with Fairshare=parent the one above");
     }
     if (json_array_size(members))
         print_list(members, "user", "USER");

@@ -51,11 +51,14 @@ static double cluster_usage_of(const struct share_tree *tree, const struct share
 static void put_figures(json_t *item, const struct share_tree *tree,
                         const struct share_group *group)
 {
+    const struct share_group *above = share_group_above(group);
+
     json_put_text(item, "account", group->name);
     json_put_text(item, "parent", group->parent ? group->parent->name : NULL);
+    json_put_text(item, "ranked_in", above ? above->name : NULL);
     put_figure(item, "cluster_share", group->cluster_share);
     put_figure(item, "cluster_usage", cluster_usage_of(tree, group));
-    put_row(item, tree, share_group_above(group), group->row);
+    put_row(item, tree, above, group->row);
 }
 
 static void put_account(json_t *item, const struct share_tree *tree,

@@ -5,6 +5,7 @@
 
 #include "base/number.h"
 #include "model/codec.h"
+#include "sim/shares.h"
 
 #define FIRST_JOB_ID 1000
 
@@ -126,6 +127,20 @@ static void describe_machine(struct machine *machine, int64_t now_s)
     buf_free(&text);
 }
 
+static void describe_settings(struct snapshot *snapshot)
+{
+    static const char *const settings[][2] = {
+        { "ClusterName", CLUSTER_NAME },
+        { "PrivateData", "none" },
+        { "PriorityType", "priority/multifactor" },
+    };
+
+    for (size_t i = 0; i < COUNT_OF(settings); i++)
+        *vec_push(&snapshot->parameters) =
+            (struct parameter){ xstrdup(settings[i][0]), xstrdup(settings[i][1]) };
+    snapshot->parts |= SNAPSHOT_PARAMETERS;
+}
+
 void cluster_encode_snapshot(struct cluster *cluster, int64_t stream, struct buf *out)
 {
     struct snapshot snapshot = { .parts = SNAPSHOT_QUEUE | SNAPSHOT_NODES | SNAPSHOT_PARTITIONS,
@@ -141,8 +156,11 @@ void cluster_encode_snapshot(struct cluster *cluster, int64_t stream, struct buf
     lend_layout(cluster, &snapshot);
     vec_each (task, &cluster->tasks)
         *vec_push(&snapshot.queue) = (*task)->job;
+    describe_settings(&snapshot);
+    shares_describe(cluster, &snapshot);
     codec_encode(out, &frame);
     vec_free(&snapshot.queue);
     vec_free(&snapshot.nodes);
     vec_free(&snapshot.partitions);
+    snapshot_free(&snapshot);
 }

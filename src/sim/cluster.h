@@ -7,6 +7,8 @@
 #define CLUSTER_NAME "simulated"
 #define CLUSTER_MAX_NODES 10000
 #define CLUSTER_MAX_NODE_GPUS 16
+#define CLUSTER_USER_COUNT 24
+#define CLUSTER_FIRST_UID 5000
 #define STEP_S (WINDOW_MS / SECOND_MS)
 
 /* A job, from its submission until the scheduler forgets it. */
@@ -75,6 +77,8 @@ struct cluster {
         VEC_MEMBERS(struct task *);
     } tasks;             /* in the order of submission */
     struct truth *truth; /* borrowed; may be NULL */
+
+    double usage_s[CLUSTER_USER_COUNT]; /* each user's GPU-time, fading as in Slurm */
 };
 
 struct cluster *cluster_create(uint64_t seed, int64_t nodes, int64_t node_gpus, int64_t start_s);

@@ -10,6 +10,7 @@
 #include "sim/feed.h"
 #include "sim/readings.h"
 #include "sim/scheduler.h"
+#include "sim/shares.h"
 #include "sim/truth.h"
 
 #define HISTORY_MAX_MS (366 * DAY_MS)
@@ -128,6 +129,7 @@ static int step(struct simulation *sim, struct error *err)
             feed_add_frame(sim->feed, &sim->frame, err) < 0)
             return -1;
     }
+    shares_charge(cluster);
     cluster->now_s += STEP_S;
     scheduler_end_jobs(cluster, sim->polled_s - LINGER_S);
     return cluster->now_s - sim->polled_s >= sim->poll_s ? poll_queue(sim, err) : 0;

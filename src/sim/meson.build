@@ -9,5 +9,6 @@ sources = files(
   'scheduler.c',
   'script.c',
   'shapes.c',
+  'shares.c',
   'truth.c',
 )

@@ -4,10 +4,9 @@
 
 #include "base/number.h"
 #include "base/text.h"
+#include "sim/shares.h"
 #include "sim/truth.h"
 
-#define USER_COUNT 24
-#define FIRST_UID 5000
 #define ARRAY_AT_ONCE 3
 
 /* Once the first in line has waited this long, nobody overtakes it. */
@@ -44,12 +43,10 @@ bool scheduler_has_room(const struct cluster *cluster, const struct pool *pool,
 
 static void set_owner(struct job *job, int64_t user)
 {
-    static const char *const accounts[] = { "vision", "language", "speech", "biology", "physics" };
-
     free(job->user);
-    job->user = xasprintf("user%02" PRId64, user + 1);
-    job->uid = FIRST_UID + user;
-    xreplace(&job->account, accounts[user % (int64_t)COUNT_OF(accounts)]);
+    job->user = shares_user_name(user);
+    job->uid = CLUSTER_FIRST_UID + user;
+    xreplace(&job->account, shares_account_of(user));
 }
 
 static struct task *add_task(struct cluster *cluster, struct pool *pool,
@@ -136,7 +133,8 @@ static void start_array_task(struct cluster *cluster, struct task *array)
     }
     script.seed = dice_bits(&cluster->dice);
     if (--array->to_come) {
-        task = add_task(cluster, array->pool, &script, &array->order, array->job.uid - FIRST_UID);
+        task = add_task(cluster, array->pool, &script, &array->order,
+                        array->job.uid - CLUSTER_FIRST_UID);
         task->job.submit_s = array->job.submit_s;
         task->job.array_id = array->job.array_id;
         xreplace(&task->job.name, array->job.name);
@@ -174,7 +172,7 @@ struct task *scheduler_submit(struct cluster *cluster, struct pool *pool,
                               const char *hold)
 {
     struct task *task =
-        add_task(cluster, pool, script, order, dice_int(&cluster->dice, 0, USER_COUNT - 1));
+        add_task(cluster, pool, script, order, dice_int(&cluster->dice, 0, CLUSTER_USER_COUNT - 1));
 
     if (script_has(script, TRAIT_FAILS))
         task->to_come = dice_int(&cluster->dice, 4, 7);
@@ -206,7 +204,7 @@ static void follow_failure(struct cluster *cluster, struct task *failed)
         script = script_draw(script.pattern, &failed->order, &cluster->dice);
     if (fits(machine, &script, cluster->now_s)) {
         task = add_task(cluster, failed->pool, &script, &failed->order,
-                        (failed->job.uid - FIRST_UID + step) % USER_COUNT);
+                        (failed->job.uid - CLUSTER_FIRST_UID + step) % CLUSTER_USER_COUNT);
         if (step) {
             free(task->job.name);
             task->job.name = xasprintf("sim-%s-%s", script.pattern->name, task->job.user);

@@ -96,13 +96,22 @@ static const struct {
 
 void brief_ask(struct asker *asker, int64_t parts, struct briefing *briefing)
 {
+    /* Each command would wait as long again for a controller that is down. */
+    const struct error *no_controller = NULL;
+
     for (size_t i = 0; i < COUNT_OF(questions); i++) {
         const enum snapshot_part part = questions[i].part;
+        struct error *problem = &briefing->of[snapshot_part_index(part)].problem;
         struct snapshot snapshot = { .parts = part, .time_ms = clock_now_ms() };
 
-        if (parts & part && questions[i].ask(asker, &snapshot,
-                                             &briefing->of[snapshot_part_index(part)].problem) == 0)
+        if (!(parts & part))
+            continue;
+        if (no_controller)
+            *problem = *no_controller;
+        else if (questions[i].ask(asker, &snapshot, problem) == 0)
             briefing_take(briefing, &snapshot);
+        else if (strstr(problem->message, "Unable to contact slurm controller"))
+            no_controller = problem;
         snapshot_free(&snapshot);
     }
 }

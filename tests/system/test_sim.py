@@ -38,6 +38,17 @@ def test_the_hub_sees_what_was_planted(hub):
         score.add_job("", job, report)
     assert score.patterns.total() >= 8 and not score.misses
 
+    # The share tree follows the same use, and ranks users as Fair Tree does.
+    root, *accounts = hub.get("shares", all="true", since=truth["start"])["accounts"]
+    held = sum(each["gpu_seconds"] for each in accounts)
+    assert root["raw_usage"] == pytest.approx(held, rel=0.05)
+    level_fs = {each["account"]: float(each["level_fs"]) for each in accounts}
+    users = sorted((level_fs.get(each["parent"], level_fs[each["account"]]),
+                    level_fs[each["account"]], float(member["level_fs"]), member["fair_share"])
+                   for each in accounts for member in each["members"])
+    factors = [user[-1] for user in users]
+    assert factors == sorted(factors) and len(factors) == 24 and factors[0] < factors[-1] == 1
+
 
 def test_a_seed_gives_one_cluster(tmp_path):
     def planted(name, seed):
