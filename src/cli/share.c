@@ -211,6 +211,7 @@ static void print_shares(const json_t *answer, bool all)
     const json_t *accounts = json_at(answer, "accounts");
     const int64_t since_s = json_int_at(answer, "ledger.since");
     const int64_t until_s = json_int_at(answer, "ledger.until");
+    char span[256] = "";
     const json_t *item;
     size_t i;
 
@@ -219,14 +220,15 @@ static void print_shares(const json_t *answer, bool all)
     for (i = 0; !all && i < json_array_size(accounts); i++)
         print_account(json_array_get(accounts, i));
     if (all && !json_is_true(json_at(answer, "affects_priority")))
-        print_line("%s", json_text_at(json_array_get(accounts, 0), "meaning"));
+        print_detail("Means", json_text_at(json_array_get(accounts, 0), "meaning"));
     if (until_s > since_s)
-        print_line("GPU-hours are from %s to %s (%s), of the jobs that you may see.",
-                   clock_time_label(since_s, "%F %R").text,
-                   clock_time_label(until_s, "%F %R %Z").text,
-                   clock_duration_label(until_s - since_s).text);
+        snprintf(span, sizeof(span), "GPU-hours are from %s to %s (%s), of jobs that you may see.",
+                 clock_time_label(since_s, "%F %R").text,
+                 clock_time_label(until_s, "%F %R %Z").text,
+                 clock_duration_label(until_s - since_s).text);
+    print_detail("Note", span);
     json_array_foreach (json_at(answer, "ledger.notes"), i, item)
-        print_line("%s", json_string_value(item));
+        print_detail("Note", json_string_value(item));
     consult_print_age(answer, "shares");
 }
 
