@@ -10,7 +10,9 @@
 #include <unistd.h>
 
 #include "base/clock.h"
+#include "base/text.h"
 #include "base/thread.h"
+#include "base/vec.h"
 
 #define MESSAGES_MAX_BYTES ((size_t)64 << 20)
 
@@ -20,8 +22,8 @@ pid_t child_start(const char *program, const char *const argv[], int out_fd, int
     return child_start_with_input(program, argv, -1, out_fd, err_fd, err);
 }
 
-pid_t child_start_with_input(const char *program, const char *const argv[], int in_fd, int out_fd,
-                             int err_fd, struct error *err)
+static pid_t spawn(const char *program, const char *const argv[], char **environment, int in_fd,
+                   int out_fd, int err_fd, struct error *err)
 {
     posix_spawn_file_actions_t files;
     posix_spawnattr_t attributes;
@@ -43,7 +45,7 @@ pid_t child_start_with_input(const char *program, const char *const argv[], int 
     posix_spawnattr_setsigmask(&attributes, &signals);
     sigfillset(&signals);
     posix_spawnattr_setsigdefault(&attributes, &signals);
-    cause = posix_spawnp(&pid, program, &files, &attributes, (char *const *)argv, environ);
+    cause = posix_spawnp(&pid, program, &files, &attributes, (char *const *)argv, environment);
     posix_spawnattr_destroy(&attributes);
     posix_spawn_file_actions_destroy(&files);
     if (!cause)
@@ -51,6 +53,34 @@ pid_t child_start_with_input(const char *program, const char *const argv[], int 
     error_format(err, "cannot run %s: %s", argv[0], strerror(cause));
     errno = cause;
     return -1;
+}
+
+pid_t child_start_with_input(const char *program, const char *const argv[], int in_fd, int out_fd,
+                             int err_fd, struct error *err)
+{
+    return spawn(program, argv, environ, in_fd, out_fd, err_fd, err);
+}
+
+static pid_t start_command(const struct command *command, int out_fd, int err_fd, struct error *err)
+{
+    struct {
+        VEC_MEMBERS(char *);
+    } environment = { 0 };
+    pid_t pid;
+    int cause;
+
+    for (char **entry = environ; *entry; entry++) {
+        const char *rest = *entry;
+
+        if (!command->without || !text_skip(&rest, command->without) || *rest != '=')
+            *vec_push(&environment) = *entry;
+    }
+    *vec_push(&environment) = NULL;
+    pid = spawn(command->argv[0], command->argv, environment.items, -1, out_fd, err_fd, err);
+    cause = errno;
+    vec_free(&environment);
+    errno = cause;
+    return pid;
 }
 
 bool child_reap(pid_t pid)
@@ -155,7 +185,7 @@ int child_run(struct command *command, struct error *err)
         close(out[1]);
         return -1;
     }
-    pid = child_start(command->argv[0], command->argv, out[1], messages[1], err);
+    pid = start_command(command, out[1], messages[1], err);
     command->not_found = pid < 0 && errno == ENOENT;
     close(out[1]);
     close(messages[1]);

@@ -32,6 +32,8 @@ struct command {
     int (*consume)(void *context, const char *data, size_t length, struct error *err);
     void *context;
 
+    const char *without; /* a variable of ours that it does not get; may be NULL */
+
     /* Results. */
     struct buf messages; /* stderr, up to 64 MiB; the caller frees it */
     bool not_found;

@@ -48,8 +48,11 @@ static int ask_json(struct asker *asker, const char *const *argv, const char *li
 {
     struct reply *reply = reply_create(list_key, on_item, decoding);
     struct command command = { .argv = argv, .consume = feed_reply, .context = reply };
-    int result = run(asker, &command, err);
+    int result;
 
+    /* 22.05's sacct --json writes its span in this format, and then fails to read it back. */
+    command.without = "SLURM_TIME_FORMAT";
+    result = run(asker, &command, err);
     if (result == 0 && reply_finish(reply, err) < 0)
         result = error_wrap(err, "%s", argv[0]);
     reply_destroy(reply);
