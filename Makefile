@@ -18,6 +18,8 @@ demo: build
 	@scripts/demo $(BUILD)
 
 bench: build
+	@scripts/packages bench
+	SWEAT_BUILD=$(abspath $(BUILD)) $(PYTHON) bench/views.py
 	$(PYTHON) bench/diagnosis.py --build $(BUILD) $(BENCH_FLAGS)
 
 test:
