@@ -66,6 +66,9 @@ class Campus:
         self.nodes: list[dict] = []
         self.partitions: dict[str, dict] = {}
         self.jobs: list[dict] = []
+        for reason in ("Priority", "AssocGrpGRES"):
+            self.add_job("gpu24h,h24h", 20, 8, 64000, 2, "", job_state=["PENDING"],
+                         state_reason=reason)
         for kind in KINDS:
             self.add_nodes(kind, round(node_count * kind[1]))
         while len(self.jobs) < node_count * JOBS_PER_NODE:
@@ -77,7 +80,7 @@ class Campus:
 
     def add_job(self, partition: str, hours: int, cores: int, mib: int, gpus: int, gpu_type: str,
                 node_count: int = 1, **fields) -> None:
-        account, place = (0, 0) if len(self.jobs) % 50 == 0 else (
+        account, place = (0, 0) if len(self.jobs) % 100 < 2 else (
             self.chance.randrange(len(self.accounts)), self.chance.randrange(MEMBERS))
         user, uid = self.member(account, place)
         tres = f"cpu={cores * node_count},mem={mib * node_count}M,node={node_count}"
@@ -141,9 +144,8 @@ class Campus:
                      dependency="afterok:1(unfulfilled)" * (reason == "Dependency"), **extra)
 
     def waiting_for(self, reason: str) -> str:
-        """One of the caller's own GPU jobs."""
-        return str(next(job["job_id"] for job in self.jobs[::50] if job["tres_per_node"]
-                        and job.get("state_reason") == reason and "array_job_id" not in job))
+        """A job of the caller's, which asks for the same at every size."""
+        return str(next(job["job_id"] for job in self.jobs if job.get("state_reason") == reason))
 
     def associations(self):
         """Each one's depth, account, parent, user and uid."""

@@ -76,61 +76,69 @@ def measure(words: list[str], sign: str, env: dict, folder: Path) -> tuple[float
     return (usage.ru_utime + usage.ru_stime) * 1000, int((folder / "peak").read_text()) / 1024
 
 
-def views_of(campus: Campus) -> dict[str, list[str]]:
-    return {"cluster": ["cluster"], "share": ["share"], "share --all": ["share", "--all"],
-            "why (rank)": ["why", campus.waiting_for("Priority")],
-            "why (quota)": ["why", campus.waiting_for("AssocGrpGRES")],
-            "overview": ["overview"], "top": ["top"]}
+class Site:
+    """A generated cluster with its hub, and the least that each view has cost there."""
+
+    def __init__(self, node_count: int, stack: contextlib.ExitStack):
+        campus = Campus(node_count)
+        self.folder = Path(stack.enter_context(tempfile.TemporaryDirectory()))
+        self.size = campus.install(self.folder)
+        print(f"generated: {len(campus.nodes)} nodes, {len(campus.jobs)} jobs, "
+              f"{len(campus.accounts)} accounts, {len(campus.partitions)} partitions; "
+              f"{self.size / 1e6:.1f} MB of replies", flush=True)
+        self.views = {"cluster": ["cluster"], "share": ["share"], "share --all": ["share", "--all"],
+                      "why (rank)": ["why", campus.waiting_for("Priority")],
+                      "why (quota)": ["why", campus.waiting_for("AssocGrpGRES")],
+                      "overview": ["overview"], "top": ["top"]}
+        hub = Hub(self.folder)
+        stack.callback(hub.stop)
+        hub.start(env={"PATH": self.folder}, slurm={"poll": "on", "interval": f"{POLL_S}s"})
+        wait_for(lambda: time.sleep(1) or hub.request("GET", "/api/v1/shares")[0] == 200, POLL_S,
+                 "the first poll")
+        settle(hub)
+        self.pid = hub.process.pid
+        self.env = {"PATH": self.folder, "SWEAT_HUB": hub.url,
+                    "SWEAT_TOKEN": hub.token(getpass.getuser())}
+        self.costs: Costs = {}
+
+    def note(self, name: str, cost: tuple[float, float]) -> None:
+        self.costs[name] = min(cost, self.costs.get(name, cost))
+
+    def ask_hub(self, name: str) -> None:
+        Path(f"/proc/{self.pid}/clear_refs").write_text("5")  # Resets its peak.
+        before = cpu_ms(self.pid)
+        self.note(f"{name}: sweat", measure(
+            self.views[name], "train" if name == "top" else "From the hub", self.env, self.folder))
+        self.note(f"{name}: the hub", (cpu_ms(self.pid) - before, peak_mib(self.pid)))
+
+    def ask_slurm(self, name: str) -> None:
+        self.note(f"{name}: direct",
+                  measure([*self.views[name], "--direct"], "From Slurm", self.env, self.folder))
 
 
-def measure_view(hub: Hub, name: str, words: list[str], repeats: int) -> Costs:
-    """The least of several tries, since other work on the machine can only add."""
-    env = {"PATH": hub.folder, "SWEAT_HUB": hub.url, "SWEAT_TOKEN": hub.token(getpass.getuser())}
-    pid = hub.process.pid
-    client, server = [], []
-    for _ in range(repeats):
-        Path(f"/proc/{pid}/clear_refs").write_text("5")  # Resets its peak.
-        before = cpu_ms(pid)
-        client.append(measure(words, "train" if name == "top" else "From the hub", env, hub.folder))
-        server.append((cpu_ms(pid) - before, peak_mib(pid)))
-    costs = {f"{name}: sweat": min(client), f"{name}: the hub": min(server)}
-    # With no hub, top opens on this machine's GPUs.
-    if name != "top":
-        costs[f"{name}: direct"] = min(measure([*words, "--direct"], "From Slurm", env, hub.folder)
-                                       for _ in range(repeats))
-    return costs
+def measure_all(flags: argparse.Namespace) -> list[Site]:
+    """The sizes take turns, so that other work on the machine slows them alike."""
+    with contextlib.ExitStack() as stack:
+        sites = [Site(count, stack) for count in sorted(flags.nodes)]
+        names = [name for name, words in sites[0].views.items()
+                 if not flags.views or words[0] in flags.views]
+        for name in names * flags.repeats:
+            for site in sites * 3:
+                site.ask_hub(name)
+            # With no hub, top opens on this machine's GPUs.
+            for site in sites if name != "top" else ():
+                site.ask_slurm(name)
+    return sites
 
 
-def measure_size(node_count: int, repeats: int, only: list[str]) -> tuple[int, Costs]:
-    campus = Campus(node_count)
-    with tempfile.TemporaryDirectory() as folder:
-        size = campus.install(Path(folder))
-        hub = Hub(Path(folder)).start(env={"PATH": folder},
-                                      slurm={"poll": "on", "interval": f"{POLL_S}s"})
-        try:
-            wait_for(lambda: time.sleep(1) or hub.request("GET", "/api/v1/shares")[0] == 200, 600,
-                     "the first poll")
-            settle(hub)
-            costs = {"the hub's first poll": (cpu_ms(hub.process.pid), peak_mib(hub.process.pid))}
-            for name, words in views_of(campus).items():
-                if not only or words[0] in only:
-                    costs.update(measure_view(hub, name, words, repeats))
-        finally:
-            hub.stop()
-    print(f"generated: {len(campus.nodes)} nodes, {len(campus.jobs)} jobs, {len(campus.accounts)} "
-          f"accounts, {len(campus.partitions)} partitions; {size / 1e6:.1f} MB of replies",
-          flush=True)
-    return size, costs
-
-
-def measure_between_polls(*how) -> tuple[int, Costs]:
+def measure_between_polls(flags: argparse.Namespace) -> list[Site]:
     """A second poll would be charged to whichever view it fell in."""
     for _ in range(2):
         poll = time.time() // POLL_S
-        result = measure_size(*how)
+        sites = measure_all(flags)
         if time.time() // POLL_S == poll:
-            return result
-        print("The hub polled meanwhile; measuring again.")
+            return sites
+        print("The hubs polled meanwhile; measuring again.")
     sys.exit("This machine is too slow to measure between two polls.")
 
 
@@ -160,10 +168,8 @@ def main() -> None:
     parser.add_argument("views", nargs="*", help="only these commands")
     parser.add_argument("--nodes", type=int, nargs="+", default=[500, 1600, 5000])
     parser.add_argument("--repeats", type=int, default=3)
-    flags = parser.parse_args()
-    sizes, costs = zip(*(measure_between_polls(count, flags.repeats, flags.views)
-                         for count in sorted(flags.nodes)))
-    if not report(list(sizes), list(costs)):
+    sites = measure_between_polls(parser.parse_args())
+    if not report([site.size for site in sites], [site.costs for site in sites]):
         sys.exit("A view grows faster than its input.")
 
 

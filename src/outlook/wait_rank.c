@@ -1,7 +1,9 @@
 /* A pending job's place among those that could take one of its nodes.
  *
  * Jobs are never tried against each node. The nodes are sorted into batches that differ only in
- * memory, and what the batches can do for a kind of request is worked out once and remembered. */
+ * memory, and what the batches can do for a kind of request is worked out once and remembered.
+ * Features such as a rack's name make as many batches as a cluster is large. So for each constraint
+ * those that meet it are merged, and a request is tried against only a few. */
 #include <inttypes.h>
 
 #include "base/number.h"
@@ -15,6 +17,11 @@
 struct batch {
     struct node_list nodes;
     int64_t most_bytes;
+    size_t build; /* the same for batches that differ only in features */
+};
+
+struct batches {
+    VEC_MEMBERS(struct batch *);
 };
 
 /* The batches that suit a kind of request. */
@@ -25,9 +32,9 @@ struct reach {
 
 /* One venue's nodes. */
 struct arena {
-    struct {
-        VEC_MEMBERS(struct batch *);
-    } batches;
+    struct batches batches;
+    size_t build_count;
+    struct map merged;   /* by constraint: to batches, one for each build */
     struct map nodes;    /* by name */
     struct map reaches;  /* by kind of request */
     struct map verdicts; /* of requests that name nodes: to a bool */
@@ -54,25 +61,70 @@ struct contest {
 static void arena_fill(struct arena *arena, const struct node_list *nodes)
 {
     struct map by_kind = { 0 };
+    struct map by_build = { 0 };
 
     vec_each (item, nodes) {
         const struct node *node = *item;
-        char *key =
-            xasprintf("%s %s %s %s %" PRId64 " %" PRId64 " %" PRId64 " %" PRId64, node->partitions,
-                      node->features, node->gpu_type, node->gpu_types, node->gpu_count,
-                      node_usable_cpus(node), node->shard_count, node->mps_count);
+        char *build = xasprintf("%s %s %s %" PRId64 " %" PRId64 " %" PRId64 " %" PRId64,
+                                node->partitions, node->gpu_type, node->gpu_types, node->gpu_count,
+                                node_usable_cpus(node), node->shard_count, node->mps_count);
+        char *key = xasprintf("%s %s", build, node->features);
         struct batch *batch = map_get(&by_kind, key);
 
         if (!batch) {
+            const struct batch *alike = map_get(&by_build, build);
+
             batch = *vec_push(&arena->batches) = xcalloc(1, sizeof(*batch));
+            batch->build = alike ? alike->build : arena->build_count++;
+            map_put(&by_build, build, batch);
             map_put(&by_kind, key, batch);
         }
         *vec_push(&batch->nodes) = node;
         batch->most_bytes = max64(batch->most_bytes, node_usable_bytes(node));
         map_put(&arena->nodes, node->name, (void *)node);
         free(key);
+        free(build);
     }
     map_free(&by_kind, NULL);
+    map_free(&by_build, NULL);
+}
+
+static void batches_free(struct batches *batches)
+{
+    vec_each (batch, batches) {
+        vec_free(&(*batch)->nodes);
+        free(*batch);
+    }
+    vec_free(batches);
+}
+
+static void batches_destroy(void *batches)
+{
+    batches_free(batches);
+    free(batches);
+}
+
+/* Some may be empty. */
+static const struct batches *batches_meeting(struct arena *arena, const char *constraint)
+{
+    struct batches *merged = map_get(&arena->merged, constraint);
+
+    if (merged)
+        return merged;
+    merged = xcalloc(1, sizeof(*merged));
+    while (merged->count < arena->build_count)
+        *vec_push(merged) = xcalloc(1, sizeof(struct batch));
+    vec_each (batch, &arena->batches) {
+        struct batch *all = merged->items[(*batch)->build];
+
+        if (!fit_features(constraint, (*batch)->nodes.items[0]->features))
+            continue;
+        vec_each (node, &(*batch)->nodes)
+            *vec_push(&all->nodes) = *node;
+        all->most_bytes = max64(all->most_bytes, (*batch)->most_bytes);
+    }
+    map_put(&arena->merged, constraint, merged);
+    return merged;
 }
 
 static void reach_destroy(void *value)
@@ -85,11 +137,8 @@ static void reach_destroy(void *value)
 
 static void arena_free(struct arena *arena)
 {
-    vec_each (batch, &arena->batches) {
-        vec_free(&(*batch)->nodes);
-        free(*batch);
-    }
-    vec_free(&arena->batches);
+    batches_free(&arena->batches);
+    map_free(&arena->merged, batches_destroy);
     map_free(&arena->nodes, NULL);
     map_free(&arena->reaches, reach_destroy);
     map_free(&arena->verdicts, free);
@@ -99,15 +148,17 @@ static const struct reach *reach_of(struct arena *arena, const char *key, const 
                                     const char *partition)
 {
     struct reach *reach = map_get(&arena->reaches, key);
+    const struct batches *batches;
 
     if (reach)
         return reach;
     reach = xcalloc(1, sizeof(*reach));
     reach->most_bytes = -1;
-    vec_each (batch, &arena->batches) {
-        const struct node *node = (*batch)->nodes.items[0];
+    batches = batches_meeting(arena, bid->features);
+    vec_each (batch, batches) {
+        const struct node *node = (*batch)->nodes.count ? (*batch)->nodes.items[0] : NULL;
 
-        if (text_list_has(node->partitions, partition) && fit_hardware(bid, node)) {
+        if (node && text_list_has(node->partitions, partition) && fit_hardware(bid, node)) {
             *vec_push(reach) = *batch;
             reach->most_bytes = max64(reach->most_bytes, (*batch)->most_bytes);
         }
