@@ -57,7 +57,7 @@ paths:
       summary: The hub, the caller, and the cluster's totals
       x-roles: [user, admin]
       responses:
-        "200": {description: "version, time, simulated (whether sweat-sim feeds the hub), caller (role, user), scheduler, and counts: agents by status, gpus by state, jobs by Slurm state, and jobs_ended, those of the last 24 hours, likewise. An array's tasks count one by one. allocation has Slurm's cpu_count, cpus_allocated, gpu_count and gpus_allocated, and is empty until it has named a node"}
+        "200": {description: "version, time, simulated (whether sweat-sim feeds the hub), caller (role, user), scheduler, and counts: agents by status, gpus by state, jobs by Slurm state, and jobs_ended, those of the last 24 hours, likewise. An array's tasks count one by one. allocation has Slurm's cpu_count, cpus_allocated, gpu_count and gpus_allocated, and is empty until it has named a node. private says what PrivateData keeps from the caller: with jobs, only those that they may see are counted, and with nodes, the counts of agents, gpus and allocation are empty. withheld is PrivateData's value if it holds for the hub's own user, or null"}
   /api/v1/overview:
     get:
       summary: A few of the caller's own jobs, and what is free
@@ -80,6 +80,7 @@ paths:
       parameters: [$ref: "#/components/parameters/limit", $ref: "#/components/parameters/cursor"]
       responses:
         "200": {description: "A list of name, state, nodes and time_limit (null for none), and scheduler"}
+        "403": {description: "An Error: PrivateData keeps partitions from the caller"}
   /api/v1/jobs:
     get:
       summary: The jobs that the caller may see
@@ -148,6 +149,7 @@ paths:
         - $ref: "#/components/parameters/cursor"
       responses:
         "200": {description: "A list of Node, without events and the GPUs' metrics and processes, and scheduler"}
+        "403": {description: "An Error: PrivateData keeps nodes from the caller, as it does one node"}
   /api/v1/nodes/{name}:
     get:
       summary: One node
@@ -304,9 +306,9 @@ components:
         part: {}
         jobs: {}
         unit: {description: Of bands and types. Memory is in bytes.}
-        bands: {description: "Amounts over all types, the shortest band first, each with from and time_limit (seconds; null for none), and the partitions that have that limit"}
+        bands: {description: "ClusterAmounts over all types, the shortest band first, each with from and time_limit (seconds; null for none), and the partitions that have that limit"}
         types: {description: A list of ClusterType}
-        free: {description: "For each type of GPU, whatever the part and unit: type, gpu_memory, gpu_memory_max, and Amounts of GPUs for the shortest job"}
+        free: {description: "For each type of GPU, whatever the part and unit: type, gpu_memory, gpu_memory_max, and ClusterAmounts of GPUs for the shortest job"}
         in_use: {description: "How many held GPUs are in each state. Null without agents, and for a user who names partitions."}
         reservations: {description: "Those on the table's nodes, the earliest first: name, nodes, node_count (in the table), start, end, active, maintenance"}
         reservations_read: {description: "time, age and error of that list"}
@@ -323,8 +325,8 @@ components:
         gpu_type: {}
         gpu_memory: {description: "Bytes of the smallest GPU that an agent reports, or null"}
         gpu_memory_max: {description: Of the largest}
-        bands: {description: Amounts for each of the cluster's bands}
-    Amounts:
+        bands: {description: ClusterAmounts for each of the cluster's bands}
+    ClusterAmounts:
       properties:
         available: {}
         running: {}
@@ -476,7 +478,7 @@ components:
         state: {description: Null if the caller may not see its job}
         allocated: {}
         jobs: {description: "Its holders, each with id, run, user, state and share"}
-        hidden_jobs: {description: How many more there are that the caller may not see}
+        hidden_jobs: {description: How many more there are that the caller may not see; at most 1 where jobs are private}
         metrics: {}
         processes: {description: "Each has pid, uid, mem_used, raw_id, sluid, and owner: holder, other_job or no_job"}
     Series:

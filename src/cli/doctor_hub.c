@@ -151,7 +151,8 @@ void doctor_check_hub(json_t *checks, struct settings *settings)
              json_text_at(status, "caller.role"));
         check_clock(checks, status, asked);
         check_scheduler(checks, json_at(status, "scheduler"));
-        check_agents(checks, client, status);
+        if (!json_is_true(json_at(status, "private.nodes")))
+            check_agents(checks, client, status);
     } else if (client && !client_last_status(client) &&
                text_equal(settings->client.hub, SETTINGS_DEFAULT_HUB)) {
         NOTE(checks, "hub", HEALTH_ABSENT,

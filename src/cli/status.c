@@ -34,6 +34,21 @@ static void print_scheduler(const json_t *scheduler)
         print_line("Accounting %s", json_text_at(scheduler, "accounting_error"));
 }
 
+static void print_cluster(const json_t *status)
+{
+    if (*json_text_at(status, "withheld"))
+        print_line("Withheld   from the hub, whose user is no operator in Slurm: %s",
+                   json_text_at(status, "withheld"));
+    if (json_is_true(json_at(status, "private.nodes"))) {
+        print_line("Nodes      not shown: Slurm may keep them private");
+    } else {
+        print_agents(json_at(status, "agents"));
+        print_totals("GPUs", json_at(status, "gpus"));
+    }
+    print_totals(json_is_true(json_at(status, "private.jobs")) ? "Your jobs" : "Jobs",
+                 json_at(status, "jobs"));
+}
+
 static int run_status(struct options *options, const struct command_spec *spec)
 {
     struct call call = cli_path(options, spec, "status", NULL);
@@ -50,9 +65,7 @@ static int run_status(struct options *options, const struct command_spec *spec)
         print_line("You        %s%sin the %s role", user, *user ? ", " : "",
                    json_text_at(status, "caller.role"));
         print_scheduler(json_at(status, "scheduler"));
-        print_agents(json_at(status, "agents"));
-        print_totals("GPUs", json_at(status, "gpus"));
-        print_totals("Jobs", json_at(status, "jobs"));
+        print_cluster(status);
     }
     json_decref(status);
     return EXIT_SUCCESS;

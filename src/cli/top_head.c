@@ -102,7 +102,10 @@ static void draw_job_totals(const json_t *status, int y, bool is_old)
     const int64_t others = sum_of(json_at(status, "jobs_ended")) - completed;
     int x = LABEL_WIDTH;
 
-    top_print(y, 0, top_colour(COLOR_CYAN), is_old ? "Were" : "Jobs");
+    top_print(y, 0, top_colour(COLOR_CYAN),
+              is_old                                          ? "Were"
+              : json_is_true(json_at(status, "private.jobs")) ? "Mine"
+                                                              : "Jobs");
     x = draw_count(y, x, json_int_at(status, "jobs.RUNNING"), "running, ");
     if (json_int_at(status, "jobs.SUSPENDED"))
         x = draw_count(y, x, json_int_at(status, "jobs.SUSPENDED"), "suspended, ");

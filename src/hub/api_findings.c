@@ -11,6 +11,7 @@
 #include "hub/incidents.h"
 #include "hub/inspect.h"
 #include "hub/poller.h"
+#include "hub/privacy.h"
 #include "hub/tracker.h"
 #include "report/findings.h"
 
@@ -30,16 +31,33 @@ static bool has_string(const struct strings *list, const char *text)
     return false;
 }
 
+/* Of the cluster's findings, all but one tell of the queue. */
+static bool is_private(const struct search *search, enum finding_kind kind)
+{
+    const struct hub *hub = search->census->hub;
+
+    return (kind != FINDING_STRANDED_GPUS && privacy_hides(hub, search->caller, "jobs")) ||
+           (kind == FINDING_BACKLOG && privacy_hides(hub, search->caller, "partitions"));
+}
+
 static void search_cluster(struct search *search)
 {
     struct hub *hub = search->census->hub;
     struct cluster cluster = history_cluster(hub);
     struct conditions conditions = { 0 };
+    struct findings all = { 0 };
 
     vec_each (queued, &cluster.queue)
         queued->is_visible = auth_may_see(hub, search->caller, &queued->run->job);
     history_conditions(hub, &conditions);
-    cluster_findings(&conditions, &cluster, &search->findings);
+    cluster_findings(&conditions, &cluster, &all);
+    vec_each (finding, &all) {
+        if (is_private(search, finding->kind))
+            continue;
+        *vec_push(&search->findings) = *finding;
+        *finding = (struct finding){ 0 };
+    }
+    findings_free(&all);
     vec_free(&conditions);
     vec_free(&cluster.queue);
 }
@@ -172,13 +190,14 @@ static int compare_findings(const void *left, const void *right)
 static void search_all(struct search *search)
 {
     const struct census *census = search->census;
+    const bool shows_nodes = !privacy_hides(census->hub, search->caller, "nodes");
 
-    if (!poller_is_stale(census->hub, census->now_ms))
+    if (shows_nodes && !poller_is_stale(census->hub, census->now_ms))
         search_cluster(search);
     if (auth_sees_all(census->hub, search->caller))
         inspect_failures(census, &search->findings);
     vec_each (name, &census->names) {
-        if (!search->node || text_equal(*name, search->node))
+        if (shows_nodes && (!search->node || text_equal(*name, search->node)))
             search_node(search, *name);
     }
     vec_each (entry, &census->hub->roster.entries)

@@ -4,6 +4,7 @@
 #include "hub/auth.h"
 #include "hub/census.h"
 #include "hub/poller.h"
+#include "hub/privacy.h"
 
 struct viewing {
     const struct hub *hub;
@@ -114,6 +115,7 @@ static void add_gpu(json_t *gpus, const struct viewing *viewing, const struct se
     const struct frame *frame = is_open && seat->subject >= 0 ? viewing->node->frame : NULL;
     json_t *item = json_append_object(gpus);
     json_t *list;
+    int64_t hidden;
 
     put_identity(item, viewing->node->name, gpu);
     json_put_int_if(item, "slice", gpu->slice, gpu->slice - 1);
@@ -136,7 +138,9 @@ static void add_gpu(json_t *gpus, const struct viewing *viewing, const struct se
             json_put_measure(entry, "share", run_allocation_weight(holder->allocation));
         }
     }
-    json_put_int(item, "hidden_jobs", (int64_t)(seat->holders.count - json_array_size(list)));
+    hidden = (int64_t)(seat->holders.count - json_array_size(list));
+    json_put_int(item, "hidden_jobs",
+                 privacy_hides(viewing->hub, viewing->caller, "jobs") ? hidden > 0 : hidden);
     if (!viewing->in_detail)
         return;
     put_metrics(item, frame, seat->subject);
@@ -212,9 +216,10 @@ static void put_agent(json_t *item, const struct viewing *viewing)
     }
 }
 
-static void put_scheduled(json_t *item, const struct node_census *node)
+static void put_scheduled(json_t *item, const struct viewing *viewing)
 {
     static const struct node unknown = { .partitions = "" };
+    const struct node_census *node = viewing->node;
     const struct node *scheduled = node->scheduled ? node->scheduled : &unknown;
     const bool known = node->scheduled;
     const char *type = scheduled->gpu_type;
@@ -223,7 +228,9 @@ static void put_scheduled(json_t *item, const struct node_census *node)
         type = node->seats.items[0].placement->gpu.model;
     json_put_text(item, "state", scheduled->state);
     json_put_text(item, "reason", scheduled->reason);
-    put_words(item, "partitions", scheduled->partitions);
+    put_words(item, "partitions",
+              privacy_hides(viewing->hub, viewing->caller, "partitions") ? ""
+                                                                         : scheduled->partitions);
     json_put_int_if(item, "cpu_count", known, scheduled->cpu_count);
     json_put_int_if(item, "cpus_allocated", known, scheduled->cpus_allocated);
     json_put_int_if(item, "memory", known, scheduled->memory_bytes);
@@ -247,7 +254,7 @@ static json_t *node_json(const struct census *census, const struct caller *calle
     json_object_set_new(item, "in_slurm",
                         census->hub->schedule.nodes.count ? json_boolean(node.scheduled)
                                                           : json_null());
-    put_scheduled(item, &node);
+    put_scheduled(item, &viewing);
     put_agent(item, &viewing);
     put_metrics(item, is_open ? node.frame : NULL, SUBJECT_NODE);
     put_gpus(item, &viewing);
@@ -267,7 +274,7 @@ static json_t *brief_node_json(const struct census *census, const struct caller 
 
     census_node(census, name, &node);
     json_put_text(item, "name", name);
-    put_scheduled(item, &node);
+    put_scheduled(item, &viewing);
     json_put_bool(item, "down", node.scheduled && node_is_down(node.scheduled));
     states = json_put_array(item, "gpu_states");
     vec_each (seat, &node.seats)
@@ -285,7 +292,9 @@ void api_nodes(struct hub *hub, struct request *request)
     struct page page;
     bool is_brief = false;
 
-    if (!request_flag(request, "brief", &is_brief) || !request_page(request, &page))
+    if (!privacy_admits(hub, request, "nodes") ||
+        (partitions && !privacy_admits(hub, request, "partitions")) ||
+        !request_flag(request, "brief", &is_brief) || !request_page(request, &page))
         return;
     census_take(&census, hub, request->now_ms);
     vec_each (name, &census.names) {
@@ -312,6 +321,8 @@ void api_node(struct hub *hub, struct request *request)
     const char *name = request->operand;
     struct census census;
 
+    if (!privacy_admits(hub, request, "nodes"))
+        return;
     if (!map_get(&hub->schedule.nodes, name) && !store_node(hub->store, name)) {
         request_refuse(request, 404, "not_found", "there is no node %.128s", name);
         return;

@@ -1,9 +1,13 @@
 /* The hub and the cluster as a whole. */
+#include <inttypes.h>
+
 #include "base/number.h"
 #include "base/text.h"
 #include "hub/api.h"
+#include "hub/auth.h"
 #include "hub/census.h"
 #include "hub/poller.h"
+#include "hub/privacy.h"
 #include "report/catalogue.h"
 
 void api_health(struct hub *hub, struct request *request)
@@ -32,16 +36,37 @@ static bool is_simulated(const struct hub *hub)
     return false;
 }
 
-/* A requeued job has not ended: it is counted by its later run. */
-static void count_if_ended(void *counts, struct run *run)
+/* By owner, since a user may get only their own. A requeued job has not ended: it is counted by its
+ * later run. */
+static void count_if_ended(void *owners, struct run *run)
 {
-    if (job_is_over(&run->job) && !text_equal(run->job.state, "REQUEUED"))
-        count(counts, run->job.state, job_task_count(&run->job));
+    const struct job *job = &run->job;
+    char key[64];
+    json_t *owner;
+
+    if (!job_is_over(job) || text_equal(job->state, "REQUEUED"))
+        return;
+    snprintf(key, sizeof(key), "%" PRId64 " %" PRIx64 " %" PRIx64, job->uid, text_hash(job->user),
+             text_hash(job->account));
+    owner = json_object_get(owners, key);
+    if (!owner) {
+        owner = json_put_object(owners, key);
+        json_put_int(owner, "uid", job->uid);
+        json_put_text(owner, "user", job->user);
+        json_put_text(owner, "account", job->account);
+        json_put_object(owner, "counts");
+    }
+    count(json_at(owner, "counts"), job->state, job_task_count(job));
 }
 
 /* It reads a day's runs, so all who ask share one count until the scheduler is heard again. */
-static json_t *count_ended(struct hub *hub, int64_t now_ms)
+static void count_ended(struct hub *hub, const struct request *request, json_t *counts)
 {
+    const int64_t now_ms = request->now_ms;
+    const bool only_theirs = privacy_hides(hub, &request->caller, "jobs");
+    const char *key, *state;
+    const json_t *owner, *number;
+
     if (!hub->ended || llabs(now_ms - hub->ended_ms) > MINUTE_MS) {
         json_decref(hub->ended);
         hub->ended = json_object();
@@ -49,7 +74,16 @@ static json_t *count_ended(struct hub *hub, int64_t now_ms)
         store_visit_bare_runs(hub->store, (now_ms - DAY_MS) / SECOND_MS, count_if_ended,
                               hub->ended);
     }
-    return json_deep_copy(hub->ended);
+    json_object_foreach (hub->ended, key, owner) {
+        const struct job job = { .uid = json_int_at(owner, "uid"),
+                                 .user = (char *)json_text_at(owner, "user"),
+                                 .account = (char *)json_text_at(owner, "account") };
+
+        if (only_theirs && !auth_is_theirs(hub, &request->caller, &job))
+            continue;
+        json_object_foreach (json_at(owner, "counts"), state, number)
+            count(counts, state, json_integer_value(number));
+    }
 }
 
 /* By Slurm's word, so that it holds without agents, and with jobs that the hub is not shown. A card
@@ -74,22 +108,15 @@ static void count_allocation(json_t *allocation, const struct node_census *node)
     count(allocation, "gpus_allocated", max64(by_index, by_holders));
 }
 
-void api_status(struct hub *hub, struct request *request)
+static void count_nodes(struct hub *hub, const struct request *request, json_t *status)
 {
-    json_t *status = json_object();
-    json_t *caller = json_put_object(status, "caller");
     json_t *agents = json_put_object(status, "agents");
     json_t *gpus = json_put_object(status, "gpus");
-    json_t *jobs = json_put_object(status, "jobs");
     json_t *allocation = json_put_object(status, "allocation");
     struct census census;
 
-    json_put_text(status, "version", SWEAT_VERSION);
-    json_put_int(status, "time", request->now_ms / SECOND_MS);
-    json_put_bool(status, "simulated", is_simulated(hub));
-    json_put_text(caller, "role", role_name(request->caller.role));
-    json_put_text(caller, "user", request->caller.user);
-    json_object_set_new(status, "scheduler", poller_status(hub, request->now_ms));
+    if (privacy_hides(hub, &request->caller, "nodes"))
+        return;
     census_take(&census, hub, request->now_ms);
     vec_each (name, &census.names) {
         struct node_census node;
@@ -102,14 +129,40 @@ void api_status(struct hub *hub, struct request *request)
             count_allocation(allocation, &node);
         census_node_free(&node);
     }
+    census_free(&census);
+}
+
+static void count_jobs(struct hub *hub, const struct request *request, json_t *status)
+{
+    const bool only_theirs = privacy_hides(hub, &request->caller, "jobs");
+    json_t *jobs = json_put_object(status, "jobs");
+
     vec_each (entry, &hub->roster.entries) {
         const struct job *job = &(*entry)->stored.run.job;
 
-        if (!job_is_over(job))
+        if (!job_is_over(job) && (!only_theirs || auth_is_theirs(hub, &request->caller, job)))
             count(jobs, job->state, job_task_count(job));
     }
-    json_object_set_new(status, "jobs_ended", count_ended(hub, request->now_ms));
-    census_free(&census);
+    count_ended(hub, request, json_put_object(status, "jobs_ended"));
+}
+
+void api_status(struct hub *hub, struct request *request)
+{
+    json_t *status = json_object();
+    json_t *caller = json_put_object(status, "caller");
+    json_t *private = json_put_object(status, "private");
+
+    json_put_text(status, "version", SWEAT_VERSION);
+    json_put_int(status, "time", request->now_ms / SECOND_MS);
+    json_put_bool(status, "simulated", is_simulated(hub));
+    json_put_text(caller, "role", role_name(request->caller.role));
+    json_put_text(caller, "user", request->caller.user);
+    json_put_bool(private, "jobs", privacy_hides(hub, &request->caller, "jobs"));
+    json_put_bool(private, "nodes", privacy_hides(hub, &request->caller, "nodes"));
+    json_put_text(status, "withheld", snapshot_parameter(&hub->briefing.lists, PARAMETER_WITHHELD));
+    json_object_set_new(status, "scheduler", poller_status(hub, request->now_ms));
+    count_nodes(hub, request, status);
+    count_jobs(hub, request, status);
     request_reply(request, 200, status);
 }
 
@@ -136,8 +189,11 @@ void api_metrics(struct hub *hub, struct request *request)
 
 void api_partitions(struct hub *hub, struct request *request)
 {
-    json_t *all = json_array();
+    json_t *all;
 
+    if (!privacy_admits(hub, request, "partitions"))
+        return;
+    all = json_array();
     vec_each (partition, &hub->schedule.layout.partitions) {
         json_t *item = json_append_object(all);
 

@@ -8,6 +8,7 @@
 #include "sim/shares.h"
 
 #define FIRST_JOB_ID 1000
+#define MAINTENANCE_AHEAD_S (128 * HOUR_S)
 
 static void build_machine(struct cluster *cluster, struct machine *machine, struct pool *pool,
                           int digits)
@@ -37,6 +38,7 @@ static void build_machine(struct cluster *cluster, struct machine *machine, stru
 static void add_pool(struct cluster *cluster, const struct card_type *type, int64_t first,
                      int64_t end)
 {
+    static const int64_t limits_h[CARD_TYPE_COUNT] = { 48, 72, 168, 336 };
     struct pool *pool = &cluster->pools[cluster->pool_count++];
     const int digits = (int)max64(snprintf(NULL, 0, "%" PRId64, cluster->machine_count), 2);
 
@@ -47,7 +49,8 @@ static void add_pool(struct cluster *cluster, const struct card_type *type, int6
         .name = xstrdup(type->partition),
         .state = xstrdup("UP"),
         .nodes = xasprintf("sim[%0*" PRId64 "-%0*" PRId64 "]", digits, first + 1, digits, end),
-        .time_limit_s = 48 * HOUR_S,
+        .time_limit_s = limits_h[cluster->pool_count - 1] * HOUR_S,
+        .is_default = cluster->pool_count == 1,
     };
     for (int64_t i = first; i < end; i++)
         build_machine(cluster, &cluster->machines[i], pool, digits);
@@ -141,6 +144,22 @@ static void describe_settings(struct snapshot *snapshot)
     snapshot->parts |= SNAPSHOT_PARAMETERS;
 }
 
+/* It is always days away, so no job ever runs into it. */
+static void describe_maintenance(const struct cluster *cluster, struct snapshot *snapshot)
+{
+    const int64_t start_s = round_down(cluster->now_s, 24 * HOUR_S) + MAINTENANCE_AHEAD_S;
+
+    *vec_push(&snapshot->reservations) = (struct reservation){
+        .name = xstrdup("sim-upgrade"),
+        .nodes = xstrdup(cluster->machines[cluster->machine_count - 1].node.name),
+        .start_s = start_s,
+        .end_s = start_s + 8 * HOUR_S,
+        .users = xstrdup("root"),
+        .flags = xstrdup("MAINT"),
+    };
+    snapshot->parts |= SNAPSHOT_RESERVATIONS;
+}
+
 void cluster_encode_snapshot(struct cluster *cluster, int64_t stream, struct buf *out)
 {
     struct snapshot snapshot = { .parts = SNAPSHOT_QUEUE | SNAPSHOT_NODES | SNAPSHOT_PARTITIONS,
@@ -157,6 +176,7 @@ void cluster_encode_snapshot(struct cluster *cluster, int64_t stream, struct buf
     vec_each (task, &cluster->tasks)
         *vec_push(&snapshot.queue) = (*task)->job;
     describe_settings(&snapshot);
+    describe_maintenance(cluster, &snapshot);
     shares_describe(cluster, &snapshot);
     codec_encode(out, &frame);
     vec_free(&snapshot.queue);

@@ -14,6 +14,7 @@
 #include "slurm/reply.h"
 
 #define TEXT_MAX_BYTES ((size_t)256 << 20)
+#define REFUSAL_MAX_MS (8 * SECOND_MS)
 
 struct decoding {
     struct snapshot *snapshot;
@@ -154,6 +155,28 @@ static int ask_layout(struct asker *asker, struct decoding *decoding, struct err
     return 0;
 }
 
+/* 22.05 calls a refusal "Unspecified error", as it does a controller that is down. But that takes
+ * long, and asking again would double the wait. */
+static void explain_refusal(struct asker *asker, int64_t took_ms, struct error *err)
+{
+    static const char *const argv[] = { "sinfo", "--all", "--noheader", "--format=%P", NULL };
+    struct buf text = { 0 };
+    struct error cause = *err;
+
+    if (strstr(cause.message, "Unspecified error") && took_ms < REFUSAL_MAX_MS)
+        ask_text(asker, argv, &text, &cause);
+    else if (strstr(cause.message, "Unspecified error"))
+        error_format(err, "%s; its controller may be down", cause.message);
+    if (strstr(cause.message, "Access/permission denied")) {
+        char *user = user_name(getuid());
+
+        error_format(
+            err, "Slurm's PrivateData keeps the cluster's nodes or partitions from user %s", user);
+        free(user);
+    }
+    buf_free(&text);
+}
+
 /* The queue may lack names, and accounting lacks uids. Each user is looked up once. */
 static void identify_users(struct jobs *jobs)
 {
@@ -194,8 +217,11 @@ int ask_cluster(struct asker *asker, struct snapshot *snapshot, struct error *er
 {
     static const char *const queue[] = { "squeue", "--all", "--states=all", "--json", NULL };
     struct decoding decoding = { .snapshot = snapshot };
+    const int64_t began_ms = clock_steady_ms();
     int result = ask_layout(asker, &decoding, err);
 
+    if (result < 0)
+        explain_refusal(asker, clock_steady_ms() - began_ms, err);
     vec_each (node, &snapshot->nodes)
         map_put(&decoding.nodes, node->name, node);
     snapshot->time_ms = clock_now_ms();

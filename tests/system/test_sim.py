@@ -28,6 +28,9 @@ def test_the_hub_sees_what_was_planted(hub):
     truth = simulate(hub, "--scenario", "jobs", "--nodes", "6", "--history", "50m")
     assert hub.get("status")["simulated"] and "SIMULATED" in hub.cli("status").stdout
     assert truth["simulated"] and truth["end"] - truth["start"] == 3000
+    cluster = hub.get("cluster", "alice")
+    assert (cluster["free"][0]["total"], cluster["notes"]) == (24, [])
+    assert [item["name"] for item in cluster["reservations"]] == ["sim-upgrade"]
     score = Score()
     for job in truth["jobs"]:
         report = hub.report(job["run"])
