@@ -77,7 +77,7 @@ void top_glyphs_add(struct top_glyphs *glyphs, const char *text, attr_t look)
             size++;
         if (size > 1 && (!is_utf8 || mbrtowc(&character, at, size, &(mbstate_t){ 0 }) != size ||
                          wcwidth(character) < 0))
-            character = strncmp(at, "°", size) == 0 ? L' ' : L'?';
+            character = L'?';
         at += size;
         if (changes_width(character) || (!wcwidth(character) && !can_combine))
             continue;

@@ -83,11 +83,33 @@ static const char *name_user(struct map *users, int64_t uid)
     return map_get(users, key);
 }
 
+static void add_process(json_t *processes, const struct gpu *gpu, const struct process *process,
+                        struct map *users)
+{
+    json_t *item = json_append_object(processes);
+
+    json_put_text(item, "gpu", name_of(gpu).text);
+    json_put_int(item, "pid", process->pid);
+    json_put_text(item, "user", name_user(users, process->uid));
+    json_put_int_if(item, "mem_used", process->memory_bytes >= 0, process->memory_bytes);
+    json_put_int_if(item, "job", process->owner.job_id > 0, process->owner.job_id);
+    json_put_text(item, "sluid", process->owner.sluid);
+}
+
+static int compare_gpus(const void *a, const void *b)
+{
+    return gpu_compare(*(const struct gpu *const *)a, *(const struct gpu *const *)b);
+}
+
+/* A frame has the GPUs in the order in which they answered. */
 static json_t *describe(struct top_sampler *sampler, const struct frame *frame, const char *problem)
 {
     json_t *reading = json_object();
     json_t *gpus = json_put_array(reading, "gpus");
     json_t *processes = json_put_array(reading, "processes");
+    struct {
+        VEC_MEMBERS(const struct gpu *);
+    } order = { 0 };
     char host[NAME_SIZE];
 
     sampler_name_host(host);
@@ -95,18 +117,19 @@ static json_t *describe(struct top_sampler *sampler, const struct frame *frame, 
     json_put_int(reading, "time", clock_now_ms() / SECOND_MS);
     json_put_text(reading, "problem", problem);
     extend_histories(sampler->histories, frame);
-    for (int subject = 0; subject < (int)frame->gpus.count; subject++)
-        add_gpu(gpus, frame, subject, sampler->histories);
-    vec_each (process, &frame->processes) {
-        json_t *item = json_append_object(processes);
+    vec_each (gpu, &frame->gpus)
+        *vec_push(&order) = gpu;
+    vec_sort(&order, compare_gpus);
+    vec_each (gpu, &order) {
+        const int subject = (int)(*gpu - frame->gpus.items);
 
-        json_put_text(item, "gpu", name_of(&frame->gpus.items[process->gpu]).text);
-        json_put_int(item, "pid", process->pid);
-        json_put_text(item, "user", name_user(&sampler->users, process->uid));
-        json_put_int_if(item, "mem_used", process->memory_bytes >= 0, process->memory_bytes);
-        json_put_int_if(item, "job", process->owner.job_id > 0, process->owner.job_id);
-        json_put_text(item, "sluid", process->owner.sluid);
+        add_gpu(gpus, frame, subject, sampler->histories);
+        vec_each (process, &frame->processes) {
+            if (process->gpu == subject)
+                add_process(processes, *gpu, process, &sampler->users);
+        }
     }
+    vec_free(&order);
     return reading;
 }
 

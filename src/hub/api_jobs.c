@@ -189,6 +189,24 @@ static void visit(void *context, const struct stored_run *stored)
     summary_free(&standing.summary);
 }
 
+/* Live views ask only for what is in the queue, and memory has all of that. */
+static void visit_runs(struct listing *listing)
+{
+    struct strings states = { 0 };
+    bool is_in_queue = listing->states.length;
+
+    strings_split(&states, buf_text(&listing->states), ",");
+    vec_each (state, &states)
+        is_in_queue &= !job_is_over(&(struct job){ .state = *state });
+    strings_free(&states);
+    if (!is_in_queue) {
+        store_visit_runs(listing->hub->store, listing->since_ms / SECOND_MS, visit, listing);
+        return;
+    }
+    vec_each (entry, &listing->hub->roster.entries)
+        visit(listing, &(*entry)->stored);
+}
+
 static const char *verdict_of(const struct digest *digest)
 {
     return digest->has_verdict ? state_name(tally_verdict(&digest->tally)) : "";
@@ -373,7 +391,7 @@ void api_jobs(struct hub *hub, struct request *request)
             request_refuse(request, 400, "bad_request",
                            "cursor: that is not the \"next\" of a page");
         } else {
-            store_visit_runs(hub->store, listing.since_ms / SECOND_MS, visit, &listing);
+            visit_runs(&listing);
             fill_page(&listing, &page, *page.cursor ? &after : NULL);
             json_object_set_new(page.answer, "scheduler", poller_status(hub, request->now_ms));
         }

@@ -7,6 +7,7 @@ import time
 
 import pytest
 
+from harness.agent import Driver
 from harness.frames import ended, job
 from harness.hub import Hub
 from harness.process import BUILD, run, wait_for
@@ -259,6 +260,14 @@ def test_without_a_hub_it_shows_this_machine(top, machine, no_hub):
                  r"^0 +Stand-in H100 +\[\|+\] +97% +40/80 GiB +512/700 W +31.*C",
                  r"^1 +Stand-in H100 +\[ +\] +0% ", "^ 100% +[▇█]+$")
     screen.press("1").shows("This list needs the hub")
+
+
+def test_this_machine_s_gpus_keep_their_order(top, tmp_path, no_hub):
+    driver = Driver(tmp_path / "driver", "desk", range(8))
+    screen = top(no_hub, **driver.env)
+    for seconds in 1, 2, 3:
+        text = screen.shows(rf"^7 .*\n +▁{{{seconds}}}")
+        assert re.findall(r"^(\d) +Stand-in", text, re.M) == list("01234567")
 
 
 def test_a_hub_that_comes_later_is_taken_up(top, hub, machine):
