@@ -65,6 +65,7 @@ sources = files(
   'top_page.c',
   'top_sampler.c',
   'why.c',
+  'top_terminal.c',
 )
 
 scripts = configuration_data()

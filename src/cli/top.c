@@ -1,11 +1,7 @@
-/* sweat top: the terminal, the loop, and the keys that work everywhere. */
+/* sweat top: the loop, and the keys that work everywhere. */
 #include "cli/top.h"
 
-#include <fcntl.h>
 #include <poll.h>
-#include <signal.h>
-#include <sys/ioctl.h>
-#include <sys/signalfd.h>
 #include <unistd.h>
 
 #include "base/log.h"
@@ -13,6 +9,7 @@
 #include "base/text.h"
 #include "base/thread.h"
 #include "cli/cli.h"
+#include "cli/top_terminal.h"
 #include "slurm/ask.h"
 
 #define DEFAULT_INTERVAL_MS (5 * SECOND_MS)
@@ -212,68 +209,13 @@ static void draw(struct top *top)
     refresh();
 }
 
-static void fit_terminal(void)
-{
-    struct winsize size;
-
-    if (ioctl(STDOUT_FILENO, TIOCGWINSZ, &size) == 0 && size.ws_row && size.ws_col)
-        resize_term(size.ws_row, size.ws_col);
-    clearok(curscr, true);
-}
-
-/* Does nothing where no shell could bring it back. */
-static void suspend(void)
-{
-    void (*handler)(int) = signal(SIGTSTP, SIG_DFL);
-    sigset_t only;
-
-    endwin();
-    sigemptyset(&only);
-    sigaddset(&only, SIGTSTP);
-    raise(SIGTSTP);
-    pthread_sigmask(SIG_UNBLOCK, &only, NULL);
-    pthread_sigmask(SIG_BLOCK, &only, NULL);
-    signal(SIGTSTP, handler);
-    refresh();
-}
-
-/* Blocks the signals, in every thread that is started later too, and returns where to read them. */
-static int catch_signals(void)
-{
-    static const int caught[] = { SIGINT,   SIGTERM, SIGHUP,  SIGQUIT,
-                                  SIGWINCH, SIGTSTP, SIGCONT, SIGCHLD };
-    sigset_t signals;
-
-    signal(SIGPIPE, SIG_IGN);
-    signal(SIGCHLD, SIG_DFL);
-    sigemptyset(&signals);
-    for (size_t i = 0; i < COUNT_OF(caught); i++)
-        sigaddset(&signals, caught[i]);
-    pthread_sigmask(SIG_BLOCK, &signals, NULL);
-    return signalfd(-1, &signals, SFD_CLOEXEC | SFD_NONBLOCK);
-}
-
-static void take_signals(struct top *top, int signal_fd)
-{
-    struct signalfd_siginfo info;
-
-    while (read(signal_fd, &info, sizeof(info)) == sizeof(info)) {
-        if (info.ssi_signo == SIGTSTP)
-            suspend();
-        else if (info.ssi_signo == SIGWINCH || info.ssi_signo == SIGCONT)
-            fit_terminal();
-        else if (info.ssi_signo != SIGCHLD)
-            top->is_done = true;
-    }
-}
-
-static void loop(struct top *top, int signal_fd)
+static void loop(struct top *top, const struct top_terminal *terminal)
 {
     show_tab(top, TAB_JOBS);
     while (!top->is_done) {
         const struct top_child *child = top->layer_count ? &top_layer(top)->child : NULL;
         struct pollfd fds[] = { { STDIN_FILENO, POLLIN, 0 },
-                                { signal_fd, POLLIN, 0 },
+                                { terminal->signal_fd, POLLIN, 0 },
                                 { top->news_flag, POLLIN, 0 },
                                 { child && child->pid ? child->fds[0] : -1, POLLIN, 0 },
                                 { child && child->pid ? child->fds[1] : -1, POLLIN, 0 } };
@@ -281,7 +223,7 @@ static void loop(struct top *top, int signal_fd)
         draw(top);
         poll(fds, COUNT_OF(fds), TICK_MS);
         top->is_done = fds[0].revents & (POLLHUP | POLLERR | POLLNVAL);
-        take_signals(top, signal_fd);
+        top->is_done |= top_terminal_take_signals(terminal);
         /* Keys come before news, so that Enter opens what the user saw. */
         while (!top->is_done) {
             const int key = getch();
@@ -293,53 +235,6 @@ static void loop(struct top *top, int signal_fd)
         take_news(top);
         top_layer_tend(top);
     }
-}
-
-static SCREEN *open_screen(struct error *err)
-{
-    const char *name = getenv("TERM");
-    SCREEN *screen;
-
-    if (!isatty(STDIN_FILENO) || !isatty(STDOUT_FILENO)) {
-        error_format(err, "top needs a terminal; for a script, use 'sweat jobs' or 'sweat nodes'");
-        return NULL;
-    }
-    /* LINES and COLUMNS may be left over from another window. */
-    use_env(false);
-    use_tioctl(true);
-    screen = newterm(NULL, stdout, stdin);
-    if (!screen || !tigetstr("cup")) {
-        if (screen) {
-            endwin();
-            delscreen(screen);
-        }
-        error_format(err, "top cannot draw on a terminal of type '%.64s'; set TERM, say to xterm",
-                     name ? name : "");
-        return NULL;
-    }
-    cbreak();
-    noecho();
-    keypad(stdscr, true);
-    nodelay(stdscr, true);
-    if (!getenv("ESCDELAY"))
-        set_escdelay(50);
-    curs_set(0);
-    top_draw_start();
-    return screen;
-}
-
-/* What a driver or a library prints would land in the midst of the screen. Returns the real stderr,
- * or -1 if it is left in place. */
-static int mute_stderr(void)
-{
-    const int nowhere = isatty(STDERR_FILENO) ? open("/dev/null", O_WRONLY | O_CLOEXEC) : -1;
-    const int real = nowhere >= 0 ? fcntl(STDERR_FILENO, F_DUPFD_CLOEXEC, 0) : -1;
-
-    if (real >= 0)
-        dup2(nowhere, STDERR_FILENO);
-    if (nowhere >= 0)
-        close(nowhere);
-    return real;
 }
 
 static void free_top(struct top *top)
@@ -367,9 +262,7 @@ static int run_top(struct options *options, const struct command_spec *spec)
     struct top top = { options, DEFAULT_INTERVAL_MS, .is_done = false };
     struct buf users = { 0 };
     struct error err;
-    SCREEN *screen;
-    int signal_fd;
-    int real_stderr;
+    struct top_terminal terminal;
 
     if (interval && (!clock_parse_duration(interval, &top.interval_ms) ||
                      top.interval_ms < SECOND_MS || top.interval_ms > MINUTE_MS))
@@ -377,31 +270,19 @@ static int run_top(struct options *options, const struct command_spec *spec)
     if (options_get(options, "user") && !*options_get(options, "user"))
         return options_misuse(spec, "--user is empty");
     ask_drop_filters();
-    signal_fd = catch_signals();
-    screen = open_screen(&err);
-    if (!screen) {
+    if (top_terminal_open(&terminal, &err) < 0) {
         log_line("%s", err.message);
-        close(signal_fd);
         return EXIT_FAILURE;
     }
-    real_stderr = mute_stderr();
     options_join(options, "user", &users);
     top_jobs_start(&top.jobs, buf_text(&users));
     top.map.filter = xstrdup("");
     top.news_flag = flag_create();
     top.feed = top_feed_start(&options->settings, top.interval_ms, top.news_flag);
-    loop(&top, signal_fd);
-    endwin();
-    delscreen(screen);
-    /* A terminal that has hung up is no failure to report. */
-    clearerr(stdout);
-    if (real_stderr >= 0) {
-        dup2(real_stderr, STDERR_FILENO);
-        close(real_stderr);
-    }
+    loop(&top, &terminal);
+    top_terminal_close(&terminal);
     free_top(&top);
     buf_free(&users);
-    close(signal_fd);
     return EXIT_SUCCESS;
 }
 

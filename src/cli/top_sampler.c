@@ -5,6 +5,7 @@
 #include <unistd.h>
 
 #include "base/map.h"
+#include "base/text.h"
 #include "base/thread.h"
 #include "base/user.h"
 #include "sources/sampler.h"
@@ -31,12 +32,10 @@ static struct label name_of(const struct gpu *gpu)
     return name;
 }
 
-static double util_of(const struct frame *frame, int subject)
+static double util_of(const struct frame *frame, const struct gpu *gpu)
 {
-    return subject < 0 ? NAN
-                       : frame_value(frame, subject,
-                                     frame->gpus.items[subject].slice ? METRIC_GPU_ENGINE_ACTIVE
-                                                                      : METRIC_GPU_UTIL);
+    return frame_value(frame, (int)(gpu - frame->gpus.items),
+                       gpu->slice ? METRIC_GPU_ENGINE_ACTIVE : METRIC_GPU_UTIL);
 }
 
 /* A GPU that the frame lacks gets a gap. */
@@ -50,7 +49,11 @@ static void extend_histories(json_t *histories, const struct frame *frame)
             json_put_array(histories, gpu->uuid);
     }
     json_object_foreach (histories, uuid, history) {
-        json_array_append_new(history, json_measure(util_of(frame, frame_find_gpu(frame, uuid))));
+        double util = NAN;
+
+        vec_each (gpu, &frame->gpus)
+            util = text_equal(gpu->uuid, uuid) ? util_of(frame, gpu) : util;
+        json_array_append_new(history, json_measure(util));
         if (json_array_size(history) > TOP_SAMPLER_HISTORY)
             json_array_remove(history, 0);
     }
@@ -64,7 +67,7 @@ static void add_gpu(json_t *gpus, const struct frame *frame, int subject, const 
     json_put_text(item, "name", name_of(gpu).text);
     json_put_text(item, "model", gpu->model);
     json_put_bool(item, "lost", frame_value(frame, subject, METRIC_GPU_LOST) > 0);
-    json_put_measure(item, "util", util_of(frame, subject));
+    json_put_measure(item, "util", util_of(frame, gpu));
     json_put_measure(item, "mem_used", frame_value(frame, subject, METRIC_GPU_MEM_USED));
     json_put_measure(item, "mem_total", frame_value(frame, subject, METRIC_GPU_MEM_TOTAL));
     json_put_measure(item, "power", frame_value(frame, subject, METRIC_GPU_POWER));

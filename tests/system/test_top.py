@@ -8,7 +8,7 @@ import time
 import pytest
 
 from harness.agent import Driver
-from harness.frames import ended, job
+from harness.frames import ended, job, raw_record, record, seal, streams
 from harness.hub import Hub
 from harness.process import BUILD, run, wait_for
 from harness.screen import Screen
@@ -18,6 +18,16 @@ WIDE = "模型訓練" * 12
 WORK = {"gpu.util": 96, "gpu.mem_activity": 40, "gpu.power": 560, "gpu.power_limit": 700}
 REST = {**WORK, "gpu.util": 0, "gpu.mem_activity": 0, "gpu.power": 90}
 LENIENT = {"poll": "off", "interval": "10m"}
+
+
+def tell_partitions_and_shares(hub, now):
+    body = record(1, 4 | 16 | 64, now * 1000 + 1, 0) + record(5, "gpu", "UP", "c1,n[1-3]", 86400)
+    body += record(7, "PrivateData", "none") + record(7, "PriorityType", "priority/multifactor")
+    for account, user, parent in (("root", "", ""), ("speech", "", "root"), ("speech", "bob", ""),
+                                  ("vision", "", "root"), ("vision", "alice", "")):
+        body += record(9, account, user, "", parent, 1, .5, .5, 100., .5, .5, 1.)
+    hub.push(seal(record(1, next(streams), 0, now * 1000, 1000, "") + raw_record(6, body)),
+             who="scheduler")
 
 
 def populate(hub):
@@ -39,6 +49,7 @@ def populate(hub):
         dict(name="c1", state="MIXED", gpu_count=0, gpu_type="", cpus_allocated=8),
         dict(name="n1", state="MIXED", cpus_allocated=2, gpus_allocated="0,1"),
         dict(name="n2"), dict(name="n3", state="IDLE,DRAIN", reason="bad fan")])
+    tell_partitions_and_shares(hub, now)
     hub.report(1, lambda report: report["state_now"] == "working")
     hub.report(2, lambda report: report["state_now"] == "idle")
     return hub
@@ -151,6 +162,35 @@ def test_the_map(top, cluster):
     screen.press("BSpace", "z").shows(r"25% \[#\. +-- +!XX")
     screen.press("z", "/", "free", "Enter").shows("n2 --", without="n1")
     screen.press("Up", "Left").shows(r"\[1 Jobs\]")
+
+
+def shows_command(screen, hub, *words):
+    """The page must have each word that the command prints, but for ages, and in that order."""
+    def plain(text):
+        return re.sub(r"(\d+[hms])+", "", text).split()
+    result = hub.cli(*words, who="alice", status=None)
+    text = screen.shows(re.escape(" ".join(["sweat", *words])) + " .* ago", without="Asking")
+    assert plain("\n".join(text.splitlines()[2:-1])) == plain(result.stderr + result.stdout)
+    return result
+
+
+def test_the_menus_reach_the_three_views(top, cluster):
+    screen = top(cluster, who="alice", size=(160, 50))
+    screen.shows("^>1 ")
+    screen.press("/", "sweep", "Enter").shows("1 of 1 ")
+    assert "JobArrayTaskLimit" in shows_command(screen.press("Enter"), cluster, "why", "6_3").stdout
+    screen.press("Left", "Right", "Right", "End", "Enter", "Down", "Enter", "Down", "Enter")
+    words = "cluster --part all --jobs whole --unit cores".split()
+    assert "h100:2" in shows_command(screen, cluster, *words).stdout
+    screen.press("Left").shows("> Cores")
+    screen.press("Left", "Left", "Right").shows(r"^  vision +its share", without="speech")
+    screen.press("Down", "Down", "Enter").shows("Which account", "speech", "vision")
+    assert "LevelFS" in shows_command(screen.press("End", "Enter"), cluster, "share",
+                                      "vision").stdout
+    screen.press("Left", "Left", "Right").shows("5 +alice +Resources +next")
+    assert "Resources" in shows_command(screen.press("Down", "Enter"), cluster, "why", "5").stdout
+    screen.press("Left", "Home", "Enter", "77", "Enter")
+    assert shows_command(screen, cluster, "why", "77").returncode == 1
 
 
 def test_a_user_sees_no_state_of_another_s_job(top, cluster):
