@@ -68,7 +68,8 @@ static void put_ancestors(struct buf *out, const struct share_tree *tree,
          above = share_group_above(above))
         named[count++] = above;
     if (count) {
-        buf_printf(out, "; outside %s, the accounts above it count first: ", named[0]->name);
+        buf_printf(
+            out, "; against the rest of the cluster, what is above %s counts first: ", group->name);
         for (size_t i = count; i-- > 0;) {
             buf_printf(out, "%s ", named[i]->name);
             put_standing(out, named[i]->row);

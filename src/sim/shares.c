@@ -5,7 +5,7 @@
 
 #include "base/text.h"
 
-#define HALF_LIFE_S (7 * 24 * HOUR_S)
+#define HALF_LIFE_MS (7.0 * DAY_MS)
 
 /* Each before those in it. Users take turns at the ones that have no sub-accounts. */
 static const struct {
@@ -36,12 +36,13 @@ const char *shares_account_of(int64_t user)
 void shares_charge(struct cluster *cluster)
 {
     for (int64_t user = 0; user < CLUSTER_USER_COUNT; user++)
-        cluster->usage_s[user] *= exp2(-(double)STEP_S / HALF_LIFE_S);
+        cluster->usage_s[user] *= exp2(-(double)WINDOW_MS / HALF_LIFE_MS);
     vec_each (task, &cluster->tasks) {
         const struct job *job = &(*task)->job;
 
         if (job->start_s && !job->end_s && !job_is_suspended(job))
-            cluster->usage_s[job->uid - CLUSTER_FIRST_UID] += (double)(job->gpu_count * STEP_S);
+            cluster->usage_s[job->uid - CLUSTER_FIRST_UID] +=
+                (double)job->gpu_count * WINDOW_MS / SECOND_MS;
     }
 }
 

@@ -1,5 +1,5 @@
-/* The text is read, since only it is the same in every release: --json came with 23.11, and has
- * changed since. It tells an account's parent only by indenting. */
+/* The text is read, since --json came only with 23.11, and has changed since.
+ * It tells an account's parent only by indenting. */
 #include "slurm/shares.h"
 
 #include <math.h>

@@ -90,7 +90,8 @@ def test_shares_of_a_level_multiply_down_the_tree(hub):
         ("root", .1, 0, .1, "inf"), ("root", .4, .8, .4, .5), ("sci", None, .6, None, None),
         ("sci", .1, 0, .25, "inf"), ("sci", .2, .2, .5, 2)]
     assert pick(seen["phys"]["members"], "user", "partition", "raw_shares", "share", "usage",
-                "fair_share") == [("alice", None, 1, .5, .75, .4), ("alice", "long", 1, .5, .25, .5),
+                "fair_share") == [("alice", None, 1, .5, .75, .4),
+                                  ("alice", "long", 1, .5, .25, .5),
                                   ("bob", None, "parent", None, 0, .6)]
     assert pick(seen["sci"]["sub_accounts"], "account") == [("flat",), ("phys",), ("zero",)]
     assert seen["flat"]["level"] == "sci"
@@ -100,7 +101,8 @@ def test_shares_of_a_level_multiply_down_the_tree(hub):
     ("vision", "vision has used 50% of its share, so fair share puts its jobs ahead of"),
     ("sci", "sci has used 2.0 times its share, so fair share puts its jobs behind"),
     ("phys", "so within sci fair share puts its jobs ahead of those of accounts that have used "
-             "more of theirs; outside sci, the accounts above it count first: sci has used 2.0"),
+             "more of theirs; against the rest of the cluster, what is above phys counts first: "
+             "sci has used 2.0"),
     ("idle", "has used nothing lately"), ("zero", "has no shares"), ("new", "not ranked yet"),
     ("flat", "compete as members of sci"), ("root", "the whole cluster")])
 def test_the_sentence_fits_the_figures(hub, account, words):
@@ -125,7 +127,8 @@ def test_without_fair_tree_the_figures_are_of_the_cluster_already(hub):
                row("b", "alice", "", "", 1, .15, .7, 60, .6, .04, 0),
                row("a", "bob", "", "", 1, .05, .4, 20, .2, .01, 0)], PriorityFlags="NO_FAIR_TREE")
     seen = accounts(hub)
-    assert pick([seen["b"]], "cluster_share", "share", "usage", "level_fs") == [(.15, .75, .75, None)]
+    assert pick([seen["b"]], "cluster_share", "share", "usage", "level_fs") == [
+        (.15, .75, .75, None)]
     assert pick(seen["a"]["members"], "share", "usage", "fair_share") == [(.25, .25, .01)]
     assert "has used 4.0 times its share" in seen["b"]["meaning"]
     assert "LEVELFS" not in hub.cli("share", "a").stdout.upper()
@@ -167,8 +170,8 @@ def test_private_usage_leaves_ones_own_rows_and_coordinated_accounts(hub):
     assert hidden == absent
 
     # Nothing that she is shown moves when the rows that she may not see do.
-    tell(hub, [row("root", shares=-1), row("phys", "", "root"), *TREE[8:10], row("vision", "", "root"),
-               TREE[-1]], PrivateData="jobs,usage")
+    tell(hub, [row("root", shares=-1), row("phys", "", "root"), *TREE[8:10],
+               row("vision", "", "root"), TREE[-1]], PrivateData="jobs,usage")
     assert accounts(hub, "alice", since=T) == alice
 
 
@@ -190,7 +193,8 @@ def test_the_command(hub):
                                           SWEAT_TOKEN=hub.token("admin")))) <= 80
 
     rows = list(csv.DictReader(io.StringIO(hub.cli("share", "IDLE", "--csv").stdout)))
-    assert pick(rows, "account", "user", "level_fs") == [("idle", "", "inf"), ("idle", "bob", "inf")]
+    assert pick(rows, "account", "user", "level_fs") == [
+        ("idle", "", "inf"), ("idle", "bob", "inf")]
     answer = json.loads(hub.cli("share", "--json", "--since", T + 1800, who="bob").stdout)
     assert pick(answer["accounts"], "account") == [("idle",), ("phys",)]
     assert answer["ledger"]["since"] == T + 1800
