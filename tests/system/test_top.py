@@ -165,9 +165,9 @@ def test_the_map(top, cluster):
 
 
 def shows_command(screen, hub, *words):
-    """The page must have each word that the command prints, but for ages, and in that order."""
+    """The page must have each word that the command prints, in order, but for times."""
     def plain(text):
-        return re.sub(r"(\d+[hms])+", "", text).split()
+        return re.sub(r"(\d+[dhms])+|\d{4}-\d\d-\d\d|\d\d(:\d\d)+", "", text).split()
     result = hub.cli(*words, who="alice", status=None)
     text = screen.shows(re.escape(" ".join(["sweat", *words])) + " .* ago", without="Asking")
     assert plain("\n".join(text.splitlines()[2:-1])) == plain(result.stderr + result.stdout)
