@@ -21,8 +21,8 @@ from campus import Campus  # noqa: E402
 from harness.hub import Hub  # noqa: E402
 from harness.process import BUILD, environment, wait_for  # noqa: E402
 
-# A cost may grow as the input does to this power, which leaves room for sorting and for caches.
-STEEPEST = 1.35
+# A cost may grow this many times as much as the input: a large one no longer fits the CPU's caches.
+SLACK = 1.75
 
 # Less CPU time than this is mostly noise, and counts as this much.
 LEAST_MS = 10
@@ -144,7 +144,7 @@ def measure_between_polls(flags: argparse.Namespace) -> list[Site]:
 
 def grows_too_fast(sizes: list[int], costs: list[float]) -> bool:
     """From each size to the largest: a fixed cost can hide the trend from the smallest alone."""
-    return any(costs[-1] / cost > (sizes[-1] / size) ** STEEPEST
+    return any(costs[-1] / cost > SLACK * sizes[-1] / size
                for size, cost in zip(sizes[:-1], costs))
 
 
