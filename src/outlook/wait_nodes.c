@@ -127,13 +127,17 @@ static json_t *offer(const struct wait *wait, json_t *offers, int64_t limit_s,
     return item;
 }
 
-/* Slurm does not tell whether somebody is in a partition's groups. */
+/* Only the viewer's groups are known. */
 static bool is_open(const struct wait *wait, const struct partition *partition)
 {
+    const struct viewer *viewer = &wait->scene->viewer;
+    const bool is_in_group = viewer->groups && text_equal(viewer->user, wait->job->user) &&
+                             text_lists_meet(viewer->groups, partition->allow_groups);
+
     if (text_list_has(wait->job->partition, partition->name))
         return true;
-    return !*partition->allow_groups && !partition->is_hidden && !partition->is_root_only &&
-           (!partition->needs_reservation || *wait->bid->reservation) &&
+    return (!*partition->allow_groups || is_in_group) && !partition->is_hidden &&
+           !partition->is_root_only && (!partition->needs_reservation || *wait->bid->reservation) &&
            !text_equal(partition->state, "DRAIN");
 }
 

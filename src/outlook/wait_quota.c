@@ -286,9 +286,6 @@ static void consider(struct search *search, const struct quota *quota, const cha
         json_put_bool(item, "too_big",
                       rule->gauge != GAUGE_JOB_LEAST && asked > (double)quota->limit);
         put_users(item, &users);
-        if (json_is_true(json_at(item, "too_big")) && rule->scope != SCOPE_JOB)
-            json_put_text(json_at(search->wait->answer, "reason"), "advice",
-                          "ask for less: it is over the limit by itself, so waiting will not help");
     }
     vec_free(&users);
 }
@@ -370,7 +367,8 @@ static void search_associations(struct search *search, const char *partition)
     }
 }
 
-static void explain_gaps(const struct search *search)
+/* Mends the advice, and says what is missing. */
+static void conclude(const struct search *search)
 {
     const struct wait *wait = search->wait;
     const struct briefing *briefing = wait->scene->briefing;
@@ -379,8 +377,12 @@ static void explain_gaps(const struct search *search)
     bool is_shared = false;
     size_t i;
 
-    json_array_foreach (search->found, i, item)
+    json_array_foreach (search->found, i, item) {
         is_shared = is_shared || !text_equal(json_text_at(item, "user"), wait->scene->viewer.user);
+        if (json_is_true(json_at(item, "too_big")) && search->breach.rule->scope != SCOPE_JOB)
+            json_put_text(json_at(wait->answer, "reason"), "advice",
+                          "ask for less: it is over the limit by itself, so waiting will not help");
+    }
     if (is_shared && search->breach.rule->scope != SCOPE_JOB && wait_may_lack(wait->scene, "jobs"))
         wait_note(wait, "Other people's jobs may use this limit too: Slurm keeps them private.");
     if (json_array_size(search->found))
@@ -397,14 +399,60 @@ static void explain_gaps(const struct search *search)
                   search->breach.rule->name);
 }
 
+static void search_all(struct search *search)
+{
+    struct strings partitions = { 0 };
+
+    strings_split(&partitions, search->wait->job->partition, ",");
+    vec_each (partition, &partitions) {
+        if (search->breach.is_of_qos)
+            search_qos(search, *partition);
+        else
+            search_associations(search, *partition);
+    }
+    strings_free(&partitions);
+}
+
+/* Slurm checks most limits only once it has found nodes, and until then gives another reason. With
+ * several partitions, a limit may hold in only one. */
+static void warn_of_limits(struct search *search)
+{
+    static const char *const codes[] = {
+        "AssocGrpGRES",        "AssocGrpCpuLimit",  "AssocGrpMemLimit",  "QOSGrpGRES",
+        "QOSGrpCpuLimit",      "QOSGrpMemLimit",    "QOSMaxGRESPerUser", "QOSMaxCpuPerUserLimit",
+        "QOSMaxMemoryPerUser", "MaxGRESPerAccount", "MaxCpuPerAccount",  "MaxMemoryPerAccount",
+    };
+    const struct wait *wait = search->wait;
+    const char *enforced =
+        snapshot_parameter(&wait->scene->briefing->lists, "AccountingStorageEnforce");
+    const json_t *item;
+    size_t i;
+
+    if (!enforced || !text_lists_meet(enforced, "limits,safe,all") ||
+        strchr(wait->job->partition, ',') ||
+        !text_list_has("Priority,Resources,ReqNodeNotAvail", wait->job->reason))
+        return;
+    search->found = json_array();
+    for (i = 0; i < COUNT_OF(codes); i++) {
+        if (reason_breach(codes[i], &search->breach))
+            search_all(search);
+    }
+    json_array_foreach (search->found, i, item) {
+        const char *owner = json_text_at(item, "owner");
+        const char *key = *json_text_at(item, "qos") ? "qos" : owner;
+
+        wait_note(wait, "Even with free nodes it would now be over the %s limit on %s of %s %s.",
+                  json_text_at(item, "name"), json_text_at(item, "tres"),
+                  text_equal(key, "qos") ? "QOS" : key, json_text_at(item, key));
+    }
+    json_decref(search->found);
+}
+
 void wait_put_quotas(const struct wait *wait)
 {
     const struct job *job = wait->job;
     struct search search = { wait, .found = json_put_array(wait->answer, "quotas") };
-    struct strings partitions = { 0 };
 
-    if (!reason_breach(job->reason, &search.breach))
-        return;
     vec_each (quota, &wait->scene->briefing->lists.quotas) {
         if (!text_equal(quota->name, QUOTA_ASSOCIATION))
             continue;
@@ -413,15 +461,12 @@ void wait_put_quotas(const struct wait *wait)
         else if (text_equal(quota->user, job->user) && text_equal(quota->account, job->account))
             map_put(&search.own_places, quota->partition, quota);
     }
-    strings_split(&partitions, job->partition, ",");
-    vec_each (partition, &partitions) {
-        if (search.breach.is_of_qos)
-            search_qos(&search, *partition);
-        else
-            search_associations(&search, *partition);
+    if (reason_breach(job->reason, &search.breach)) {
+        search_all(&search);
+        conclude(&search);
+    } else {
+        warn_of_limits(&search);
     }
-    explain_gaps(&search);
-    strings_free(&partitions);
     map_free(&search.parents, NULL);
     map_free(&search.own_places, NULL);
     map_free(&search.named, NULL);

@@ -207,7 +207,8 @@ static void explain(const struct scene *scene, const struct job *job, const stru
     wait_put_rank(&wait);
 
     /* Slurm leaves an old estimate in place when something else comes to hold the job back. */
-    has_estimate = wait.bid && wait.bid->start_s >= scene->cluster.time_ms / SECOND_MS &&
+    has_estimate = wait.bid && wait.bid->start_s <= CLOCK_MAX_MS / SECOND_MS &&
+                   wait.bid->start_s >= scene->cluster.time_ms / SECOND_MS &&
                    (reason_lets_compete(job, wait.bid, scene->now_ms / SECOND_MS) ||
                     text_list_has("BeginTime,Reservation", job->reason));
     json_put_int_if(answer, "estimated_start", has_estimate, has_estimate ? wait.bid->start_s : 0);

@@ -5,6 +5,7 @@
 
 #include "base/number.h"
 #include "model/codec.h"
+#include "sim/bids.h"
 #include "sim/shares.h"
 
 #define FIRST_JOB_ID 1000
@@ -178,6 +179,7 @@ void cluster_encode_snapshot(struct cluster *cluster, int64_t stream, struct buf
     describe_settings(&snapshot);
     describe_maintenance(cluster, &snapshot);
     shares_describe(cluster, &snapshot);
+    bids_describe(cluster, &snapshot);
     codec_encode(out, &frame);
     vec_free(&snapshot.queue);
     vec_free(&snapshot.nodes);

@@ -1,4 +1,5 @@
 sources = files(
+  'bids.c',
   'card.c',
   'cluster.c',
   'demand.c',

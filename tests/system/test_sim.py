@@ -79,6 +79,16 @@ def test_a_scenario_is_in_full_swing_at_present(hub, flags, kinds):
             if item["required"] and item["end"] >= truth["end"]} == kinds
 
 
+def test_pending_jobs_have_ranks_and_priorities(hub):
+    simulate(hub, "--nodes", "1", "--gpus", "2", "--history", "100m", "--poll", "2m", "--scenario",
+             "queue", "--seed", "2")
+    answers = [hub.get(f"why/{job['id']}") for job in hub.get("jobs", state="pending")["items"]]
+    ranked = [answer for answer in answers if answer["rank"]]
+    places = [answer["rank"]["position"] for answer in ranked]
+    assert places == sorted(set(places)) and places[0] == 1 and len(places) > 1
+    assert ranked[0]["priority"]["factors"][0]["age"] > 0 and ranked[0]["nodes"]["total"] == 1
+
+
 def test_a_hub_with_a_scheduler_of_its_own_gets_no_readings(hub):
     hub.poll(int(time.time()))
     assert "a hub of its own" in simulate(hub, "--history", "10m", status=1)
