@@ -8,9 +8,9 @@
 #include "cli/consult.h"
 
 static const struct option_spec flags[] = {
-    { "part", 0, "PART", NULL, "cpu, largemem, gpu or all; by default gpu, if there is any" },
-    { "jobs", 0, "KIND", NULL, "all (the default), whole (-node jobs) or shared" },
-    { "unit", 0, "UNIT", NULL, "nodes, cores, gpus or memory; by default gpus, else nodes" },
+    { "part", 0, "PART", NULL, "gpu (the default), cpu, largemem or all" },
+    { "jobs", 0, "KIND", NULL, "all (the default), whole for whole nodes, or shared" },
+    { "unit", 0, "UNIT", NULL, "gpus (the default for gpu), nodes, cores or memory" },
     { "partition", 'p', "NAMES", NULL, "only these, hidden or not" },
     { 0 },
 };

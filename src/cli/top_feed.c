@@ -3,6 +3,7 @@
 #include <unistd.h>
 
 #include "base/number.h"
+#include "base/text.h"
 #include "base/thread.h"
 #include "client/client.h"
 #include "slurm/conf.h"
@@ -36,6 +37,14 @@ void top_news_free(struct top_news *news)
     *news = (struct top_news){ 0 };
 }
 
+static bool is_private(const struct top_news *news)
+{
+    const char *path = news->path;
+
+    return json_is_true(json_at(news->status, "private.nodes")) &&
+           text_skip(&path, "/api/v1/nodes");
+}
+
 static void ask(struct top_feed *feed, size_t limit, struct top_news *news)
 {
     const struct client_config config = {
@@ -53,7 +62,9 @@ static void ask(struct top_feed *feed, size_t limit, struct top_news *news)
         news->status = client_call(feed->client, "GET", "/api/v1/status", NULL, &news->problem);
     if (news->status && *news->path)
         news->list = client_list(feed->client, news->path, limit, &news->problem);
-    if (news->status && *news->path && !news->list) {
+
+    /* A hub that refuses a list has not gone away. */
+    if (news->status && *news->path && !news->list && !is_private(news)) {
         json_decref(news->status);
         news->status = NULL;
     }

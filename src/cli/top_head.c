@@ -227,5 +227,8 @@ void top_draw_no_list(const struct top *top, struct top_area area)
     top_paragraph(area.y + (area.rows > 1), area.rows - (area.rows > 1), A_NORMAL,
                   *top->problem.message
                       ? "This list needs the hub. Cluster, Share, Why and Local work without one."
+                  : top->tab == TAB_NODES &&
+                          json_is_true(json_at(top->news.status, "private.nodes"))
+                      ? "The hub does not show you the nodes, since Slurm may keep them private."
                       : "Asking the hub...");
 }

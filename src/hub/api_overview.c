@@ -29,7 +29,7 @@ static void visit(void *context, const struct stored_run *stored)
 
 void api_overview(struct hub *hub, struct request *request)
 {
-    json_t *answer = stage_answer(hub, request, &overview_view);
+    json_t *answer = stage_answer_with_sights(hub, request, &overview_view);
     struct search search = { hub, .request = request };
 
     if (!answer)

@@ -177,6 +177,7 @@ def test_what_the_agents_add(hub):
     assert bands(answer) == {DAY: dict(available=4, running=3, down=1)}
     assert answer["in_use"] == dict(working=1, idle=1, unknown=1)
     assert answer["free"][0]["gpu_memory"] == 80 * GIB
+    assert hub.get("overview", "bob")["free"] == answer["free"]
     assert hub.get("cluster", "bob", partition="gpu")["in_use"] is None
     text = hub.cli("cluster").stdout
     assert "Mem=256000 (80 GiB)" in text and "1 working, 1 idle, 1 unknown" in text

@@ -6,7 +6,8 @@ import pytest
 from harness.frames import ended, job
 from harness.hub import Hub
 from harness.layout import push_layout
-from harness.process import wait_for
+from harness.process import BUILD, wait_for
+from harness.screen import Screen
 
 NODES = [dict(name="n0", state="ALLOCATED", cpus_allocated=32, gpus_allocated="0")]
 ROUTES = ("nodes", "nodes/n0", "partitions", "cluster")
@@ -54,6 +55,17 @@ def test_each_kind(busy, private, routes, findings):
     assert node["partitions"] == ([] if private == "partitions" else ["gpu"])
     assert node["gpus"][0]["hidden_jobs"] == (1 if "jobs" in private else 2)
     busy.get("nodes", "alice", 403 if private == "partitions" else 200, partition="gpu")
+
+
+def test_top_says_why_it_has_no_nodes(busy):
+    push_layout(busy, time.time(), NODES, queue=QUEUE, private="jobs,nodes")
+    screen = Screen([BUILD / "sweat", "top", "--hub", busy.url, "-i1"],
+                    SWEAT_TOKEN=busy.token("alice"))
+    try:
+        screen.shows(r"^Mine +0 running, 1 pending")
+        screen.press("Right").shows("keep them private", r"^Mine")
+    finally:
+        screen.close()
 
 
 def test_pushed_snapshots_hide_nothing_until_they_tell_and_a_restart_remembers(hub):
