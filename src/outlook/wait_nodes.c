@@ -5,7 +5,7 @@
 #include "outlook/kinds.h"
 #include "outlook/wait.h"
 
-#define MINUTE_S 60
+#define MINUTE_S INT64_C(60)
 
 /* The cluster's nodes that suit the job, whatever their partitions. */
 static struct node_list find_suitable(const struct wait *wait)

@@ -127,7 +127,8 @@ static void print_dependencies(const json_t *answer)
                    json_text_at(item, "condition"));
         if (*json_text_at(item, "id"))
             buf_printf(&line, " %s: %s", json_text_at(item, "id"), only ? "" : "not in sight");
-        if (json_object_size(states) == 1 && json_integer_value(json_object_get(states, only)) == 1)
+        if (only && json_object_size(states) == 1 &&
+            json_integer_value(json_object_get(states, only)) == 1)
             put_lower(&line, only);
         else
             print_counts(&line, states);
