@@ -191,6 +191,17 @@ cost.
 *light_sm_active* = 25
 	or its SM activity is below this percentage.
 
+# ALERTS
+
+*notify* =
+	The channels of rules that name none, such as mail:ops@example.org.
+
+*url* =
+	The hub's address as links in messages have it. By default it is where the hub listens.
+
+*group_wait* = 15s
+	How long a message waits for others to join it.
+
 # EXAMPLES
 
 ```

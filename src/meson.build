@@ -28,12 +28,13 @@ uses = {
   'slurm': ['model'],
   'diagnose': ['model'],
   'outlook': ['diagnose'],
+  'alert': ['diagnose'],
   'report': ['diagnose', 'smartcols'],
   'store': ['model', 'sqlite'],
   'client': ['model', 'curl', 'munge'],
   'agent': ['sources', 'slurm', 'client'],
-  'hub': ['slurm', 'outlook', 'report', 'store', 'client', 'microhttpd', 'gnutls'],
-  'cli': ['sources', 'logs', 'slurm', 'outlook', 'report', 'client', 'lib', 'ncurses'],
+  'hub': ['slurm', 'alert', 'outlook', 'report', 'store', 'client', 'microhttpd', 'gnutls'],
+  'cli': ['sources', 'logs', 'slurm', 'alert', 'outlook', 'report', 'client', 'lib', 'ncurses'],
   'sim': ['client'],
 }
 program_names = {'agent': 'sweat-agent', 'hub': 'sweat-hub', 'cli': 'sweat', 'sim': 'sweat-sim'}

@@ -13,6 +13,8 @@ shared_module('dead-mount', 'fakes/dead_mount.c', name_prefix: '', override_opti
 # test_unit.py runs each of these.
 unit_tests = {
   'base': 'base',
+  'expression': 'alert',
+  'sentry': 'alert',
   'capacity': 'diagnose',
   'column': 'store',
   'diagnose': 'diagnose',

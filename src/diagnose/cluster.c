@@ -227,12 +227,31 @@ static void word_stranded(struct finding *finding, const struct supply *supply,
 }
 
 /* NULL unless it has lasted. */
+bool cluster_is_finding(const struct conditions *conditions, const struct condition *condition,
+                        int64_t time_ms)
+{
+    const int64_t length_ms = time_ms - condition->since_ms;
+    const struct condition *idle;
+
+    switch (finding_kind_named(condition->kind)) {
+    case FINDING_IDLE_CLUSTER:
+        return length_ms >= IDLE_AFTER_MS;
+    case FINDING_BACKLOG:
+        return length_ms >= BACKLOG_AFTER_MS;
+    case FINDING_SPARE_CAPACITY:
+        idle = find(conditions, FINDING_IDLE_CLUSTER, "");
+        return length_ms >= SPARE_AFTER_MS && !(idle && time_ms - idle->since_ms >= IDLE_AFTER_MS);
+    default:
+        return length_ms >= STRANDED_AFTER_MS;
+    }
+}
+
 static const struct condition *lasting(const struct conditions *conditions, enum finding_kind kind,
-                                       const char *node, int64_t before_ms)
+                                       const char *node, int64_t time_ms)
 {
     const struct condition *condition = find(conditions, kind, node);
 
-    return condition && condition->since_ms <= before_ms ? condition : NULL;
+    return condition && cluster_is_finding(conditions, condition, time_ms) ? condition : NULL;
 }
 
 static struct finding *add(struct findings *findings, const struct condition *condition,
@@ -246,12 +265,9 @@ void cluster_findings(const struct conditions *conditions, const struct cluster 
                       struct findings *findings)
 {
     const int64_t now_ms = cluster->time_ms;
-    const struct condition *idle =
-        lasting(conditions, FINDING_IDLE_CLUSTER, "", now_ms - IDLE_AFTER_MS);
-    const struct condition *spare =
-        lasting(conditions, FINDING_SPARE_CAPACITY, "", now_ms - SPARE_AFTER_MS);
-    const struct condition *backlog =
-        lasting(conditions, FINDING_BACKLOG, "", now_ms - BACKLOG_AFTER_MS);
+    const struct condition *idle = lasting(conditions, FINDING_IDLE_CLUSTER, "", now_ms);
+    const struct condition *spare = lasting(conditions, FINDING_SPARE_CAPACITY, "", now_ms);
+    const struct condition *backlog = lasting(conditions, FINDING_BACKLOG, "", now_ms);
     struct culprit *culprits;
     struct demand demand;
 
@@ -259,15 +275,15 @@ void cluster_findings(const struct conditions *conditions, const struct cluster 
     culprits = find_culprits(cluster, &demand);
     if (idle)
         word_idle(add(findings, idle, now_ms), idle, &demand);
-    else if (spare)
+    if (spare)
         word_spare(add(findings, spare, now_ms), spare, &demand);
     if (backlog && demand.waiting_jobs)
         word_backlog(add(findings, backlog, now_ms), &demand);
     vec_each (supply, &demand.supplies) {
         const struct condition *stranded =
-            demand_is_stranded(supply) ? lasting(conditions, FINDING_STRANDED_GPUS,
-                                                 supply->node->name, now_ms - STRANDED_AFTER_MS)
-                                       : NULL;
+            demand_is_stranded(supply)
+                ? lasting(conditions, FINDING_STRANDED_GPUS, supply->node->name, now_ms)
+                : NULL;
 
         if (!stranded)
             continue;

@@ -21,6 +21,10 @@ struct conditions {
 void cluster_step(struct conditions *conditions, const struct demand *demand, int64_t previous_ms,
                   int64_t time_ms);
 
+/* Whether one of the conditions is a finding as of the last step, which was at time_ms. */
+bool cluster_is_finding(const struct conditions *conditions, const struct condition *condition,
+                        int64_t time_ms);
+
 /* Appends the findings as of the last step, which must have been of this cluster. */
 void cluster_findings(const struct conditions *conditions, const struct cluster *cluster,
                       struct findings *findings);

@@ -9,9 +9,6 @@
 #include "diagnose/inquest.h"
 #include "model/meaning.h"
 
-/* Follows any kill, and so says nothing by itself. */
-#define XID_TORN_DOWN 45
-
 static size_t incident_count(const struct inquest *inquest)
 {
     return inquest->incidents ? inquest->incidents->count : 0;

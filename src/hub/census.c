@@ -30,6 +30,18 @@ static void add_holders(struct census *census, const struct stored_run *stored)
     summary_free(&standing.summary);
 }
 
+void census_list_nodes(const struct hub *hub, struct strings *names)
+{
+    vec_each (node, &hub->schedule.layout.nodes)
+        strings_add(names, node->name);
+    /* A node that the scheduler does not know is listed for as long as its finest data is kept. */
+    vec_each (node, store_nodes(hub->store)) {
+        if (!map_get(&hub->schedule.nodes, (*node)->name) &&
+            (*node)->newest_ms > store_final_ms(hub->store))
+            strings_add(names, (*node)->name);
+    }
+}
+
 void census_take(struct census *census, struct hub *hub, int64_t now_ms)
 {
     *census = (struct census){ .hub = hub, .now_ms = now_ms };
@@ -37,14 +49,7 @@ void census_take(struct census *census, struct hub *hub, int64_t now_ms)
         if (job_is_active(&(*entry)->stored.run.job))
             add_holders(census, &(*entry)->stored);
     }
-    vec_each (node, &hub->schedule.layout.nodes)
-        strings_add(&census->names, node->name);
-    /* A node that the scheduler does not know is listed for as long as its finest data is kept. */
-    vec_each (node, store_nodes(hub->store)) {
-        if (!map_get(&hub->schedule.nodes, (*node)->name) &&
-            (*node)->newest_ms > store_final_ms(hub->store))
-            strings_add(&census->names, (*node)->name);
-    }
+    census_list_nodes(hub, &census->names);
     strings_sort(&census->names);
 }
 

@@ -21,6 +21,9 @@ struct census {
     struct map holders;   /* by node, of struct holders */
 };
 
+/* Appends those names, in no order. */
+void census_list_nodes(const struct hub *hub, struct strings *names);
+
 void census_take(struct census *census, struct hub *hub, int64_t now_ms);
 void census_free(struct census *census);
 

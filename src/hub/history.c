@@ -82,6 +82,15 @@ static void note_queue(struct hub *hub, int64_t previous_ms, bool has_nodes)
     if (goes_on)
         history_conditions(hub, &conditions);
     cluster_step(&conditions, &demand, polls.from_ms, polls.to_ms);
+    vec_each (condition, &conditions) {
+        char *name = xasprintf("%s %s", condition->kind, condition->node);
+
+        if (cluster_is_finding(&conditions, condition, polls.to_ms))
+            note_held(hub->store, SPELL_FINDING, name, polls);
+        free(name);
+    }
+    if (!store_get_number(hub->store, "findings_noted_ms"))
+        store_set_number(hub->store, "findings_noted_ms", polls.to_ms);
     cluster_save(&saved, &conditions);
     store_set_bytes(hub->store, "conditions", &saved);
     buf_free(&saved);

@@ -1,9 +1,12 @@
 #include "hub/hub.h"
 
+#include "hub/alerting.h"
+
 void hub_unload(struct hub *hub)
 {
     json_decref(hub->ended);
     hub->ended = NULL;
+    alerting_unload(hub->alerting);
     roster_free(&hub->roster);
     schedule_free(&hub->schedule);
     findings_free(&hub->offenders);

@@ -23,7 +23,9 @@ struct hub {
     struct auth *auth;
     struct poller *poller;   /* NULL if polling is turned off */
     const char *fingerprint; /* NULL without TLS */
+    char *url;               /* as links in messages have it, without a slash at its end */
     struct ledger_queue *ledgers;
+    struct alerting *alerting;
     struct briefing briefing; /* only its parameters are stored: it is soon asked for again */
 
     /* These mirror the store, and are read from it again after a rollback. */

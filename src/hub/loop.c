@@ -3,6 +3,7 @@
 #include <poll.h>
 
 #include "base/number.h"
+#include "hub/alerting.h"
 #include "hub/ingest.h"
 #include "hub/ledger_queue.h"
 #include "hub/poller.h"
@@ -48,6 +49,15 @@ static void track(struct hub *hub, struct chores *chores)
     chores->tracked_ms = clock_steady_ms();
 }
 
+static void watch_rules(struct hub *hub)
+{
+    struct error err;
+
+    hub_begin(hub);
+    alerting_work(hub, clock_now_ms(), clock_steady_ms() + TURN_MS);
+    hub_end(hub, &err);
+}
+
 static void keep_up(struct hub *hub, struct chores *chores)
 {
     const int64_t deadline_ms = clock_steady_ms() + TURN_MS;
@@ -74,6 +84,7 @@ void loop_run(struct hub *hub, struct server *server, int stop_flag)
                             { ledger_queue_flag(hub->ledgers), POLLIN, 0 },
                             { server_fd(server), POLLIN, 0 } };
     struct chores chores = { .tracking = true };
+    struct error err;
 
     while (!fds[0].revents) {
         int64_t due_ms;
@@ -86,10 +97,13 @@ void loop_run(struct hub *hub, struct server *server, int stop_flag)
             ingest_commit(hub);
         if (clock_steady_ms() >= tracking_due_ms(hub, &chores))
             track(hub, &chores);
+        if (clock_steady_ms() >= alerting_due_ms(hub->alerting))
+            watch_rules(hub);
         if (clock_steady_ms() >= chores.upkeep_due_ms)
             keep_up(hub, &chores);
         server_run(server);
         due_ms = min64(tracking_due_ms(hub, &chores), chores.upkeep_due_ms);
+        due_ms = min64(due_ms, alerting_due_ms(hub->alerting));
         if (hub->pushes.count)
             due_ms = min64(due_ms, hub->commit_due_ms);
         poll(fds, COUNT_OF(fds),
@@ -100,4 +114,7 @@ void loop_run(struct hub *hub, struct server *server, int stop_flag)
         ingest_commit(hub);
         server_run(server);
     }
+    hub_begin(hub);
+    alerting_save(hub);
+    hub_end(hub, &err);
 }

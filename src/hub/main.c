@@ -4,8 +4,10 @@
 
 #include "base/file.h"
 #include "base/net.h"
+#include "base/text.h"
 #include "base/thread.h"
 #include "base/user.h"
+#include "hub/alerting.h"
 #include "hub/auth.h"
 #include "hub/ledger_queue.h"
 #include "hub/loop.h"
@@ -36,6 +38,22 @@ struct footing {
     struct server *server;
 };
 
+static char *public_url(const struct settings *settings, const struct listener *listener,
+                        bool use_tls)
+{
+    size_t length = strlen(settings->alerts.url);
+    char host[sizeof(listener->host)] = "";
+
+    while (length && settings->alerts.url[length - 1] == '/')
+        length--;
+    if (length)
+        return xstrndup(settings->alerts.url, length);
+    if (!*listener->host || text_list_has("0.0.0.0, [::]", listener->host))
+        gethostname(host, sizeof(host) - 1);
+    return xasprintf("%s://%s:%d", use_tls ? "https" : "http", *host ? host : listener->host,
+                     listener->port);
+}
+
 static int start_serving(struct hub *hub, struct footing *footing, struct error *err)
 {
     const struct hub_settings *settings = &hub->settings->hub;
@@ -51,6 +69,7 @@ static int start_serving(struct hub *hub, struct footing *footing, struct error 
         close(listener.fd);
         return -1;
     }
+    hub->url = public_url(hub->settings, &listener, use_tls);
     hub->fingerprint = footing->tls.fingerprint;
     footing->server = server_start(hub, listener.fd, use_tls ? &footing->tls : NULL, err);
     if (!footing->server)
@@ -92,7 +111,8 @@ static int serve(struct settings *settings)
     const int stop_flag = flag_create_for_signals();
     struct hub hub = { .settings = settings,
                        .auth = auth_create(),
-                       .ledgers = ledger_queue_create() };
+                       .ledgers = ledger_queue_create(),
+                       .alerting = alerting_create() };
     struct footing footing = { 0 };
     struct error err;
     int result;
@@ -115,6 +135,8 @@ static int serve(struct settings *settings)
     tls_free(&footing.tls);
     ledger_queue_destroy(hub.ledgers);
     hub_unload(&hub);
+    alerting_destroy(hub.alerting);
+    free(hub.url);
     briefing_free(&hub.briefing);
     vec_free(&hub.pushes);
     map_free(&hub.senders, free);

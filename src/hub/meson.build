@@ -1,4 +1,5 @@
 sources = files(
+  'alerting.c',
   'api_cluster.c',
   'api_events.c',
   'api_findings.c',
@@ -14,6 +15,7 @@ sources = files(
   'api_tokens.c',
   'api_why.c',
   'auth.c',
+  'bulletin.c',
   'census.c',
   'estate.c',
   'history.c',
@@ -32,6 +34,7 @@ sources = files(
   'privacy.c',
   'query.c',
   'queue.c',
+  'replay.c',
   'request.c',
   'roster.c',
   'routes.c',
@@ -39,6 +42,11 @@ sources = files(
   'server.c',
   'slices.c',
   'stage.c',
+  'survey.c',
+  'survey_cluster.c',
+  'survey_jobs.c',
+  'survey_metrics.c',
+  'survey_nodes.c',
   'tls.c',
   'tracker.c',
 )

@@ -286,7 +286,8 @@ static void step_window(struct entry *entry, const struct sheet *sheet, size_t w
         diagnose_step(entry->diagnosis, &slice);
 }
 
-void slices_feed(struct hub *hub, struct entry *entry, struct span span)
+void slices_follow(struct hub *hub, struct entry *entry, struct span span,
+                   void (*after_step)(void *context), void *context)
 {
     struct store *store = hub->store;
     const int64_t end_ms = entry->stored.run.job.end_s * SECOND_MS;
@@ -303,13 +304,21 @@ void slices_feed(struct hub *hub, struct entry *entry, struct span span)
             read_node(&sheet, store, node, host);
     }
     for (size_t window = 0; window < sheet.window_count; window++) {
-        if (end_ms && window_span(&sheet, window).to_ms > end_ms)
+        if (end_ms && window_span(&sheet, window).to_ms > end_ms) {
             diagnose_glimpse(entry->diagnosis, cell(&sheet, window, 0), true);
-        else
+        } else {
             step_window(entry, &sheet, window, hub->schedule.polled_ms);
+            if (after_step)
+                after_step(context);
+        }
         vec_free(&sheet.unheld[window]);
     }
     free(sheet.gpus);
     free(sheet.unheld);
     free(sheet.hosts);
+}
+
+void slices_feed(struct hub *hub, struct entry *entry, struct span span)
+{
+    slices_follow(hub, entry, span, NULL, NULL);
 }

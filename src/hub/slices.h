@@ -6,3 +6,7 @@
 /* Steps the entry's diagnosis through span, which is whole windows. The window in which
  * the run ends is only glimpsed. */
 void slices_feed(struct hub *hub, struct entry *entry, struct span span);
+
+/* Likewise, and calls after_step once for each window that is stepped. */
+void slices_follow(struct hub *hub, struct entry *entry, struct span span,
+                   void (*after_step)(void *context), void *context);

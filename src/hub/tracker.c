@@ -12,7 +12,7 @@
 /* A diagnosis this far behind the scheduler is not shown: it could mislead. */
 #define CATCHING_UP_MS (2 * MINUTE_MS)
 
-static void start(struct hub *hub, struct entry *entry)
+int64_t tracker_resume(struct hub *hub, struct entry *entry, int64_t until_ms)
 {
     const struct run *run = &entry->stored.run;
     struct buf checkpoint = { 0 };
@@ -20,13 +20,13 @@ static void start(struct hub *hub, struct entry *entry)
 
     entry->diagnosis = diagnose_create(&hub->settings->rules, run->job.start_s * SECOND_MS,
                                        run->allocations.count);
-    store_load_checkpoint(hub->store, run->id, &checkpoint);
+    store_load_checkpoint(hub->store, run->id, until_ms, &checkpoint);
     if (checkpoint.length && diagnose_restore(entry->diagnosis, &checkpoint))
         restored_ms = diagnose_until_ms(entry->diagnosis);
-    store_drop_intervals_after(hub->store, run->id, restored_ms);
     buf_free(&checkpoint);
     strings_free(&entry->nodes);
     run_gpu_nodes(run, &entry->nodes);
+    return restored_ms;
 }
 
 /* Where every node that is reporting has got to. */
@@ -124,7 +124,7 @@ static bool advance(struct hub *hub, struct entry *entry, int64_t now_ms)
     if (mapping_by_index(run, hub->store, polled_ms))
         start_over(hub, entry);
     if (!entry->diagnosis)
-        start(hub, entry);
+        store_drop_intervals_after(hub->store, run->id, tracker_resume(hub, entry, CLOCK_MAX_MS));
     to_ms = horizon_ms(hub, entry, last_ms, now_ms);
     if (diagnose_until_ms(entry->diagnosis) < to_ms) {
         step(hub, entry, to_ms);

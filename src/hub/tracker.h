@@ -11,6 +11,10 @@
 /* Works until the steady clock reaches the deadline. Returns true if there is more to do. */
 bool tracker_work(struct hub *hub, int64_t now_ms, int64_t deadline_ms);
 
+/* Gives an entry that has none a diagnosis, from its last checkpoint up to a time. Returns that
+ * checkpoint's time, or 0. It writes nothing. */
+int64_t tracker_resume(struct hub *hub, struct entry *entry, int64_t until_ms);
+
 /* Whether any run waits for its diagnosis to start, or to start again. */
 bool tracker_is_behind(const struct hub *hub);
 

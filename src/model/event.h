@@ -19,6 +19,9 @@ enum event_kind {
 #define EVENT_FEW_PROCESSES 4
 #define EVENT_PID_MANY (-1)
 
+/* This Xid follows any kill, and so says nothing by itself. */
+#define XID_TORN_DOWN 45
+
 struct event {
     int64_t kind;
     int64_t first_ms, last_ms;

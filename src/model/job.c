@@ -25,7 +25,7 @@ static const struct field job_fields[] = {
     JOB(cpu_count),      JOB(gpu_count), JOB(gpu_type),   JOB(time_limit_s),  JOB(exit_code),
     JOB(restarts),       JOB(array_id),  JOB(array_task), JOB(array_waiting), JOB(het_id),
     JOB(het_offset),     JOB(sluid),     JOB(switched_s), JOB(suspended_s),   JOB(memory_bytes),
-    JOB(is_interactive), JOB(output),    JOB(errors),     FIELDS_END,
+    JOB(is_interactive), JOB(output),    JOB(errors),     JOB(mail_user),     FIELDS_END,
 };
 
 static const struct field holding_fields[] = {

@@ -57,6 +57,7 @@ struct job {
     int64_t memory_bytes;   /* of the hosts, over all of its nodes; 0 if unknown */
     int64_t is_interactive; /* a shell, or a notebook's server */
     char *output, *errors;  /* the paths of its stdout and stderr; empty if unknown */
+    char *mail_user;        /* --mail-user; empty if there is none */
     struct holdings holdings;
 };
 

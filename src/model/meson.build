@@ -1,6 +1,8 @@
 sources = files(
+  'alert_rule.c',
   'bid.c',
   'briefing.c',
+  'channel.c',
   'clue.c',
   'codec.c',
   'completion.c',
@@ -12,6 +14,7 @@ sources = files(
   'hostlist.c',
   'interval.c',
   'job.c',
+  'letter.c',
   'meaning.c',
   'metric.c',
   'names.c',

@@ -86,6 +86,9 @@ static const struct setting {
     { "diagnosis.light_util", KIND_NUMBER, AT(rules.light_util), "50", "0", "100" },
     { "diagnosis.light_power", KIND_NUMBER, AT(rules.light_power), "35", "0", "100" },
     { "diagnosis.light_sm_active", KIND_NUMBER, AT(rules.light_sm_active), "25", "0", "100" },
+    { "alerts.notify", KIND_LIST, AT(alerts.notify), "", NULL, NULL },
+    { "alerts.url", KIND_TEXT, AT(alerts.url), "", NULL, NULL },
+    { "alerts.group_wait", KIND_DURATION, AT(alerts.group_wait_ms), "15s", "0s", "1h" },
 };
 
 static void *slot(struct settings *settings, const struct setting *setting)

@@ -81,6 +81,11 @@ struct settings {
         int64_t interval_ms;
         int64_t timeout_ms;
     } slurm;
+    struct alert_settings {
+        char *notify;
+        char *url;
+        int64_t group_wait_ms;
+    } alerts;
     struct retention retention;
     struct prices prices;
     struct rules rules;

@@ -205,6 +205,7 @@ static int finish_job(const json_t *item, struct job *job, struct error *err)
     job->memory_bytes = traits_memory_bytes(item, job);
     job->is_interactive = traits_is_interactive(item, job);
     traits_read_paths(item, job);
+    job->mail_user = xstrdup(json_text_at(item, "mail_user"));
     job_fill(job);
     return job_validate(job, err);
 }

@@ -35,12 +35,14 @@ enum spell_kind {
     SPELL_WAITING = 2, /* GPU jobs waited for their turn in a partition */
     SPELL_UNCLEAR = 3, /* it cannot be told which of a node's GPUs could be had */
     SPELL_LOST = 4,    /* a node's driver had lost one of Slurm's GPUs */
+    SPELL_FINDING =
+        5, /* one of the cluster's was open; the name is its kind, a space and its node */
 };
 
 /* What a spell is about. */
 struct topic {
     enum spell_kind kind;
-    const char *name;    /* the partition's or the node's, or "" */
+    const char *name;    /* such as the partition's or the node's, or "" */
     int64_t slurm_index; /* with SPELL_LOST, else 0 */
 };
 

@@ -128,6 +128,7 @@ void runs_make_final(struct store *store, int64_t id);
 void history_forget(struct store *store, int64_t before_ms);
 
 /* These do a bounded piece of work, and tell whether there was any. */
+bool alerts_expire(struct store *store, int64_t before_ms);
 bool chunks_expire(struct store *store, enum period period, int64_t before_ms);
 bool events_expire(struct store *store, int64_t before_ms);
 bool history_expire(struct store *store, int64_t before_ms);

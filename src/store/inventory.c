@@ -100,6 +100,23 @@ void inventory_copy_placements(struct store *to, const struct store *from)
     }
 }
 
+void store_lend_readings(struct store *reader, const struct store *store)
+{
+    for (size_t i = 0; i < store->nodes.count; i++) {
+        const struct store_node *node = store->nodes.items[i];
+        struct store_node *copy = reader->nodes.items[i];
+
+        copy->newest_ms = node->newest_ms;
+        copy->compacted_ms = node->compacted_ms;
+        vec_each (waiting, &node->waiting)
+            *vec_push(&copy->waiting) = *waiting;
+        vec_each (placement, &node->placements) {
+            if (!inventory_gpu_id(reader, placement->gpu.uuid))
+                add_gpu(reader, placement->gpu_id, placement->gpu.uuid);
+        }
+    }
+}
+
 void inventory_free(struct store *store)
 {
     vec_each (node, &store->nodes) {

@@ -1,7 +1,9 @@
 sources = files(
+  'alerts.c',
   'chunks.c',
   'column.c',
   'compact.c',
+  'deliveries.c',
   'edges.c',
   'events.c',
   'frames.c',

@@ -182,8 +182,10 @@ void store_save_checkpoint(struct store *store, int64_t id, int64_t time_ms, con
             SQL_ARGS(SQL_INT(id), SQL_INT(time_ms), SQL_BLOB(body->data, body->length)));
 }
 
-void store_load_checkpoint(struct store *store, int64_t id, struct buf *body)
+void store_load_checkpoint(struct store *store, int64_t id, int64_t until_ms, struct buf *body)
 {
-    sql_bytes(store, "SELECT body FROM checkpoints WHERE run = ? ORDER BY time_ms DESC LIMIT 1",
-              SQL_ARGS(SQL_INT(id)), body);
+    sql_bytes(
+        store,
+        "SELECT body FROM checkpoints WHERE run = ? AND time_ms <= ? ORDER BY time_ms DESC LIMIT 1",
+        SQL_ARGS(SQL_INT(id), SQL_INT(until_ms)), body);
 }

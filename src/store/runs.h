@@ -57,8 +57,8 @@ void store_reopen_run(struct store *store, int64_t id, int64_t from_ms);
 void store_save_checkpoint(struct store *store, int64_t id, int64_t time_ms,
                            const struct buf *body);
 
-/* The latest, or nothing. */
-void store_load_checkpoint(struct store *store, int64_t id, struct buf *body);
+/* The latest up to a time, or nothing. */
+void store_load_checkpoint(struct store *store, int64_t id, int64_t until_ms, struct buf *body);
 
 /* Like store_read for one subject, but only of the time that a run held it. Every window of the
  * subject's series then has the run's own readings, and none of the jobs before and after. */

@@ -70,6 +70,18 @@ static const char *const steps[STORE_VERSION] = {
     "  slurm_index INTEGER NOT NULL, from_ms INTEGER NOT NULL, to_ms INTEGER NOT NULL);"
     "CREATE INDEX spells_by_topic ON spells (kind, name, slurm_index, to_ms);"
     "CREATE INDEX spells_by_end ON spells (to_ms);",
+
+    "CREATE TABLE alert_rules (id INTEGER PRIMARY KEY AUTOINCREMENT, name TEXT NOT NULL UNIQUE,"
+    "  body BLOB NOT NULL);"
+    "CREATE TABLE sentries (rule INTEGER PRIMARY KEY, body BLOB NOT NULL);"
+    "CREATE TABLE alerts (id INTEGER PRIMARY KEY, rule TEXT NOT NULL, user TEXT NOT NULL,"
+    "  account TEXT NOT NULL, fired_s INTEGER NOT NULL, resolved_s INTEGER NOT NULL,"
+    "  body TEXT NOT NULL);"
+    "CREATE INDEX alerts_by_end ON alerts (resolved_s);"
+
+    "CREATE TABLE deliveries (id INTEGER PRIMARY KEY AUTOINCREMENT, channel TEXT NOT NULL,"
+    "  user TEXT NOT NULL, mail_user TEXT NOT NULL, created_ms INTEGER NOT NULL,"
+    "  message TEXT NOT NULL);",
 };
 /* clang-format on */
 

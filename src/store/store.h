@@ -10,7 +10,7 @@
 
 #include "base/buf.h"
 
-#define STORE_VERSION 3
+#define STORE_VERSION 4
 
 struct store;
 
@@ -21,6 +21,9 @@ struct store *store_open(const char *dir, struct error *err);
  * Call it between units of work. The reader's one unit has begun. It has the nodes' placements, but
  * not their readings. */
 struct store *store_open_reader(struct store *store, struct error *err);
+
+/* Lets a reader that was opened just now read the readings too. */
+void store_lend_readings(struct store *reader, const struct store *store);
 
 /* Makes a reader's unit fail soon. Any thread may call it. */
 void store_interrupt(struct store *reader);

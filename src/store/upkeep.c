@@ -59,6 +59,7 @@ bool store_upkeep(struct store *store, const struct retention *retention, int64_
     }
     return tenants_expire(store, oldest_ms) ||
            events_expire(store, now_ms - retention->events_ms) ||
+           alerts_expire(store, now_ms - retention->events_ms) ||
            expire_one_run(store, now_ms - retention->jobs_ms) ||
            history_expire(store, now_ms - retention->jobs_ms);
 }

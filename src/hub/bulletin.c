@@ -1,0 +1,128 @@
+#include "hub/bulletin.h"
+
+#include "base/text.h"
+#include "client/http.h"
+#include "hub/tracker.h"
+#include "report/report.h"
+
+/* Nobody reads further, and a report takes time. */
+#define MOST_DIAGNOSED 20
+
+static const json_t *first_subject(const json_t *message, const json_t *alert, size_t *at)
+{
+    const json_t *subjects = json_at(message, "subjects");
+
+    while (*at < json_array_size(subjects) &&
+           json_int_at(json_array_get(subjects, *at), "alert") != json_int_at(alert, "id"))
+        ++*at;
+    return json_array_get(subjects, *at);
+}
+
+static void put_links(const struct hub *hub, json_t *alert, const char *rule, const json_t *subject)
+{
+    const char *job = json_text_at(subject, "job");
+    const char *node = json_text_at(subject, "node");
+    struct buf url = { 0 };
+
+    buf_printf(&url, "%s/api/v1/%s/", hub->url, *job ? "jobs" : *node ? "nodes" : "alerts/rules");
+    http_escape(&url, *job ? json_text_at(subject, "run") : *node ? node : rule);
+    json_put_text(alert, "url", url.data);
+    json_object_set_new(alert, "command",
+                        json_sprintf("sweat %s %s",
+                                     *job    ? "job"
+                                     : *node ? "node"
+                                             : "alert show",
+                                     *job    ? job
+                                     : *node ? node
+                                             : rule));
+    buf_free(&url);
+}
+
+static void add_clauses(json_t *alert, const char *key, const char *more)
+{
+    const char *so_far = json_text_at(alert, key);
+
+    if (*more && !strstr(so_far, more))
+        json_object_set_new(alert, key, json_sprintf("%s%s%s", so_far, *so_far ? "; " : "", more));
+}
+
+static void explain(json_t *alert, const json_t *report, const char *state)
+{
+    const json_t *explanations = json_at(report, "explanations");
+
+    for (size_t i = 0; i < json_array_size(explanations); i++) {
+        const json_t *explanation = json_array_get(explanations, i);
+
+        if (!text_equal(json_text_at(explanation, "state"), state))
+            continue;
+        add_clauses(alert, "evidence", json_text_at(explanation, "evidence"));
+        add_clauses(alert, "advice", json_text_at(explanation, "advice"));
+    }
+}
+
+static void diagnose(const struct hub *hub, json_t *alert, const json_t *subject, bool is_firing,
+                     int64_t now_ms)
+{
+    const struct entry *entry = map_get(&hub->roster.by_run, json_text_at(subject, "run"));
+    struct buf text = { 0 };
+    struct standing standing;
+    const char *state;
+    json_t *report;
+
+    if (!entry || !entry->stored.run.allocations.count)
+        return;
+    tracker_standing(hub, &entry->stored, now_ms, &standing);
+    report = report_json(&standing.view, 1, false, &hub->settings->rules);
+    state = json_text_at(report, "state_now");
+    buf_printf(&text, "Job %s ", json_text_at(report, "id"));
+    if (*state)
+        buf_printf(&text, "is %s now, and its verdict so far is %s. ", state,
+                   json_text_at(report, "verdict"));
+    else
+        buf_printf(&text, "has ended, with the verdict %s. ", json_text_at(report, "verdict"));
+    buf_puts(&text, json_text_at(report, "headline"));
+    json_put_text(alert, "diagnosis", text.data);
+    /* One GPU's state may not be the job's. */
+    if (is_firing)
+        explain(alert, report,
+                *json_text_at(subject, "value") ? json_text_at(subject, "value") : state);
+    buf_free(&text);
+    json_decref(report);
+    summary_free(&standing.summary);
+}
+
+void bulletin_complete(const struct hub *hub, json_t *message, int64_t now_ms)
+{
+    static const char *const repeated[] = { "diagnosis", "evidence", "advice", "url", "command" };
+    const bool is_firing = text_equal(json_text_at(message, "status"), "firing");
+    const json_t *alerts = json_at(message, "alerts");
+    size_t at = 0;
+
+    for (size_t i = 0; i < json_array_size(alerts); i++) {
+        json_t *alert = json_array_get(alerts, i);
+        const json_t *subject = first_subject(message, alert, &at);
+
+        put_links(hub, alert, json_text_at(message, "rule"), subject);
+        json_object_set_new(alert, "diagnosis",
+                            json_sprintf("%s %s on %s.", json_text_at(message, "when"),
+                                         is_firing ? "holds" : "held",
+                                         json_text_at(alert, "place")));
+        if (i < MOST_DIAGNOSED)
+            diagnose(hub, alert, subject, is_firing, now_ms);
+    }
+    for (size_t i = 0; i < COUNT_OF(repeated); i++)
+        json_object_set(message, repeated[i],
+                        json_object_get(json_array_get(alerts, 0), repeated[i]));
+}
+
+char *bulletin_default_channels(const struct settings *settings)
+{
+    struct strings channels = { 0 };
+    struct buf joined = { 0 };
+
+    strings_split(&channels, settings->alerts.notify, ", ");
+    vec_each (channel, &channels)
+        buf_join(&joined, "\n", *channel);
+    strings_free(&channels);
+    return buf_take(&joined);
+}

@@ -1,0 +1,12 @@
+/* What the hub adds to a message before it is posted: the diagnosis, and where to look. */
+#pragma once
+
+#include "base/json.h"
+#include "hub/hub.h"
+
+/* Gives each of the message's "alerts" a "diagnosis", a "url" and a "command", adds what its job's
+ * report says to its "evidence" and "advice", and repeats the first one's at the top. */
+void bulletin_complete(const struct hub *hub, json_t *message, int64_t now_ms);
+
+/* Those of the settings, joined by newlines. The caller frees it. */
+char *bulletin_default_channels(const struct settings *settings);
