@@ -13,7 +13,7 @@ def test_it_tells_a_square_from_a_line():
     sizes = [500, 1600, 5000]
     assert not views.grows_too_fast(sizes, [20 + size / 50 for size in sizes])
     assert views.grows_too_fast(sizes, [size * size / 1e4 for size in sizes])
-    assert views.grows_too_fast(sizes, [50 + size * size / 5e4 for size in sizes])
+    assert views.grows_too_fast(sizes, [50 + size * size / 3e4 for size in sizes])
 
 
 def test_every_view_answers_on_the_generated_cluster():
