@@ -320,7 +320,7 @@ components:
         name: {description: "Such as h100:4, cpu=32, Mem=256000"}
         node_count: {}
         cpu_count: {description: "Of one node, as are memory and gpu_count"}
-        memory: {}
+        memory: {description: "The least; the others have up to 2% more"}
         gpu_count: {}
         gpu_type: {}
         gpu_memory: {description: "Bytes of the smallest GPU that an agent reports, or null"}

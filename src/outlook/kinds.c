@@ -2,7 +2,11 @@
 
 #include <inttypes.h>
 
+#include "base/number.h"
 #include "base/text.h"
+
+/* Nodes that were built alike report a little more or less memory, by firmware and kernel. */
+#define MEMORY_SPREAD_PERCENT 2
 
 void kinds_of_gpus(const struct node *node, struct strings *types)
 {
@@ -16,7 +20,8 @@ void kinds_of_gpus(const struct node *node, struct strings *types)
     strings_free(&listed);
 }
 
-static char *name_of_kind(const struct node *node)
+/* All of a type's name but its memory. */
+static char *name_of_build(const struct node *node)
 {
     struct strings types = { 0 };
     struct buf name = { 0 };
@@ -30,25 +35,53 @@ static char *name_of_kind(const struct node *node)
         buf_printf(&name, "%s:%zu%s", types.items[first], i - first, i < types.count ? "+" : ", ");
         first = i;
     }
-    buf_printf(&name, "cpu=%" PRId64 ", Mem=%" PRId64, node->cpu_count, node->memory_bytes >> 20);
+    buf_printf(&name, "cpu=%" PRId64, node->cpu_count);
     strings_free(&types);
     return buf_take(&name);
 }
 
-struct kind *kinds_add(struct kinds *kinds, const struct node *node)
+static struct kind *add_kind(struct kinds *kinds, char *name)
 {
-    char *name = name_of_kind(node);
-    struct kind *kind = map_get(&kinds->by_name, name);
+    struct kind *kind = *vec_push(kinds) = xcalloc(1, sizeof(*kind));
+
+    kind->name = name;
+    return kind;
+}
+
+void kinds_add(struct kinds *kinds, const struct node *node)
+{
+    char *name = name_of_build(node);
+    struct kind *kind = map_get(&kinds->by_build, name);
 
     if (!kind) {
-        kind = xcalloc(1, sizeof(*kind));
-        kind->name = xstrdup(name);
-        *vec_push(kinds) = kind;
-        map_put(&kinds->by_name, name, kind);
+        kind = add_kind(kinds, xstrdup(name));
+        map_put(&kinds->by_build, name, kind);
     }
     *vec_push(&kind->nodes) = node;
     free(name);
-    return kind;
+}
+
+static int compare_memory(const void *left, const void *right)
+{
+    return compare64((*(const struct node *const *)left)->memory_bytes,
+                     (*(const struct node *const *)right)->memory_bytes);
+}
+
+static void split_by_memory(struct kind *build, struct kinds *kinds)
+{
+    struct kind *kind = NULL;
+    int64_t least_mib = 0;
+
+    vec_sort(&build->nodes, compare_memory);
+    vec_each (node, &build->nodes) {
+        const int64_t mib = (*node)->memory_bytes >> 20;
+
+        if (!kind || mib - least_mib > least_mib * MEMORY_SPREAD_PERCENT / 100) {
+            kind = add_kind(kinds, xasprintf("%s, Mem=%" PRId64, build->name, mib));
+            least_mib = mib;
+        }
+        *vec_push(&kind->nodes) = *node;
+    }
 }
 
 static int compare_kinds(const void *left, const void *right)
@@ -62,6 +95,12 @@ static int compare_kinds(const void *left, const void *right)
 
 void kinds_sort(struct kinds *kinds)
 {
+    struct kinds builds = *kinds;
+
+    *kinds = (struct kinds){ 0 };
+    vec_each (build, &builds)
+        split_by_memory(*build, kinds);
+    kinds_free(&builds);
     vec_sort(kinds, compare_kinds);
 }
 
@@ -73,7 +112,7 @@ void kinds_free(struct kinds *kinds)
         free(*kind);
     }
     vec_free(kinds);
-    map_free(&kinds->by_name, NULL);
+    map_free(&kinds->by_build, NULL);
 }
 
 bool kinds_node_has_jobs(const struct node *node)

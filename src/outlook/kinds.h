@@ -5,22 +5,21 @@
 #include "model/snapshot.h"
 
 struct kind {
-    char *name; /* "h100:4, cpu=32, Mem=256000"; the memory is in MiB */
+    char *name; /* "h100:4, cpu=32, Mem=256000"; the memory is the least, in MiB */
     struct {
         VEC_MEMBERS(const struct node *);
-    } nodes; /* never empty */
+    } nodes; /* never empty; the one with the least memory comes first */
 };
 
 /* A zeroed one is empty. It borrows its nodes. */
 struct kinds {
     VEC_MEMBERS(struct kind *);
-    struct map by_name;
+    struct map by_build;
 };
 
-/* Returns the node's type, which stays in place. */
-struct kind *kinds_add(struct kinds *kinds, const struct node *node);
+void kinds_add(struct kinds *kinds, const struct node *node);
 
-/* Those with GPUs first, and then by name. */
+/* Makes the types, once all nodes are added: those with GPUs first, and then by name. */
 void kinds_sort(struct kinds *kinds);
 void kinds_free(struct kinds *kinds);
 

@@ -147,6 +147,13 @@ def test_the_nodes_that_could_run_it(slurm, request_, total):
     assert slurm.why(1, pending(1, **request_))["nodes"]["total"] == total
 
 
+def test_nodes_with_nearly_the_same_memory_are_one_type(slurm):
+    sizes = (257003, 512000, 256010, 255990, 261200, 256000)
+    slurm.set(nodes=[node(f"h{size}", "gpu", memory=size) for size in sizes])
+    assert [(item["type"].split("=")[-1], item["total"]) for item in slurm.why(1, pending(1))[
+        "nodes"]["types"]] == [("255990", 4), ("261200", 1), ("512000", 1)]
+
+
 def test_only_jobs_that_could_take_its_nodes_compete(slurm):
     def ahead(job_id, reason="Priority", **more):
         return pending(job_id, reason, 500, **more)
