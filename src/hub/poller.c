@@ -4,6 +4,7 @@
 #include <unistd.h>
 
 #include "base/number.h"
+#include "base/text.h"
 #include "base/thread.h"
 #include "slurm/brief.h"
 
@@ -177,11 +178,30 @@ int poller_flag(const struct poller *poller)
     return poller ? poller->ready_flag : -1;
 }
 
+/* They seldom change, so the last that were heard are nearer the truth than none. */
+static void recall_flags(struct partition *partition, const struct partitions *earlier)
+{
+    vec_each (known, earlier) {
+        if (!text_equal(known->name, partition->name))
+            continue;
+        partition->is_default = known->is_default;
+        partition->is_hidden = known->is_hidden;
+        partition->is_root_only = known->is_root_only;
+        partition->needs_reservation = known->needs_reservation;
+        partition->is_exclusive = known->is_exclusive;
+        partition->is_exclusive_user = known->is_exclusive_user;
+    }
+}
+
 static void commit(struct hub *hub, struct lane *lane)
 {
     struct poller *poller = hub->poller;
 
     hub_begin(hub);
+    vec_each (partition, &lane->snapshot.partitions) {
+        if (partition->lacks_flags)
+            recall_flags(partition, &hub->schedule.layout.partitions);
+    }
     schedule_apply(hub, &lane->snapshot);
     if (hub_end(hub, &lane->problem) < 0)
         return;

@@ -54,6 +54,7 @@ static const struct field node_fields[] = {
     NODE(gpus_used),
     NODE(cpus_specialized),
     NODE(memory_specialized_bytes),
+    NODE(owner),
     FIELDS_END,
 };
 
@@ -77,6 +78,8 @@ static const struct field partition_fields[] = {
     PARTITION(is_root_only),
     PARTITION(needs_reservation),
     PARTITION(is_exclusive),
+    PARTITION(is_exclusive_user),
+    PARTITION(lacks_flags),
     FIELDS_END,
 };
 

@@ -32,6 +32,7 @@ struct node {
     char *gpu_types;   /* where they differ: one for each of Slurm's indices, joined by commas */
     int64_t gpus_used; /* at least this many are allocated, also where Slurm gives no indices */
     int64_t cpus_specialized, memory_specialized_bytes; /* kept for the system */
+    char *owner; /* the only user whose jobs it takes for now, or empty */
 };
 
 struct partition {
@@ -46,7 +47,9 @@ struct partition {
     char *allow_groups, *allow_accounts, *deny_accounts, *allow_qos, *deny_qos;
     char *qos; /* whose limits hold for its jobs, or empty */
     int64_t is_default, is_hidden, is_root_only, needs_reservation;
-    int64_t is_exclusive; /* each job gets whole nodes */
+    int64_t is_exclusive;      /* each job gets whole nodes */
+    int64_t is_exclusive_user; /* its jobs share no node with another user's */
+    int64_t lacks_flags;       /* Slurm did not give those from is_default on at this poll */
 };
 
 /* The accounts whose jobs a user may see besides their own. */

@@ -96,10 +96,12 @@ static void note_partitions(const struct scene *scene, const struct shown *shown
 {
     struct buf closed = { 0 };
     struct buf restricted = { 0 };
+    bool lacks_flags = false;
 
     vec_each (partition, scene->partitions) {
         if (!map_get(&shown->partitions, partition->name))
             continue;
+        lacks_flags = lacks_flags || partition->lacks_flags;
         if (!text_list_has(partition->state, "UP"))
             buf_printf(&closed, "%s%s (%s)", closed.length ? ", " : "", partition->name,
                        partition->state);
@@ -110,6 +112,9 @@ static void note_partitions(const struct scene *scene, const struct shown *shown
         add_note(notes, xasprintf("No new job can start in: %s.", closed.data));
     if (restricted.length)
         add_note(notes, xasprintf("Counted, but not open to everybody: %s.", restricted.data));
+    if (lacks_flags)
+        add_note(notes, xstrdup("Slurm did not say this time which partitions are hidden, closed "
+                                "to users or exclusive, so less may be available than is shown."));
     buf_free(&closed);
     buf_free(&restricted);
 }
@@ -117,6 +122,8 @@ static void note_partitions(const struct scene *scene, const struct shown *shown
 static void note_nodes(const struct offer *offer, const struct shown *shown, json_t *notes)
 {
     int64_t asleep = 0;
+    int64_t completing = 0;
+    int64_t owned = 0;
     bool has_shards = false;
 
     vec_each (lot, &offer->lots) {
@@ -125,11 +132,20 @@ static void note_nodes(const struct offer *offer, const struct shown *shown, jso
         if (!map_get(&shown->nodes, node->name))
             continue;
         asleep += kinds_class_of(node) == NODE_IDLE && text_list_has(node->state, "POWERED_DOWN");
+        completing += kinds_class_of(node) != NODE_DOWN && text_list_has(node->state, "COMPLETING");
+        owned += offer_is_anothers(offer, node);
         has_shards = has_shards || node->shard_count || node->mps_count;
     }
     if (asleep)
         add_note(notes, xasprintf("%" PRId64 " idle node%s powered down, and must boot for a job.",
                                   asleep, asleep == 1 ? " is" : "s are"));
+    if (completing)
+        add_note(notes, xasprintf("%" PRId64 " node%s still clearing up after a job (COMPLETING), "
+                                  "and can start no other yet.",
+                                  completing, completing == 1 ? " is" : "s are"));
+    if (owned)
+        add_note(notes, xasprintf("%" PRId64 " node%s kept for another user's jobs alone.", owned,
+                                  owned == 1 ? " is" : "s are"));
     if (has_shards)
         add_note(notes,
                  xstrdup("A GPU counts as running while any shard or MPS share of it is held."));

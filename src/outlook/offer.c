@@ -25,6 +25,11 @@ static bool hands_out_whole_nodes(const struct scene *scene, const struct partit
     return partition->is_exclusive || (selector && text_equal(selector, "select/linear"));
 }
 
+bool offer_is_anothers(const struct offer *offer, const struct node *node)
+{
+    return *node->owner && !text_equal(node->owner, offer->scene->viewer.user);
+}
+
 static bool is_in_account(const struct scene *scene, const char *accounts)
 {
     vec_each (share, &scene->briefing->lists.shares) {
@@ -91,7 +96,8 @@ static void add_lot(struct offer *offer, const struct node *node)
         if (!partition || !text_list_has(partition->state, "UP"))
             continue;
         lot.open_limit_s = max64(lot.open_limit_s, limit_s);
-        if (!hands_out_whole_nodes(offer->scene, partition))
+        if (!hands_out_whole_nodes(offer->scene, partition) &&
+            (!partition->is_exclusive_user || *node->owner))
             lot.shared_limit_s = max64(lot.shared_limit_s, limit_s);
     }
     strings_free(&names);
@@ -133,7 +139,8 @@ struct terms offer_terms(const struct offer *offer, const struct lot *lot, int64
     /* No job's limit is under a minute. */
     return (struct terms){
         .is_closed = is_closed,
-        .is_reserved = lot->reserved_s && until_reserved_s < max64(limit_s, 60),
+        .is_reserved = (lot->reserved_s && until_reserved_s < max64(limit_s, 60)) ||
+                       offer_is_anothers(offer, lot->vacancy.node),
         .is_whole = offer->jobs == JOBS_WHOLE || (!is_closed && lot->shared_limit_s < limit_s),
     };
 }

@@ -46,6 +46,9 @@ void offer_free(struct offer *offer);
 
 int64_t offer_limit_of(const struct partition *partition);
 
+/* Whether the node takes only some other user's jobs for now, as after --exclusive=user. */
+bool offer_is_anothers(const struct offer *offer, const struct node *node);
+
 /* For a job with this time limit, or with 0 for the shortest. */
 struct terms offer_terms(const struct offer *offer, const struct lot *lot, int64_t limit_s);
 

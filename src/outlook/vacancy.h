@@ -32,7 +32,7 @@ struct vacancy {
 /* What a job would meet on the node, beyond its state. */
 struct terms {
     bool is_closed;   /* none of the partitions that would take the job starts any */
-    bool is_reserved; /* at some time before the job's limit */
+    bool is_reserved; /* for others, at some time before the job's limit */
     bool is_whole;    /* the job takes whole nodes */
 };
 

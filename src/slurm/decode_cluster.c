@@ -108,6 +108,7 @@ void decode_node(const json_t *item, struct nodes *nodes)
     node->gpus_used = count_used_gpus(node, &used);
     node->cpus_specialized = specialized_cpus(item);
     node->memory_specialized_bytes = reply_count(item, "specialized_memory") * MIB;
+    node->owner = xstrdup(json_text_at(item, "owner"));
     gres_free(&used);
     gres_free(&gres);
 }

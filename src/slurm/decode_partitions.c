@@ -32,6 +32,7 @@ void decode_partition(const json_t *item, struct partitions *partitions)
         .allow_qos = names_from(json_text_at(item, "qos.allowed")),
         .deny_qos = names_from(json_text_at(item, "qos.deny")),
         .qos = names_from(json_text_at(item, "qos.assigned")),
+        .lacks_flags = true,
     };
 }
 
@@ -115,6 +116,9 @@ static void set_flags(struct partition *partition, const struct strings *words)
     partition->is_exclusive = text_equal(value_of(words, "OverSubscribe="), "EXCLUSIVE") ||
                               text_equal(value_of(words, "ExclusiveTopo="), "YES") ||
                               text_list_has("NODE,TOPO", value_of(words, "Exclusive="));
+    partition->is_exclusive_user = text_equal(value_of(words, "ExclusiveUser="), "YES") ||
+                                   text_equal(value_of(words, "Exclusive="), "USER");
+    partition->lacks_flags = false;
     partition->is_root_only = text_equal(value_of(words, "RootOnly="), "YES");
     partition->needs_reservation = text_equal(value_of(words, "ReqResv="), "YES");
 }

@@ -6,12 +6,13 @@ HOUR, DAY = 3600, 86400
 
 NODE_FIELDS = dict(frames.NODE_FIELDS, memory=256000 << 20, gpu_count=4) | dict(
     shard_count=0, mps_count=0, features="", gpu_types="", gpus_used=0, cpus_specialized=0,
-    memory_specialized=0)
+    memory_specialized=0, owner="")
 
 PARTITION_FIELDS = dict(
     name="gpu", state="UP", nodes="", time_limit=DAY, priority_tier=1, min_nodes=0, max_nodes=0,
     allow_groups="", allow_accounts="", deny_accounts="", allow_qos="", deny_qos="", qos="",
-    is_default=0, is_hidden=0, is_root_only=0, needs_reservation=0, is_exclusive=0)
+    is_default=0, is_hidden=0, is_root_only=0, needs_reservation=0, is_exclusive=0,
+    is_exclusive_user=0)
 
 RESERVATION_FIELDS = dict(name="r", nodes="", start=0, end=0, users="", groups="", accounts="",
                           flags="")

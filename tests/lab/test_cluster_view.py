@@ -55,6 +55,28 @@ def test_with_no_hub(lab):
     assert list(bands(lab.json("cluster", "-p", "secret", user="alice"))) == [14 * DAY]
 
 
+def test_a_node_that_one_user_has_to_themselves(lab):
+    def gpus(user):
+        return bands(lab.json("cluster", user=user))[DAY]
+
+    def submit(user, *flags):
+        return lab.sbatch("-w", lab.nodes[2], "-t5", *flags, user=user, script="sleep 900")
+
+    def state(job):
+        return lab.run("squeue", "-hj", job, "-o", "%T %r").stdout.split()
+    first = submit("alice", "--gres=gpu:1", "--exclusive=user")
+    wait_for(lambda: state(first)[0] == "RUNNING", what="the job to start")
+    assert gpus("alice") == dict(available=3, running=2, stranded=3, down=4)
+    assert gpus("carol") == dict(reserved=3, running=2, stranded=3, down=4)
+    other = submit("carol", "--gres=gpu:1")
+    wait_for(lambda: state(other) == ["PENDING", "Resources"], what="Slurm to agree")
+    lab.run("scancel", other)
+    second = submit("alice", "--gres=gpu:3")
+    wait_for(lambda: state(second)[0] == "RUNNING", what="the owner's next job")
+    lab.run("scancel", first, second)
+    wait_for(lambda: gpus("carol") == EXPECTED[DAY], what="the node to be free")
+
+
 def test_the_hub_gives_the_same_tables(lab):
     lab.start_hub()
     wait_for(lambda: table(lab) == ("hub", table(lab, "--direct")[1]), what="the hub")

@@ -65,6 +65,10 @@ ONE_JOB = dict(state="MIXED", cpus_allocated=8, gpus_allocated="2")
     (dict(ONE_JOB, memory_allocated=255500 << 20), dict(stranded=3, running=1), "running"),
     (dict(ONE_JOB, state="MIXED,DRAIN"), dict(down=3, running=1), "running"),
     (dict(ONE_JOB, state="MIXED,PLANNED"), dict(reserved=3, running=1), "running"),
+    (dict(ONE_JOB, state="MIXED,COMPLETING"), dict(reserved=3, running=1), "running"),
+    (dict(state="IDLE,COMPLETING"), dict(reserved=4), "running"),
+    (dict(ONE_JOB, owner="bob"), dict(reserved=3, running=1), "running"),
+    (dict(ONE_JOB, owner="alice"), dict(available=3, running=1), "running"),
     (dict(state="IDLE,DRAIN,RESERVED"), dict(down=4), "down"),
     (dict(state="IDLE,NOT_RESPONDING"), dict(down=4), "down"),
     (dict(state="IDLE,POWERING_DOWN"), dict(down=4), "down"),
@@ -115,6 +119,14 @@ def test_partitions_that_are_closed_hidden_or_exclusive(shared):
     assert bands(shared.get("cluster", jobs="shared")) == {
         DAY: dict(available=3, running=1), 7 * DAY: dict(down=3, running=1)}
     assert bands(shared.get("cluster", partition="secret")) == {9 * DAY: dict(available=4)}
+
+
+def test_a_partition_whose_jobs_share_no_node_with_other_users(shared):
+    nodes = [dict(ONE_JOB, partitions="gpu,own", owner=owner) for owner in ("", "alice", "bob")]
+    answer = show(shared, nodes, [{}, dict(name="own", time_limit=2 * DAY, is_exclusive_user=1)])
+    assert bands(answer) == {DAY: dict(available=6, running=3, reserved=3),
+                             2 * DAY: dict(available=3, running=6, reserved=3)}
+    assert answer["notes"] == ["1 node is kept for another user's jobs alone."]
 
 
 def test_reservations_hold_for_the_bands_that_would_meet_them(shared):
@@ -223,13 +235,15 @@ def test_mixed_types_slices_and_shards_straight_from_slurm(tmp_path):
         "1g.5gb": (5, 7), "a100": (1, 1), "t4": (0, 2), "l4": (1, 2), "gpu": (1, 4)}
     assert answer["types"][0]["name"] == "1g.5gb:7+a100:1, cpu=8, Mem=1000"
     assert (answer["source"], answer["in_use"]) == ("slurm", None)
-    assert "could not be read" in answer["notes"][0] and "any shard" in answer["notes"][1]
+    assert "could not be read" in answer["notes"][0] and "any shard" in answer["notes"][2]
+    assert "which partitions are hidden" in answer["notes"][1]
 
     for text, is_read in (("ReservationName=r StartTime=Tomorr EndTime=9 Nodes=a", False),
                           ("", False), ("No reservations in the system\n", True)):
         answer = without_hub(tmp_path, reservations=text)
         assert bool(answer["reservations_read"]["time"]) == is_read
     assert without_hub(tmp_path, lines="PartitionName=p Hidden=YES\n")["bands"] == []
+    assert "hidden" not in str(without_hub(tmp_path, lines="PartitionName=p Hidden=NO\n")["notes"])
 
 
 @pytest.mark.parametrize("release", ["24.05_v0.0.41", "24.11_v0.0.42", "25.11_v0.0.44"])

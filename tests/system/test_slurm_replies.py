@@ -9,7 +9,8 @@ COMMAND = """#!/bin/sh
 case "${0##*/} $*" in
 squeue*) reply=jobs ;;
 sacctmgr*) exit 0 ;;
-sacct*) reply=history ;;
+sacct*) [ -z "$SLURM_TIME_FORMAT" ] || exit 1; reply=history ;; # as 22.05 does with "%s"
+*partition) reply=flags ;;
 *partitions) reply=partitions ;;
 *) reply=nodes ;;
 esac
@@ -99,6 +100,18 @@ def test_accounting_that_finds_nothing_has_not_failed(slurm, new_hub):
     hub = slurm.start(new_hub)
     wait_for(lambda: hub.sql("SELECT count(*) FROM meta WHERE key = 'history_ms'"))
     assert hub.get("status")["scheduler"]["accounting_error"] is None
+
+
+def test_a_hidden_partition_stays_so_while_its_flags_cannot_be_read(slurm, new_hub):
+    slurm.reply("nodes", json.dumps({"nodes": [{"name": "n", "partitions": ["open", "secret"]}]}))
+    slurm.reply("partitions", json.dumps({"partitions": [
+        {"name": name, "maximums": {"time": len(name)}} for name in ("open", "secret")]}))
+    slurm.reply("flags", "PartitionName=open Hidden=NO\nPartitionName=secret Hidden=YES\n")
+    hub = slurm.start(new_hub)
+    assert "which partitions" not in str(hub.get("cluster")["notes"])
+    (slurm.folder / "flags.json").unlink()
+    wait_for(lambda: "which partitions" in str(hub.get("cluster")["notes"]), what="a note")
+    assert [band["partitions"] for band in hub.get("cluster")["bands"]] == [["open"]]
 
 
 def test_a_requeue_is_read_from_newer_accounting_and_a_bad_record_is_skipped(slurm, new_hub):
