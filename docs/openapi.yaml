@@ -531,7 +531,7 @@ components:
         usage: {description: Likewise}
         level_fs: {description: 'A number, or "inf". Null except under Fair Tree.'}
         fair_share: {description: "The factor, from 0 to 1. Under Fair Tree only members have one."}
-        gpu_seconds: {description: "Held by its jobs, without those of sub-accounts. Null unless the caller may see them all."}
+        gpu_seconds: {description: "Held by its jobs and its sub-accounts'. Null unless the caller may see them all."}
         lost_seconds: {}
         unknown_seconds: {description: "Held, but not judged"}
     ShareAccount:

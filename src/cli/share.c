@@ -96,9 +96,6 @@ static void add_line(json_t *lines, const char *name, const json_t *item)
     json_put_text(line, "usage", percent_label(item, "usage").text);
     json_put_text(line, "level_fs", factor_label(item, "level_fs").text);
     json_put_text(line, "fair_share", factor_label(item, "fair_share").text);
-    /* An account that only gathers others would seem to have used nothing. */
-    if (json_array_size(json_at(item, "sub_accounts")) && json_number_at(item, "gpu_seconds") == 0)
-        return;
     json_put_text(line, "held", hours_label(item, "gpu_seconds").text);
     json_put_text(line, "lost", is_unjudged ? "" : hours_label(item, "lost_seconds").text);
     json_put_text(line, "unknown", unknown_s > 0 ? hours_label(item, "unknown_seconds").text : "");
@@ -215,7 +212,6 @@ static void print_shares(const json_t *answer, bool all)
     const int64_t since_s = json_int_at(answer, "ledger.since");
     const int64_t until_s = json_int_at(answer, "ledger.until");
     char span[256] = "";
-    bool is_nested = false;
     const json_t *item;
     size_t i;
 
@@ -231,10 +227,6 @@ static void print_shares(const json_t *answer, bool all)
                  clock_time_label(until_s, "%F %R %Z").text,
                  clock_duration_label(until_s - since_s).text);
     print_detail("Note", span);
-    json_array_foreach (accounts, i, item)
-        is_nested = is_nested || json_array_size(json_at(item, "sub_accounts"));
-    if (*span && is_nested)
-        print_detail("Note", "An account's GPU-hours leave out those of its sub-accounts.");
     json_array_foreach (json_at(answer, "ledger.notes"), i, item)
         print_detail("Note", json_string_value(item));
     consult_print_age(answer, "shares");

@@ -7,6 +7,10 @@
 #include "hub/ledger_queue.h"
 #include "hub/stage.h"
 #include "outlook/share.h"
+#include "outlook/share_tree.h"
+
+/* In the answer only while the ledger is drawn up: each account and its parent, from the bottom. */
+#define LINEAGE "lineage"
 
 static bool may_see_jobs(const struct hub *hub, const struct caller *caller, const char *account,
                          const char *user)
@@ -15,15 +19,44 @@ static bool may_see_jobs(const struct hub *hub, const struct caller *caller, con
         hub, caller, &(struct job){ .account = (char *)account, .user = (char *)user, .uid = -1 });
 }
 
+/* closed gets the accounts that have, or are above, one whose jobs the caller may not see. */
+static void trace_lineage(const struct hub *hub, const struct caller *caller, json_t *lineage,
+                          json_t *closed)
+{
+    const struct scene scene = { .briefing = &hub->briefing,
+                                 .viewer = { "", "", .sees_all = true } };
+    struct share_tree tree;
+
+    share_tree_build(&tree, &scene);
+    for (size_t i = tree.groups.count; i-- > 0;) {
+        const struct share_group *group = tree.groups.items[i];
+        json_t *link;
+
+        if (!may_see_jobs(hub, caller, group->name, ""))
+            json_put_bool(closed, group->name, true);
+        if (!group->parent)
+            continue;
+        if (json_object_get(closed, group->name))
+            json_put_bool(closed, group->parent->name, true);
+        link = json_append_object(lineage);
+        json_put_text(link, "account", group->name);
+        json_put_text(link, "parent", group->parent->name);
+    }
+    share_tree_free(&tree);
+}
+
 /* The ledger's thread cannot ask who may see what, so a zero here tells it where to count. */
-static void open_figures(const struct hub *hub, const struct caller *caller, json_t *account)
+static void open_figures(const struct hub *hub, const struct caller *caller, const json_t *closed,
+                         json_t *account)
 {
     const char *name = json_text_at(account, "account");
     const bool sees_all = may_see_jobs(hub, caller, name, "");
+    const bool is_private = json_is_true(json_at(account, "private"));
     json_t *member;
     size_t i;
 
-    json_put_int_if(account, "lost_seconds", sees_all, 0);
+    json_put_int_if(account, "lost_seconds",
+                    sees_all && !is_private && !json_object_get(closed, name), 0);
     json_array_foreach (json_at(account, "members"), i, member)
         json_put_int_if(member, "lost_seconds",
                         sees_all || text_equal(json_text_at(member, "user"), caller->user), 0);
@@ -34,7 +67,7 @@ static json_t *begin_answer(struct hub *hub, struct ledger_order *order)
     const struct request *request = order->request;
     json_t *answer = json_incref(request->answer);
     json_t *ledger = json_put_object(answer, "ledger");
-    json_t *account, *child;
+    json_t *closed, *account, *child;
     size_t i, j;
 
     order->span =
@@ -43,11 +76,14 @@ static json_t *begin_answer(struct hub *hub, struct ledger_order *order)
     json_put_int(ledger, "until", order->span.to_ms / SECOND_MS);
     if (!span_length_ms(order->span))
         return answer;
+    closed = json_object();
+    trace_lineage(hub, &request->caller, json_put_array(answer, LINEAGE), closed);
     json_array_foreach (json_at(answer, "accounts"), i, account) {
-        open_figures(hub, &request->caller, account);
+        open_figures(hub, &request->caller, closed, account);
         json_array_foreach (json_at(account, "sub_accounts"), j, child)
-            open_figures(hub, &request->caller, child);
+            open_figures(hub, &request->caller, closed, child);
     }
+    json_decref(closed);
     return answer;
 }
 
@@ -116,6 +152,10 @@ static void fill_answer(json_t *answer, struct ledger *ledger, const struct ledg
     (void)order;
     (void)prices;
     add_up(&sums, json_at(answer, "accounts"), ledger);
+    json_array_foreach (json_at(answer, LINEAGE), i, item)
+        amounts_add(sum_for(&sums, json_text_at(item, "parent")),
+                    sum_for(&sums, json_text_at(item, "account")));
+    json_object_del(answer, LINEAGE);
     json_array_foreach (json_at(answer, "accounts"), i, account) {
         put_amounts(account, map_get(&sums, json_text_at(account, "account")));
         json_array_foreach (json_at(account, "sub_accounts"), j, item)

@@ -140,6 +140,10 @@ def test_lost_hours_are_the_ledgers_and_only_of_jobs_that_one_may_see(hub):
     assert pick(seen["phys"]["members"], "lost_seconds") == [(1800,), (900,), (3600,)]
     assert pick(seen["idle"]["members"], "gpu_seconds", "lost_seconds") == [(0, 0)]
     assert seen["sci"]["sub_accounts"][1]["lost_seconds"] == seen["phys"]["lost_seconds"] == 6900
+    assert pick([seen["root"], seen["sci"], seen["flat"]], "gpu_seconds", "lost_seconds") == [
+        (10500, 6900), (6900, 6900), (0, 0)]
+    root, = hub.get("shares/root", since=T)["accounts"]
+    assert root == seen["root"] and root["sub_accounts"][1]["lost_seconds"] == 6900
     for each in hub.get("ledger", by="account", since=T)["items"]:
         if each["name"]:
             assert pick([seen[each["name"]]], "gpu_seconds", "lost_seconds") == pick(
@@ -151,6 +155,10 @@ def test_lost_hours_are_the_ledgers_and_only_of_jobs_that_one_may_see(hub):
     assert pick([alice["phys"], *alice["phys"]["members"]], "lost_seconds", "gpu_seconds") == [
         (None, None), (1800, 1800), (900, 900), (None, None)]
     assert (carol["phys"], carol["vision"]["lost_seconds"]) == (seen["phys"], None)
+    # A part must not pass for the whole: she does not coordinate zero.
+    assert carol["sci"]["gpu_seconds"] is None
+    tell(hub, TREE[:11])
+    assert accounts(hub, "carol", since=T)["sci"]["gpu_seconds"] == 6900
 
 
 def test_private_usage_leaves_ones_own_rows_and_coordinated_accounts(hub):
