@@ -20,6 +20,9 @@
 #define HISTORY_FIRST_MS DAY_MS
 #define HISTORY_LIMIT_MS (31 * DAY_MS)
 
+/* Coordinators keep their rights through this many failures to ask who they are. */
+#define COORDINATORS_GRACE 2
+
 /* One thread, and its result on the way to the main thread. */
 struct lane {
     pthread_t thread;
@@ -88,6 +91,30 @@ static void *poll_queue(void *context)
     return NULL;
 }
 
+struct roll_call {
+    int64_t due_ms; /* by the steady clock */
+    int grace;      /* none at first, since the stored list may be of any age */
+    struct error problem;
+};
+
+/* Rights must not outlast Slurm's word for them, so this does not depend on sacct, and a list that
+ * cannot be confirmed is emptied. */
+static void call_roll(struct roll_call *call, struct asker asker, int64_t period_ms,
+                      struct snapshot *snapshot)
+{
+    if (clock_steady_ms() < call->due_ms)
+        return;
+    call->due_ms = clock_steady_ms() + period_ms / 2;
+    if (ask_coordinators(&asker, snapshot, &call->problem) == 0) {
+        call->problem.message[0] = '\0';
+        call->grace = COORDINATORS_GRACE;
+    } else if (call->grace) {
+        call->grace--;
+    } else {
+        snapshot->parts |= SNAPSHOT_COORDINATORS;
+    }
+}
+
 /* Accounting is read only up to the last poll of the queue. A run that the hub still takes for
  * running would otherwise have its record passed over, and never offered again. */
 static void *poll_history(void *context)
@@ -95,6 +122,8 @@ static void *poll_history(void *context)
     struct poller *poller = context;
     struct asker asker = { poller->settings->timeout_ms, .stop_flag = poller->stop_flag };
     struct lane *lane = &poller->history;
+    const int64_t period_ms = POLLS_PER_HISTORY * poller->settings->interval_ms;
+    struct roll_call call = { 0 };
     int64_t piece_ms = HISTORY_PIECE_MS;
     int64_t wait_ms = 0;
 
@@ -112,11 +141,11 @@ static void *poll_history(void *context)
         good = ask_history(&asker, from_ms - HISTORY_OVERLAP_MS, to_ms, &lane->snapshot,
                            &lane->problem) == 0;
         piece_ms = good ? min64(piece_ms * 2, HISTORY_PIECE_MS) : max64(piece_ms / 2, MINUTE_MS);
-        if (good &&
-            (to_ms < polled_ms || ask_coordinators(&asker, &lane->snapshot, &lane->problem) == 0))
-            lane->problem.message[0] = '\0';
+        call_roll(&call, asker, period_ms, &lane->snapshot);
+        if (good)
+            lane->problem = call.problem;
         lane->absent = asker.no_accounting || asker.no_slurm;
-        wait_ms = good && to_ms < polled_ms ? 0 : POLLS_PER_HISTORY * poller->settings->interval_ms;
+        wait_ms = good && to_ms < polled_ms ? 0 : period_ms;
         if (!hand_over(poller, lane))
             break;
     }
@@ -214,7 +243,8 @@ static void collect(struct hub *hub, struct lane *lane, const char *subject, con
 {
     if (!lane->full)
         return;
-    if (!*lane->problem.message || lane->snapshot.history_ms)
+    if (!*lane->problem.message || lane->snapshot.history_ms ||
+        lane->snapshot.parts == SNAPSHOT_COORDINATORS)
         commit(hub, lane);
     lane->last_problem = lane->problem;
     if (lane->absent)

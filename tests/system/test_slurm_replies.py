@@ -8,6 +8,7 @@ from harness.process import wait_for
 COMMAND = """#!/bin/sh
 case "${0##*/} $*" in
 squeue*) reply=jobs ;;
+*withcoord*) reply=coordinators ;;
 sacctmgr*) exit 0 ;;
 sacct*) [ -z "$SLURM_TIME_FORMAT" ] || exit 1; reply=history ;; # as 22.05 does with "%s"
 *partition) reply=flags ;;
@@ -28,6 +29,7 @@ class Slurm:
         for name, key in (("jobs", "jobs"), ("history", "jobs"), ("nodes", "nodes"),
                           ("partitions", "partitions")):
             self.reply(name, json.dumps({key: [], "errors": []}))
+        self.reply("coordinators", "")
 
     def reply(self, name, text):
         (self.folder / "draft").write_text(text)
@@ -194,3 +196,18 @@ def test_all_other_recorded_accounting_is_decoded(corpus, slurm, new_hub):
     slurm.reply("history", json.dumps({"jobs": jobs}))
     hub = slurm.start(new_hub)
     assert {row["raw_id"] for row in wait_for(lambda: all_jobs(hub))} == over
+
+
+@pytest.mark.parametrize("failing", ["history", "coordinators"])
+def test_a_coordinator_s_rights_do_not_outlast_slurm_s_word(slurm, new_hub, failing):
+    slurm.reply("jobs", json.dumps({"jobs": [{**NEW_JOB, "account": "vision"}]}))
+    slurm.reply("coordinators", "carol|vision\n")
+    hub = slurm.start(new_hub)
+    wait_for(lambda: hub.get("jobs", "carol")["items"], what="her rights")
+    hub.stop()
+    slurm.reply("coordinators", "")
+    (slurm.folder / f"{failing}.json").unlink()
+    slurm.start(hub)
+    wait_for(lambda: not hub.get("jobs", "carol")["items"], what="their end")
+    assert hub.get("jobs")["items"]
+    assert f"{failing}.json" in hub.get("status")["scheduler"]["accounting_error"]
