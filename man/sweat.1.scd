@@ -183,7 +183,11 @@ seconds.
 	Every account that you may see, as a tree. JSON and CSV have the members too.
 
 *-S, --since* _TIME_
-	Count GPU-hours from _TIME_. By default the last 30 days.
+	Count GPU-hours from _TIME_. By default the last 30 days. If that takes over a
+	second, the shares are printed first. JSON and CSV wait.
+
+*--no-hours*
+	Leave out the GPU-hours.
 
 *--direct*
 	Ask Slurm, even if there is a hub.

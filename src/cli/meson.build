@@ -36,6 +36,7 @@ sources = files(
   'run_steps.c',
   'run_tasks.c',
   'share.c',
+  'share_print.c',
   'signal.c',
   'signal_child.c',
   'signal_list.c',

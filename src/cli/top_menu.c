@@ -114,8 +114,9 @@ static void open_share_menu(struct top *top)
 
     top_menu_add(menu, "My accounts", "", "share", open_words);
     top_menu_add(menu, "All accounts", "side by side", "share --all", open_words);
-    top_menu_add(menu, "Another account", "from a list", "share --all --json", choose_any_account);
-    top_layer_set_command(top, menu, "share --json", NULL);
+    top_menu_add(menu, "Another account", "from a list", "share --all --no-hours --json",
+                 choose_any_account);
+    top_layer_set_command(top, menu, "share --no-hours --json", NULL);
     load(menu, fill_accounts);
 }
 

@@ -5,6 +5,7 @@
 #include "cli/top.h"
 
 #define RELOAD_MIN_MS (10 * SECOND_MS)
+#define PREVIEW_AFTER_MS SECOND_MS
 #define HELP_TITLE "Help"
 
 static const char help[] =
@@ -132,6 +133,17 @@ static void add_text(struct top_glyphs *glyphs, const char *text, attr_t look)
     }
 }
 
+/* Messages come first, since they may say that the rest is old. */
+static void take_text(struct top_layer *page)
+{
+    const struct top_child *child = &page->child;
+
+    page->text.count = page->rows.count = 0;
+    add_text(&page->text, buf_text(&child->messages),
+             A_BOLD | top_colour(child->failed ? COLOR_RED : COLOR_YELLOW));
+    add_text(&page->text, buf_text(&child->output), A_NORMAL);
+}
+
 static void take_output(struct top_layer *layer)
 {
     const struct top_child *child = &layer->child;
@@ -144,13 +156,9 @@ static void take_output(struct top_layer *layer)
         for (const char *line = buf_text(&child->messages); *line; line = text_next_line(line))
             buf_printf(&layer->remark, "%.*s  ", (int)strcspn(line, "\n"), line);
         layer->fill(layer);
-        return;
+    } else {
+        take_text(layer);
     }
-    /* Messages come first, since they may say that the rest is old. */
-    layer->text.count = layer->rows.count = 0;
-    add_text(&layer->text, buf_text(&child->messages),
-             A_BOLD | top_colour(child->failed ? COLOR_RED : COLOR_YELLOW));
-    add_text(&layer->text, buf_text(&child->output), A_NORMAL);
 }
 
 void top_layer_run(struct top_layer *layer)
@@ -164,9 +172,11 @@ void top_layer_run(struct top_layer *layer)
         take_output(layer);
 }
 
+/* However slow a page is, it leaves the hub alone for most of the time. */
 static int64_t reload_ms(const struct top *top, const struct top_layer *page)
 {
-    return max64(max64(top->interval_ms, RELOAD_MIN_MS), min64(10 * page->took_ms, MINUTE_MS));
+    return max64(max64(top->interval_ms, RELOAD_MIN_MS),
+                 max64(min64(10 * page->took_ms, MINUTE_MS), 4 * page->took_ms));
 }
 
 /* Without the hub a command asks Slurm, which is done only when the user says so. */
@@ -180,6 +190,10 @@ void top_layer_tend(struct top *top)
     if (top_child_follow(&layer->child)) {
         take_output(layer);
         layer->is_from_hub = has_hub;
+    } else if (layer->child.pid && !layer->fill && !layer->as_of_s &&
+               clock_steady_ms() - layer->started_ms >= PREVIEW_AFTER_MS) {
+        /* What a slow command has printed so far is better than an empty page. */
+        take_text(layer);
     }
     if (layer->view == &top_page_view && !layer->child.pid && has_hub &&
         (layer->run_width != COLS ||

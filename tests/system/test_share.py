@@ -3,6 +3,7 @@ import csv
 import io
 import json
 import math
+import subprocess
 import time
 
 import pytest
@@ -11,7 +12,8 @@ import yaml
 from harness import frames
 from harness.frames import ended, job, raw_record, record
 from harness.hub import Hub, hours_ago
-from harness.process import BUILD, ROOT, lines_on_terminal, run, wait_for
+from harness.process import BUILD, ROOT, environment, lines_on_terminal, run, wait_for
+from harness.relay import Relay
 
 NAN, INF = math.nan, math.inf
 PARENT = -2
@@ -194,8 +196,11 @@ def test_the_command(hub):
     lines = [line.split() for line in text.splitlines()]
     assert [line[1] for line in lines if line[:1] == ["Account"]] == ["phys,", "vision"]
     assert "Share  20.00% of the cluster, 50.00% of sci" in text and "From the hub, as of" in text
-    assert "alice - 50.00% 75.00% 0.666667 0.400000 0.5 0.5".split() in lines
-    assert "bob - parent 0.00% - 0.600000 - -".split() in lines
+    # On a slow machine the hours come in a table of their own.
+    late = "still counting" in text
+    assert ("phys alice - 0.5 0.5" if late
+            else "alice - 50.00% 75.00% 0.666667 0.400000 0.5 0.5").split() in lines
+    assert ("bob - parent 0.00% - 0.600000" + ("" if late else " - -")).split() in lines
     assert "\n   deep " in hub.cli("share", "--all").stdout
     assert max(map(len, lines_on_terminal([BUILD / "sweat", "share", "phys"], 80, SWEAT_HUB=hub.url,
                                           SWEAT_TOKEN=hub.token("admin")))) <= 80
@@ -214,11 +219,33 @@ def test_the_command(hub):
                                           *schemas["ShareFigures"]["properties"]}
 
 
+def test_the_shares_do_not_wait_for_a_slow_ledger(hub):
+    tell(hub)
+    with Relay(hub, "since=") as relay:
+        argv = [BUILD / "sweat", "share", "phys", "--hub", relay.url]
+        token = hub.token("alice")
+        answer = json.loads(run([*argv, "--no-hours", "--json"], SWEAT_TOKEN=token).stdout)
+        assert answer["accounts"] and answer["ledger"] is None and not relay.held
+        command = subprocess.Popen(argv, stdout=subprocess.PIPE, text=True,
+                                   env=environment(SWEAT_TOKEN=token))
+        first = ""
+        while "still counting" not in first:
+            first += next(command.stdout)
+        assert "LevelFS 2.000000" in first and "GPU-HOURS" not in first
+        relay.let_go.set()
+        rest = command.communicate(timeout=60)[0]
+    assert command.returncode == 0 and "GPU-hours are from" in rest
+    assert [line.split()[:3] for line in rest.splitlines() if line.startswith("phys")] == [
+        ["phys", "alice", "-"], ["phys", "alice", "long"]]
+    assert "phys alice - 0.5 0.5" in " ".join(rest.split())
+
+
 def test_bad_questions(hub, tmp_path):
     tell(hub)
     assert "no account 'nope'" in hub.cli("share", "nope", status=1, PATH=tmp_path).stderr
     assert "not both" in hub.cli("share", "sci", "--all", status=2).stderr
     assert "not a time" in hub.cli("share", "--since", "soon", status=2).stderr
+    assert "not both" in hub.cli("share", "--since", "1d", "--no-hours", status=2).stderr
     hub.cli("share", "sci", "--since", "2999-01-01", status=2)
     hub.get("shares", status=400, all="maybe")
     tell(hub, [], AccountingStorageType="(null)")

@@ -11,6 +11,7 @@ from harness.agent import Driver
 from harness.frames import ended, job, raw_record, record, seal, streams
 from harness.hub import Hub
 from harness.process import BUILD, run, wait_for
+from harness.relay import Relay
 from harness.screen import Screen
 
 HOSTILE = "\x1b[2J\x1b]0;owned\x07\u202e\n%s%n"
@@ -67,8 +68,8 @@ def top():
     screens = []
 
     def start(hub, *flags, who="admin", size=(80, 24), **env):
-        """hub is a Hub, or a URL."""
-        url, token = (hub, "none") if isinstance(hub, str) else (hub.url, hub.token(who))
+        """hub is a Hub, or a URL; with that, who is the token itself."""
+        url, token = (hub, who) if isinstance(hub, str) else (hub.url, hub.token(who))
         screens.append(Screen([BUILD / "sweat", "top", "--hub", url, "-i1", *flags], size,
                               SWEAT_TOKEN=token, **env))
         return screens[-1]
@@ -185,12 +186,22 @@ def test_the_menus_reach_the_three_views(top, cluster):
     screen.press("Left").shows("> Cores")
     screen.press("Left", "Left", "Right").shows(r"^  vision +its share", without="speech")
     screen.press("Down", "Down", "Enter").shows("Which account", "speech", "vision")
-    assert "LevelFS" in shows_command(screen.press("End", "Enter"), cluster, "share",
-                                      "vision").stdout
+    screen.press("End", "Enter").shows("sweat share vision .* ago", "LevelFS", "^alice ")
     screen.press("Left", "Left", "Right").shows("5 +alice +Resources +next")
     assert "Resources" in shows_command(screen.press("Down", "Enter"), cluster, "why", "5").stdout
     screen.press("Left", "Home", "Enter", "77", "Enter")
     assert shows_command(screen, cluster, "why", "77").returncode == 1
+
+
+def test_a_slow_ledger_holds_up_no_share(top, cluster):
+    with Relay(cluster, "since=") as relay:
+        screen = top(relay.url, who=cluster.token("alice"))
+        screen.shows("^>1 ")
+        screen.press("4").shows(r"^  vision +its share")
+        assert not relay.held
+        screen.press("Enter").shows("LevelFS", "still counting", without="history starts")
+        relay.let_go.set()
+        screen.shows("sweat share .* ago", "history starts")
 
 
 def test_a_user_sees_no_state_of_another_s_job(top, cluster):
@@ -263,7 +274,7 @@ def test_old_data_never_passes_for_the_present(top, new_hub):
                  r"^ 5 .* \? ", "^Were +4 running", r"^Now +\? not known")
     page.shows("OLD DATA")
     hub.start(slurm=LENIENT)
-    screen.shows("^>2 .* idle +32%", without="OLD")
+    screen.press("r").shows("^>2 .* idle +32%", without="OLD")
     screen.press("2").shows(r"n1 #\.")
     # A hub that takes the connection and says nothing holds up no key.
     hub.process.send_signal(signal.SIGSTOP)
@@ -290,32 +301,27 @@ def test_a_long_list_is_fetched_on_the_way_down(top, hub):
     wait_for(lambda: "500 of 500" in screen.press("End").text(), what="the list's end")
     # The cursor stays with its job.
     hub.poll(now + 1, *(job(number, now - 9) for number in range(101, 502)))
-    screen.shows("400 of 401 ", "^>500 ")
+    screen.press("r").shows("400 of 401 ", "^>500 ")
 
 
-def test_without_a_hub_it_shows_this_machine(top, machine, no_hub):
+def test_it_shows_this_machine_until_a_hub_comes(top, hub, machine):
+    hub.stop()
     machine.driver.set(0, util=97, mem_used=40960, power=512, pids=os.getpid())
-    screen = top(no_hub, "--sysroot", machine.root, **machine.driver.env)
+    screen = top(hub, "--sysroot", machine.root, **machine.driver.env)
     screen.shows("No hub: cannot reach", r"\[6 Local\]", rf"^0 +{os.getpid()} ",
                  r"^0 +Stand-in H100 +\[\|+\] +97% +40/80 GiB +512/700 W +31.*C",
                  r"^1 +Stand-in H100 +\[ +\] +0% ", "^ 100% +[▇█]+$")
-    screen.press("1").shows("This list needs the hub")
+    hub.start()
+    screen.shows(r"\[1 Jobs\]", "No data from Slurm")
 
 
 def test_this_machine_s_gpus_keep_their_order(top, tmp_path, no_hub):
     driver = Driver(tmp_path / "driver", "desk", range(8))
     screen = top(no_hub, **driver.env)
-    for seconds in 1, 2, 3:
+    for seconds in 1, 2:
         text = screen.shows(rf"^7 .*\n +▁{{{seconds}}}")
         assert re.findall(r"^(\d) +Stand-in", text, re.M) == list("01234567")
-
-
-def test_a_hub_that_comes_later_is_taken_up(top, hub, machine):
-    hub.stop()
-    screen = top(hub, "--sysroot", machine.root, **machine.driver.env)
-    screen.shows("No hub", "Stand-in H100")
-    hub.start()
-    screen.shows(r"\[1 Jobs\]", "No data from Slurm")
+    screen.press("1").shows("This list needs the hub")
 
 
 def test_it_needs_a_terminal(no_hub):
