@@ -30,6 +30,12 @@ def reconfigure(lab, *lines, without=()):
     lab.control("start", "slurmctld")
 
 
+def restart_hub(lab):
+    """It asks for everything at once, where it would have waited for its sixth poll."""
+    lab.hub.stop()
+    lab.start_hub()
+
+
 @pytest.fixture(scope="module")
 def lab(new_lab):
     lab = new_lab
@@ -113,6 +119,7 @@ def test_the_classic_algorithm_with_slurmdbd_down(lab):
     reconfigure(lab, "PriorityFlags=NO_FAIR_TREE", "PrivateData=users,accounts",
                 without=["PrivateData"])
     lab.control("stop", "slurmdbd")
+    restart_hub(lab)
     answer, theirs = both_ways(lab, "alice"), sshare(lab, "alice")
     assert answer["algorithm"] == "classic" and set(rows_of(answer)) == set(theirs)
     for key, row in rows_of(answer).items():
@@ -136,4 +143,5 @@ def test_with_the_controller_down_the_hub_has_old_figures(lab):
 def test_no_accounting(lab):
     reconfigure(lab, without=["AccountingStor", "TRESBillingWeights"])
     assert "keeps no accounting" in lab.sweat("share", "--direct", status=1).stderr
+    restart_hub(lab)
     wait_for(lambda: "keeps no accounting" in lab.sweat("share", status=None).stderr)
