@@ -5,7 +5,7 @@
 #include "base/number.h"
 #include "base/text.h"
 #include "hub/api.h"
-#include "hub/ledger_queue.h"
+#include "hub/ledger_order.h"
 #include "hub/poller.h"
 #include "model/choices.h"
 #include "store/history.h"
@@ -215,6 +215,6 @@ void api_ledger(struct hub *hub, struct request *request)
         request_time(request, "since", &span.from_ms) &&
         request_time(request, "until", &span.to_ms) &&
         request_in_order(request, span.from_ms, span.to_ms))
-        ledger_queue_add(hub->ledgers, &(struct ledger_order){ request, grouping, span,
-                                                               begin_answer, put_ledger });
+        ledger_order_place(
+            hub, &(struct ledger_order){ request, grouping, span, begin_answer, put_ledger });
 }

@@ -4,7 +4,7 @@
 #include "base/text.h"
 #include "hub/api.h"
 #include "hub/auth.h"
-#include "hub/ledger_queue.h"
+#include "hub/ledger_order.h"
 #include "hub/stage.h"
 #include "outlook/share.h"
 #include "outlook/share_tree.h"
@@ -205,6 +205,6 @@ void api_shares(struct hub *hub, struct request *request)
         return;
     /* The answer stays with the request, unsent, until the ledger's turn. */
     request->status = 0;
-    ledger_queue_add(hub->ledgers, &(struct ledger_order){ request, LEDGER_BY_MEMBER, span,
-                                                           begin_answer, fill_answer });
+    ledger_order_place(
+        hub, &(struct ledger_order){ request, LEDGER_BY_MEMBER, span, begin_answer, fill_answer });
 }

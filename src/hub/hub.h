@@ -1,4 +1,4 @@
-/* The hub's state. One thread serves, stores and diagnoses; the poller and ledgers have their own.
+/* The hub's state. One thread serves, stores and diagnoses; the poller and errands have their own.
  * docs/architecture.md gives the picture. */
 #pragma once
 
@@ -24,7 +24,7 @@ struct hub {
     struct poller *poller;   /* NULL if polling is turned off */
     const char *fingerprint; /* NULL without TLS */
     char *url;               /* as links in messages have it, without a slash at its end */
-    struct ledger_queue *ledgers;
+    struct errands *ledgers, *replays;
     struct alerting *alerting;
     struct briefing briefing; /* only its parameters are stored: it is soon asked for again */
 

@@ -20,7 +20,7 @@ struct drawing {
     const struct caller *caller;
     enum ledger_grouping grouping;
     struct span span;
-    const struct map *open_intervals;
+    const struct ledger_source *source;
     struct estate estate;
     struct {
         VEC_MEMBERS(struct holder);
@@ -30,13 +30,8 @@ struct drawing {
     char *key;                  /* the latest member's */
 };
 
-int ledger_source_open(struct ledger_source *source, struct hub *hub, struct error *err)
+void ledger_source_take(struct ledger_source *source, const struct hub *hub)
 {
-    source->hub.settings = hub->settings;
-    source->hub.store = store_open_reader(hub->store, err);
-    if (!source->hub.store)
-        return -1;
-    schedule_load(&source->hub.schedule, source->hub.store);
     vec_each (entry, &hub->roster.entries) {
         struct intervals *open;
 
@@ -46,7 +41,6 @@ int ledger_source_open(struct ledger_source *source, struct hub *hub, struct err
         diagnose_open_intervals((*entry)->diagnosis, 0, open);
         map_put(&source->open_intervals, name_of_run(&(*entry)->stored.run.job).text, open);
     }
-    return 0;
 }
 
 static void free_intervals(void *intervals)
@@ -55,18 +49,17 @@ static void free_intervals(void *intervals)
     free(intervals);
 }
 
-void ledger_source_close(struct ledger_source *source)
+void ledger_source_free(struct ledger_source *source)
 {
     map_free(&source->open_intervals, free_intervals);
-    schedule_free(&source->hub.schedule);
-    store_close(source->hub.store);
-    *source = (struct ledger_source){ 0 };
 }
 
 void amounts_add(struct amounts *to, const struct amounts *from)
 {
-    for (int state = 0; state < STATE_COUNT; state++)
+    for (int state = 0; state < STATE_COUNT; state++) {
         to->state_ms[state] += from->state_ms[state];
+        to->state_lost_ms[state] += from->state_lost_ms[state];
+    }
     to->lost_ms += from->lost_ms;
     to->wanted_lost_ms += from->wanted_lost_ms;
     to->energy_j += from->energy_j;
@@ -247,6 +240,7 @@ static struct amounts amounts_of(const struct grant *grant, const struct interva
         amounts.energy_j += grant->weight * part.energy_j;
         amounts.metered_ms += grant->weight * part.metered_ms;
         amounts.lost_ms += grant->weight * part.lost_ms;
+        amounts.state_lost_ms[part.state] += grant->weight * part.lost_ms;
         if (part.lost_ms > 0)
             amounts.wanted_lost_ms += grant->weight * part.lost_ms / (double)length_ms *
                                       (double)estate_wanted_ms(plot, interval_span(&part));
@@ -258,7 +252,8 @@ static struct amounts amounts_of(const struct grant *grant, const struct interva
 
 static void gather_intervals(struct drawing *drawing, const struct run *run)
 {
-    const struct intervals *open = map_get(drawing->open_intervals, name_of_run(&run->job).text);
+    const struct intervals *open =
+        map_get(&drawing->source->open_intervals, name_of_run(&run->job).text);
 
     for (size_t i = 0; open && i < open->count; i++)
         *vec_push(&drawing->intervals) = open->items[i];
@@ -302,6 +297,8 @@ static void enter_holder(struct drawing *drawing, struct holder *holder)
         drawing->ledger->outside_ms += (double)outside_ms * run_allocation_weight(allocation);
         vec_free(&holder->grants[i]);
     }
+    if (is_visible && drawing->source->visit_run)
+        drawing->source->visit_run(drawing->source->context, run, &all);
     if (is_visible && (all.lost_ms > 0 || run_family(run)))
         add_job(drawing, run, &all);
 }
@@ -321,12 +318,10 @@ static void enter_unheld(struct drawing *drawing, const struct plot *plot)
                 &amounts);
 }
 
-void ledger_draw_up(struct ledger *ledger, struct ledger_source *source,
+void ledger_draw_up(struct ledger *ledger, struct hub *hub, const struct ledger_source *source,
                     const struct caller *caller, enum ledger_grouping grouping, struct span span)
 {
-    struct hub *hub = &source->hub;
-    struct drawing drawing = { ledger,   hub,  caller,
-                               grouping, span, .open_intervals = &source->open_intervals };
+    struct drawing drawing = { ledger, hub, caller, grouping, span, .source = source };
 
     *ledger = (struct ledger){ 0 };
     if (!span_length_ms(span))

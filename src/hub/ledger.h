@@ -22,6 +22,7 @@ char *ledger_member_key(const char *account, const char *user, const char *parti
 struct amounts {
     double state_ms[STATE_COUNT];
     double lost_ms;
+    double state_lost_ms[STATE_COUNT];
     double wanted_lost_ms; /* while other jobs were waiting */
     double energy_j, metered_ms;
     double cost, lost_cost; /* NAN if any of the time has no price */
@@ -54,17 +55,20 @@ struct ledger {
     double outside_ms;  /* that jobs held on nodes whose GPUs the scheduler did not list */
 };
 
-/* What a ledger needs of the hub at one moment, for another thread to read. */
+/* What a ledger needs beside the store, for another thread to read. Start it zeroed. */
 struct ledger_source {
-    struct hub hub;            /* only the settings, the schedule, and a reader as the store */
     struct map open_intervals; /* of the live diagnoses, by name_of_run */
+
+    /* Unless NULL, it is shown what each run that the caller may see had of the span. */
+    void (*visit_run)(void *context, const struct run *run, const struct amounts *amounts);
+    void *context;
 };
 
-/* Call it straight after a hub_end that succeeded. Start source zeroed, and close it either way. */
-int ledger_source_open(struct ledger_source *source, struct hub *hub, struct error *err);
-void ledger_source_close(struct ledger_source *source);
+void ledger_source_take(struct ledger_source *source, const struct hub *hub);
+void ledger_source_free(struct ledger_source *source);
 
-/* span must lie within the store's history. Nothing is in any order. */
-void ledger_draw_up(struct ledger *ledger, struct ledger_source *source,
+/* hub may be an errand's view. span must lie within the store's history. Nothing is in any order.
+ */
+void ledger_draw_up(struct ledger *ledger, struct hub *hub, const struct ledger_source *source,
                     const struct caller *caller, enum ledger_grouping grouping, struct span span);
 void ledger_free(struct ledger *ledger);

@@ -4,8 +4,8 @@
 
 #include "base/number.h"
 #include "hub/alerting.h"
+#include "hub/errands.h"
 #include "hub/ingest.h"
-#include "hub/ledger_queue.h"
 #include "hub/poller.h"
 #include "hub/tracker.h"
 #include "store/upkeep.h"
@@ -81,7 +81,8 @@ void loop_run(struct hub *hub, struct server *server, int stop_flag)
 {
     struct pollfd fds[] = { { stop_flag, POLLIN, 0 },
                             { poller_flag(hub->poller), POLLIN, 0 },
-                            { ledger_queue_flag(hub->ledgers), POLLIN, 0 },
+                            { errands_flag(hub->ledgers), POLLIN, 0 },
+                            { errands_flag(hub->replays), POLLIN, 0 },
                             { server_fd(server), POLLIN, 0 } };
     struct chores chores = { .tracking = true };
     struct error err;
@@ -92,7 +93,9 @@ void loop_run(struct hub *hub, struct server *server, int stop_flag)
         if (fds[1].revents)
             poller_collect(hub);
         if (fds[2].revents)
-            ledger_queue_work(hub);
+            errands_work(hub->ledgers, hub);
+        if (fds[3].revents)
+            errands_work(hub->replays, hub);
         if (hub->pushes.count && clock_steady_ms() >= hub->commit_due_ms)
             ingest_commit(hub);
         if (clock_steady_ms() >= tracking_due_ms(hub, &chores))
@@ -110,7 +113,8 @@ void loop_run(struct hub *hub, struct server *server, int stop_flag)
              (int)min64(max64(due_ms - clock_steady_ms(), 0), server_patience_ms(server)));
     }
     /* Sending the answers may bring in further requests. */
-    while (ledger_queue_abandon(hub->ledgers) || hub->pushes.count) {
+    while (errands_abandon(hub->ledgers, hub) || errands_abandon(hub->replays, hub) ||
+           hub->pushes.count) {
         ingest_commit(hub);
         server_run(server);
     }

@@ -9,7 +9,7 @@
 #include "base/user.h"
 #include "hub/alerting.h"
 #include "hub/auth.h"
-#include "hub/ledger_queue.h"
+#include "hub/errands.h"
 #include "hub/loop.h"
 #include "hub/poller.h"
 #include "model/options.h"
@@ -111,7 +111,8 @@ static int serve(struct settings *settings)
     const int stop_flag = flag_create_for_signals();
     struct hub hub = { .settings = settings,
                        .auth = auth_create(),
-                       .ledgers = ledger_queue_create(),
+                       .ledgers = errands_create("ledgers"),
+                       .replays = errands_create("replays"),
                        .alerting = alerting_create() };
     struct footing footing = { 0 };
     struct error err;
@@ -133,7 +134,8 @@ static int serve(struct settings *settings)
     poller_finish(hub.poller);
     server_stop(footing.server);
     tls_free(&footing.tls);
-    ledger_queue_destroy(hub.ledgers);
+    errands_destroy(hub.ledgers);
+    errands_destroy(hub.replays);
     hub_unload(&hub);
     alerting_destroy(hub.alerting);
     free(hub.url);
