@@ -9,6 +9,8 @@ shared_module('nvml', basic_nvml, 'fakes/nvml_health.c', 'fakes/nvml_profile.c',
 shared_module('nvml-old', basic_nvml, c_args: '-DWITHOUT_UTILIZATION', name_prefix: '')
 shared_module('dcgm', 'fakes/dcgm.c', 'fakes/keys.c', name_prefix: '')
 shared_module('dead-mount', 'fakes/dead_mount.c', name_prefix: '', override_options: 'b_sanitize=none')
+shared_module('slow-directory', 'fakes/slow_directory.c', name_prefix: '',
+              override_options: 'b_sanitize=none')
 
 # test_unit.py runs each of these.
 unit_tests = {

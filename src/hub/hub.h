@@ -25,6 +25,7 @@ struct hub {
     const char *fingerprint; /* NULL without TLS */
     char *url;               /* as links in messages have it, without a slash at its end */
     struct errands *ledgers, *replays;
+    struct memberships *memberships;
     struct alerting *alerting;
     struct briefing briefing; /* only its parameters are stored: it is soon asked for again */
 

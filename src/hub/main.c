@@ -11,6 +11,7 @@
 #include "hub/auth.h"
 #include "hub/errands.h"
 #include "hub/loop.h"
+#include "hub/membership.h"
 #include "hub/poller.h"
 #include "model/options.h"
 #include "slurm/conf.h"
@@ -113,6 +114,7 @@ static int serve(struct settings *settings)
                        .auth = auth_create(),
                        .ledgers = errands_create("ledgers"),
                        .replays = errands_create("replays"),
+                       .memberships = memberships_create(),
                        .alerting = alerting_create() };
     struct footing footing = { 0 };
     struct error err;
@@ -136,6 +138,7 @@ static int serve(struct settings *settings)
     tls_free(&footing.tls);
     errands_destroy(hub.ledgers);
     errands_destroy(hub.replays);
+    memberships_destroy(hub.memberships);
     hub_unload(&hub);
     alerting_destroy(hub.alerting);
     free(hub.url);

@@ -30,6 +30,7 @@ sources = files(
   'loop.c',
   'main.c',
   'mapping.c',
+  'membership.c',
   'missing.c',
   'poller.c',
   'privacy.c',

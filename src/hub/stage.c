@@ -2,10 +2,10 @@
 
 #include <math.h>
 
-#include "base/user.h"
 #include "hub/auth.h"
 #include "hub/census.h"
 #include "hub/history.h"
+#include "hub/membership.h"
 #include "hub/poller.h"
 #include "hub/privacy.h"
 
@@ -69,6 +69,18 @@ static void free_sights(void *sights)
     free(sights);
 }
 
+/* Until they are known, the viewer is in none, which promises the least. */
+static void add_groups(struct hub *hub, struct scene *scene)
+{
+    struct viewer *viewer = &scene->viewer;
+
+    if (!*viewer->user || !scene_needs_groups(scene) ||
+        memberships_get(hub->memberships, viewer->user, &viewer->groups))
+        return;
+    viewer->groups = "";
+    viewer->awaits_groups = true;
+}
+
 static const char *code_of(enum refusal refusal)
 {
     return refusal == REFUSAL_BAD_REQUEST ? "bad_request"
@@ -86,10 +98,9 @@ static json_t *perform(struct hub *hub, struct request *request, const struct vi
     json_t *parameters = json_object();
     struct question question = { *request->operand ? request->operand : NULL,
                                  .parameters = parameters };
-    char *groups = scene_needs_groups(&scene) ? user_groups(request->caller.user) : NULL;
     json_t *answer;
 
-    scene.viewer.groups = groups;
+    add_groups(hub, &scene);
     if (uses_agents)
         gather_sights(hub, &scene);
     vec_each (parameter, &request->parameters)
@@ -108,7 +119,6 @@ static json_t *perform(struct hub *hub, struct request *request, const struct vi
     }
     json_decref(parameters);
     json_decref(scheduler);
-    free(groups);
     map_free(&scene.sights, free_sights);
     vec_free(&scene.cluster.queue);
     return answer;

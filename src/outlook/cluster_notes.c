@@ -78,6 +78,9 @@ static void note_unknowns(const struct scene *scene, json_t *notes)
         (scene_is_private(scene, "reservations") || scene_is_withheld(scene, "reservations")))
         add_note(notes, xstrdup("Slurm keeps other people's reservations private, so a long job "
                                 "may run into one that is not counted here."));
+    if (scene->viewer.awaits_groups)
+        add_note(notes, xstrdup("The hub is still looking up your groups, so partitions for "
+                                "certain groups are left out. Ask again, or use --direct."));
     if (scene->sights.count && scene_is_withheld(scene, "jobs"))
         add_note(notes,
                  xstrdup("Slurm's PrivateData keeps other people's jobs from the hub's user, "

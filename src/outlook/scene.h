@@ -14,6 +14,7 @@ struct viewer {
     /* An admin; or whoever asked Slurm themselves, since it has held back what it should. */
     bool sees_all;
     const char *groups; /* joined by commas; NULL if they are not known, or do not matter */
+    bool awaits_groups; /* they are empty only because the directory has not answered yet */
 };
 
 /* What a node's agent knows of one GPU. */

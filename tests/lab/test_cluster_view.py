@@ -82,7 +82,7 @@ def test_the_hub_gives_the_same_tables(lab):
     wait_for(lambda: table(lab) == ("hub", table(lab, "--direct")[1]), what="the hub")
     for user, flags in (("bob", ["--unit=memory"]), (None, ["--part=all", "--jobs=whole"])):
         _, direct = table(lab, "--direct", *flags, user=user)
-        assert table(lab, *flags, user=user) == ("hub", direct)
+        wait_for(lambda: table(lab, *flags, user=user) == ("hub", direct), what="their groups")
 
 
 def test_private_jobs_and_reservations(lab):

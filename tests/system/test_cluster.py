@@ -11,7 +11,7 @@ import yaml
 from harness.frames import job
 from harness.hub import Hub
 from harness.layout import DAY, GIB, HOUR, bands, classes, push_layout
-from harness.process import BUILD, ROOT, lines_on_terminal, run
+from harness.process import BUILD, ROOT, lines_on_terminal, run, wait_for
 
 CPU_NODE = dict(gpu_count=0, gpu_type="")
 TIERS = [dict(name="short", time_limit=HOUR), dict(name="also", time_limit=HOUR), dict(name="gpu"),
@@ -127,6 +127,23 @@ def test_a_partition_whose_jobs_share_no_node_with_other_users(shared):
     assert bands(answer) == {DAY: dict(available=6, running=3, reserved=3),
                              2 * DAY: dict(available=3, running=6, reserved=3)}
     assert answer["notes"] == ["1 node is kept for another user's jobs alone."]
+
+
+def test_a_stuck_directory_of_users_does_not_hold_up_the_hub(new_hub, tmp_path):
+    stuck = tmp_path / "stuck"
+    stuck.touch()
+    hub = new_hub.start(env=dict(LD_PRELOAD=BUILD / "tests" / "slow-directory.so",
+                                 DIRECTORY_STUCK=stuck))
+    answer = show(hub, [dict(partitions="gpu,ours,theirs")], [
+        {}, dict(name="ours", allow_groups="daemon", time_limit=2 * DAY),
+        dict(name="theirs", allow_groups="bin", time_limit=3 * DAY)], who="daemon")
+    assert list(bands(answer)) == [DAY] and "looking up your groups" in answer["notes"][0]
+    stuck.unlink()
+    wait_for(lambda: not hub.get("cluster", "daemon")["notes"], what="the groups")
+    stuck.touch()
+    assert list(bands(hub.get("cluster", "daemon"))) == [DAY, 2 * DAY]
+    assert list(bands(hub.get("cluster", "bin"))) == [DAY]
+    hub.stop()
 
 
 def test_reservations_hold_for_the_bands_that_would_meet_them(shared):
