@@ -21,6 +21,15 @@ const struct option_spec consult_options[] = {
     { 0 },
 };
 
+static bool is_switch(const struct options *options, const char *name)
+{
+    vec_each (given, &options->given) {
+        if (text_equal(given->spec->name, name))
+            return !given->spec->argument;
+    }
+    return false;
+}
+
 static json_t *gather_parameters(const struct options *options, const char *flags)
 {
     json_t *parameters = json_object();
@@ -28,10 +37,14 @@ static json_t *gather_parameters(const struct options *options, const char *flag
 
     strings_split(&names, flags, ", ");
     vec_each (name, &names) {
-        const char *value = options_get(options, *name);
+        struct buf values = { 0 };
 
-        if (value)
-            json_object_set_new(parameters, *name, json_text(*value ? value : "true"));
+        if (!options_get(options, *name))
+            continue;
+        options_join(options, *name, &values);
+        json_object_set_new(parameters, *name,
+                            json_text(is_switch(options, *name) ? "true" : buf_text(&values)));
+        buf_free(&values);
     }
     strings_free(&names);
     return parameters;

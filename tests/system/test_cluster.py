@@ -119,6 +119,8 @@ def test_partitions_that_are_closed_hidden_or_exclusive(shared):
     assert bands(shared.get("cluster", jobs="shared")) == {
         DAY: dict(available=3, running=1), 7 * DAY: dict(down=3, running=1)}
     assert bands(shared.get("cluster", partition="secret")) == {9 * DAY: dict(available=4)}
+    both = json.loads(shared.cli("cluster", "-p", "secret", "-p", "gpu", "--json").stdout)
+    assert list(bands(both)) == [DAY, 9 * DAY]
 
 
 def test_a_partition_whose_jobs_share_no_node_with_other_users(shared):
@@ -184,7 +186,8 @@ def test_many_limits_fit_a_narrow_terminal(shared):
 
 
 @pytest.mark.parametrize("flags, status, cause", [
-    ("--part big", 2, "cpu,largemem,gpu,all"), ("--unit=", 2, "nodes,cores,gpus,memory"),
+    ("--part big", 2, "cpu,largemem,gpu,all"), ("--unit=", 2, "'' is not one of nodes,cores"),
+    ("--partition=", 1, "no partition ''"),
     ("--part cpu --unit gpus", 2, "have GPUs"), ("--partition gpu,gup", 1, "no partition 'gup'")])
 def test_a_bad_question_names_the_cause(shared, tmp_path, flags, status, cause):
     show(shared, [{}])
