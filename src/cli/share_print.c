@@ -42,6 +42,15 @@ static struct label factor_label(const json_t *item, const char *key)
     return label;
 }
 
+/* Slurm gives a new account 0, the worst there is, until it has worked out its use. */
+static struct label level_fs_label(const json_t *item)
+{
+    const bool is_new = json_is_null(json_at(item, "cluster_usage")) &&
+                        json_number_at(item, "level_fs") == 0 && json_int_at(item, "raw_shares");
+
+    return is_new ? (struct label){ "" } : factor_label(item, "level_fs");
+}
+
 static struct label hours_label(const json_t *item, const char *key)
 {
     const double hours = json_number_at(item, key) / HOUR_S;
@@ -67,7 +76,7 @@ static json_t *add_line(json_t *lines, const char *name, const json_t *item)
     json_put_text(line, "cluster_usage", percent_label(item, "cluster_usage").text);
     json_put_text(line, "share", share_label(item, "share").text);
     json_put_text(line, "usage", percent_label(item, "usage").text);
-    json_put_text(line, "level_fs", factor_label(item, "level_fs").text);
+    json_put_text(line, "level_fs", level_fs_label(item).text);
     json_put_text(line, "fair_share", factor_label(item, "fair_share").text);
     json_put_text(line, "held", hours_label(item, "gpu_seconds").text);
     json_put_text(line, "lost", is_unjudged ? "" : hours_label(item, "lost_seconds").text);
@@ -131,7 +140,7 @@ static void print_account(const json_t *account)
     const char *parent = json_text_at(account, "parent");
     const char *level = json_text_at(account, "level");
     const bool is_nested = *parent && !text_equal(parent, SHARE_ROOT);
-    const struct label level_fs = factor_label(account, "level_fs");
+    const struct label level_fs = level_fs_label(account);
     char lost[128] = "";
 
     print_line("Account %s%s%s%s%s", json_text_at(account, "account"), is_nested ? ", in " : "",

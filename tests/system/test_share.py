@@ -201,7 +201,9 @@ def test_the_command(hub):
     assert ("phys alice - 0.5 0.5" if late
             else "alice - 50.00% 75.00% 0.666667 0.400000 0.5 0.5").split() in lines
     assert ("bob - parent 0.00% - 0.600000" + ("" if late else " - -")).split() in lines
-    assert "\n   deep " in hub.cli("share", "--all").stdout
+    tree = hub.cli("share", "--all", "--no-hours").stdout
+    level_fs = {line[0]: line[-1] for line in map(str.split, tree.splitlines()) if line}
+    assert "\n   deep " in tree and (level_fs["zero"], level_fs["new"]) == ("0.000000", "-")
     assert max(map(len, lines_on_terminal([BUILD / "sweat", "share", "phys"], 80, SWEAT_HUB=hub.url,
                                           SWEAT_TOKEN=hub.token("admin")))) <= 80
 
