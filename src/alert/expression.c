@@ -83,7 +83,7 @@ static int read_left(struct parser *parser, struct expression *expression)
     return 0;
 }
 
-static bool has_threshold(const struct expression *expression)
+bool expression_has_threshold(const struct expression *expression)
 {
     return expression->kind == EXPRESSION_METRIC || expression->kind == EXPRESSION_STORE;
 }
@@ -91,7 +91,7 @@ static bool has_threshold(const struct expression *expression)
 static int read_comparison(struct parser *parser, struct expression *expression)
 {
     const char *all = ">, >=, <, <=, ==, !=";
-    const char *allowed = has_threshold(expression)              ? all
+    const char *allowed = expression_has_threshold(expression)   ? all
                           : expression->kind == EXPRESSION_STATE ? "==, !="
                                                                  : "==";
 
@@ -242,7 +242,7 @@ static int read_finding(struct parser *parser, struct expression *expression)
 
 static int read_right(struct parser *parser, struct expression *expression)
 {
-    if (has_threshold(expression))
+    if (expression_has_threshold(expression))
         return read_threshold(parser, expression);
     if (expression->kind == EXPRESSION_STATE)
         return read_states(parser, expression);
@@ -346,7 +346,7 @@ int expression_check_unit(const struct expression *expression, int64_t *unit, st
 
 bool expression_is_ordered(const struct expression *expression)
 {
-    return has_threshold(expression) && expression->comparison < COMPARE_EQUAL;
+    return expression_has_threshold(expression) && expression->comparison < COMPARE_EQUAL;
 }
 
 const char *expression_unit(const struct expression *expression)
@@ -388,6 +388,12 @@ bool expression_compare(const struct expression *expression, double value, doubl
     default:
         return is_equal == (expression->comparison == COMPARE_EQUAL);
     }
+}
+
+bool expression_holds_always(const struct expression *expression, double threshold)
+{
+    return expression_compare(expression, lowest(expression), threshold) &&
+           expression_compare(expression, highest(expression), threshold);
 }
 
 bool expression_matches_xid(const struct expression *expression, const struct event *event,

@@ -49,6 +49,8 @@ int expression_parse_value(const struct expression *expression, const char *text
 /* Sets *unit to the expression's own if it is 0. Fails if it cannot be judged for that unit. */
 int expression_check_unit(const struct expression *expression, int64_t *unit, struct error *err);
 
+bool expression_has_threshold(const struct expression *expression);
+
 /* Whether it has a threshold with a direction: >, >=, < or <=. */
 bool expression_is_ordered(const struct expression *expression);
 
@@ -60,6 +62,9 @@ double expression_clear_value(const struct expression *expression, double clear)
 
 /* Compares a value as the expression does, but against this threshold. */
 bool expression_compare(const struct expression *expression, double value, double threshold);
+
+/* Whether every reading that there can be compares so. It must be ordered. */
+bool expression_holds_always(const struct expression *expression, double threshold);
 
 /* is_held: a job had the GPU when it happened. */
 bool expression_matches_xid(const struct expression *expression, const struct event *event,

@@ -34,8 +34,9 @@ struct trail {
     char *evidence, *advice;
 
     bool is_saved;
-    bool is_shown, is_ripe; /* in this round */
-    const char *ending;     /* why it ends with this round; NULL if it does not */
+    bool is_silenced, is_silenced_for_owner; /* known once it fires */
+    bool is_shown, is_ripe;                  /* in this round */
+    const char *ending;                      /* why it ends with this round; NULL if it does not */
     struct listeners listeners;
 };
 

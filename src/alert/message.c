@@ -52,7 +52,8 @@ void message_evidence(struct buf *out, const struct sentry *sentry, const struct
         buf_printf(out, "the state is %s, and has met the rule for %s",
                    state_name((enum state)trail->value), length.text);
     } else if (!isnan(trail->value)) {
-        buf_printf(out, "%s is %s", expression->metric ? metric_info(expression->metric)->name : "the store's disk",
+        buf_printf(out, "%s is %s",
+                   expression->metric ? metric_info(expression->metric)->name : "the store's disk",
                    units_label(trail->value, unit).text);
         if (*trail->gpu)
             buf_printf(out, " on %s:%s", trail->node, trail->gpu);
@@ -97,10 +98,13 @@ static void roll_free(struct roll *roll)
 static void write_jobs(struct buf *out, struct roll *jobs, const struct roll *users,
                        const char *name)
 {
-    buf_puts(out, jobs->names.count == 1 ? "job " : jobs->names.count <= NAMES_SHOWN ? "jobs " : "");
+    buf_puts(out, jobs->names.count == 1             ? "job "
+                  : jobs->names.count <= NAMES_SHOWN ? "jobs "
+                                                     : "");
     roll_write(out, jobs, "jobs");
     if (jobs->names.count == 1 && *name)
-        buf_printf(out, " (%.*s%s)", NAME_BYTES_SHOWN, name, strlen(name) > NAME_BYTES_SHOWN ? "..." : "");
+        buf_printf(out, " (%.*s%s)", NAME_BYTES_SHOWN, name,
+                   strlen(name) > NAME_BYTES_SHOWN ? "..." : "");
     if (users->names.count == 1)
         buf_printf(out, " of %s", users->names.items[0]);
 }
@@ -169,9 +173,12 @@ static json_t *describe(const struct sentry *sentry, const struct alert *alert,
     json_put_text(item, "place", text.data);
     json_put_int(item, "since", alert->since_ms / SECOND_MS);
     json_put_int(item, "fired", alert->fired_ms / SECOND_MS);
-    json_put_int_if(item, "resolved", !is_firing && alert->resolved_ms, alert->resolved_ms / SECOND_MS);
+    json_put_int_if(item, "resolved", !is_firing && alert->resolved_ms,
+                    alert->resolved_ms / SECOND_MS);
     json_put_text(item, "reason",
-                  is_firing ? NULL : alert->resolved_ms ? alert->reason : "it no longer concerns this channel");
+                  is_firing            ? NULL
+                  : alert->resolved_ms ? alert->reason
+                                       : "it no longer concerns this channel");
     json_put_text(item, "evidence", alert->evidence);
     buf_truncate(&text, 0);
     buf_puts(&text, alert->advice);
@@ -189,6 +196,7 @@ static void put_rule(json_t *item, const struct sentry *sentry, const struct ale
                      bool is_firing)
 {
     json_put_text(item, "rule", sentry->rule.name);
+    json_put_text(item, "owner", sentry->rule.owner);
     json_put_text(item, "status", is_firing ? "firing" : "resolved");
     json_put_text(item, "severity", severity_name(alert->severity));
     json_put_text(item, "when", alert->when);

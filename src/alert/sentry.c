@@ -67,18 +67,6 @@ static void copy_rule(struct alert_rule *to, const struct alert_rule *from)
     buf_free(&bytes);
 }
 
-/* The channels of an admin's rule are never used on a user's behalf. */
-static const char *channels_of(const struct alert_rule *rule, const struct attachment *attachment,
-                               const char *fallback)
-{
-    if (*attachment->channels)
-        return attachment->channels;
-    if (*attachment->user)
-        return *rule->channels && text_equal(rule->owner, attachment->user) ? rule->channels
-                                                                            : CHANNEL_OWNER;
-    return *rule->channels ? rule->channels : fallback;
-}
-
 static int take_posts(struct sentry *sentry, const char *fallback, struct error *err)
 {
     vec_each (attachment, &sentry->rule.attachments) {
@@ -88,7 +76,8 @@ static int take_posts(struct sentry *sentry, const char *fallback, struct error 
             return -1;
         post->target.submit_s = attachment->submit_s;
         post->user = attachment->user;
-        strings_split(&post->channels, channels_of(&sentry->rule, attachment, fallback), "\n");
+        strings_split(&post->channels, alert_rule_channels(&sentry->rule, attachment, fallback),
+                      "\n");
     }
     vec_each (silence, &sentry->rule.silences) {
         struct post *post = vec_push(&sentry->silences);
@@ -109,6 +98,22 @@ static void end_all(struct sentry *sentry, const char *reason)
     map_free(&sentry->by_key, NULL);
 }
 
+/* One that was dropped after its job is not missed. Those that stay keep their order. */
+static bool lacks_attachment(const struct alert_rule *rule, const struct alert_rule *before)
+{
+    size_t at = 0;
+
+    vec_each (old, &before->attachments) {
+        if (at < rule->attachments.count &&
+            text_equal(rule->attachments.items[at].target, old->target) &&
+            text_equal(rule->attachments.items[at].user, old->user))
+            at++;
+        else if (!old->ended_s)
+            return true;
+    }
+    return false;
+}
+
 int sentry_instruct(struct sentry *sentry, const struct alert_rule *rule, const char *channels,
                     struct error *err)
 {
@@ -119,7 +124,7 @@ int sentry_instruct(struct sentry *sentry, const struct alert_rule *rule, const 
         end_all(sentry, "the rule was changed");
     free(sentry->subject_matter);
     sentry->subject_matter = matter;
-    sentry->is_detached |= rule->attachments.count < sentry->rule.attachments.count;
+    sentry->is_detached |= lacks_attachment(rule, &sentry->rule);
     posts_free(&sentry->attachments);
     posts_free(&sentry->silences);
     copy_rule(&sentry->rule, rule);
@@ -142,7 +147,8 @@ const struct expression *sentry_expression(const struct sentry *sentry)
 
 static bool is_covered(const struct post *attachment, const struct suspect *suspect)
 {
-    return (!*attachment->user || (suspect->job && text_equal(suspect->job->user, attachment->user))) &&
+    return (!*attachment->user ||
+            (suspect->job && text_equal(suspect->job->user, attachment->user))) &&
            target_covers(&attachment->target, suspect);
 }
 
@@ -181,13 +187,16 @@ static void find_listeners(const struct sentry *sentry, struct trail *trail,
 {
     const struct job *job = suspect->job;
 
+    trail->is_silenced = is_silenced(sentry, suspect, "", now_ms);
+    trail->is_silenced_for_owner = job && is_silenced(sentry, suspect, job->user, now_ms);
     listeners_free(&trail->listeners);
     vec_each (attachment, &sentry->attachments) {
         if (!is_covered(attachment, suspect))
             continue;
         vec_each (channel, &attachment->channels) {
             const bool is_owner = text_equal(*channel, CHANNEL_OWNER);
-            const struct listener like = { *channel, job && (is_owner || *attachment->user) ? job->user : "",
+            const struct listener like = { *channel,
+                                           job && (is_owner || *attachment->user) ? job->user : "",
                                            .mail_user = job && is_owner ? job->mail_user : "" };
 
             if (job || !is_owner)
@@ -345,7 +354,7 @@ void sentry_retire(struct sentry *sentry, const char *reason, int64_t now_ms,
     end_round(sentry, now_ms, 0, tidings);
 }
 
-json_t *sentry_subjects(const struct sentry *sentry)
+json_t *sentry_subjects(const struct sentry *sentry, const char *user)
 {
     json_t *subjects = json_array();
 
@@ -355,6 +364,9 @@ json_t *sentry_subjects(const struct sentry *sentry)
         if (!subject)
             continue;
         json_put_text(subject, "status", (*trail)->alert_id ? "firing" : "pending");
+        json_put_bool(subject, "silenced",
+                      *user && text_equal(user, (*trail)->user) ? (*trail)->is_silenced_for_owner
+                                                                : (*trail)->is_silenced);
         json_put_int(subject, "seen", (*trail)->seen_ms / SECOND_MS);
         json_array_append_new(subjects, subject);
     }

@@ -70,8 +70,9 @@ void sentry_conclude(struct sentry *sentry, int64_t now_ms, struct tidings *tidi
 void sentry_retire(struct sentry *sentry, const char *reason, int64_t now_ms,
                    struct tidings *tidings);
 
-/* The suspects that are pending or firing: subjects with a "status". The caller owns the array. */
-json_t *sentry_subjects(const struct sentry *sentry);
+/* The suspects that are pending or firing: subjects with a "status", and whether they are
+ * "silenced" for a user, or for admins with "". The caller owns the array. */
+json_t *sentry_subjects(const struct sentry *sentry, const char *user);
 
 /* Appends the alerts that have not resolved, as they stand, to an array. */
 void sentry_open_alerts(const struct sentry *sentry, json_t *alerts);

@@ -1,7 +1,9 @@
 #include "hub/alerting.h"
 
 #include "base/number.h"
+#include "base/text.h"
 #include "hub/bulletin.h"
+#include "hub/rulebook.h"
 #include "hub/survey.h"
 #include "store/alerts.h"
 #include "store/deliveries.h"
@@ -189,7 +191,7 @@ void alerting_save(struct hub *hub)
     hub->alerting->saved_ms = clock_steady_ms();
 }
 
-static void end_round(struct hub *hub)
+static void end_round(struct hub *hub, int64_t now_ms)
 {
     struct alerting *alerting = hub->alerting;
     const int64_t steady_ms = clock_steady_ms();
@@ -202,8 +204,10 @@ static void end_round(struct hub *hub)
                                         alerting->began_ms + ROUND_EVERY_MS)
                                 : steady_ms + ROUND_EVERY_MS;
     alerting->due_ms = max64(alerting->due_ms, steady_ms + REST_LEAST_MS);
-    if (steady_ms - alerting->saved_ms >= SAVE_EVERY_MS)
-        alerting_save(hub);
+    if (steady_ms - alerting->saved_ms < SAVE_EVERY_MS)
+        return;
+    alerting_save(hub);
+    rulebook_tidy(hub, now_ms);
 }
 
 void alerting_work(struct hub *hub, int64_t now_ms, int64_t deadline_ms)
@@ -232,7 +236,7 @@ void alerting_work(struct hub *hub, int64_t now_ms, int64_t deadline_ms)
     }
     alerting->worked_ms += clock_steady_ms() - steady_ms;
     if (alerting->next == alerting->sentries.count)
-        end_round(hub);
+        end_round(hub, now_ms);
 }
 
 void alerting_note_change(struct hub *hub)
@@ -265,10 +269,14 @@ void alerting_remove_rule(struct hub *hub, int64_t rule_id, int64_t now_ms)
     store_remove_alert_rule(hub->store, rule_id);
 }
 
-json_t *alerting_subjects(struct hub *hub, int64_t rule_id)
+json_t *alerting_subjects(struct hub *hub, const struct alert_rule *rule, const char *user)
 {
-    const size_t at = find_loaded(hub, rule_id);
+    const size_t at = find_loaded(hub, rule->id);
+    const struct sentry *sentry =
+        at < hub->alerting->sentries.count ? hub->alerting->sentries.items[at] : NULL;
 
-    return at < hub->alerting->sentries.count ? sentry_subjects(hub->alerting->sentries.items[at])
-                                              : json_array();
+    return sentry && sentry_rule(sentry)->unit == rule->unit &&
+                   text_equal(sentry_rule(sentry)->when, rule->when)
+               ? sentry_subjects(sentry, user)
+               : json_array();
 }

@@ -5,6 +5,7 @@
 
 #include "base/json.h"
 #include "hub/hub.h"
+#include "model/alert_rule.h"
 
 struct alerting *alerting_create(void);
 void alerting_destroy(struct alerting *alerting);
@@ -27,7 +28,7 @@ void alerting_note_change(struct hub *hub);
 void alerting_remove_rule(struct hub *hub, int64_t rule_id, int64_t now_ms);
 
 /* What is pending or firing under a rule, as sentry_subjects has it. The caller owns it. */
-json_t *alerting_subjects(struct hub *hub, int64_t rule_id);
+json_t *alerting_subjects(struct hub *hub, const struct alert_rule *rule, const char *user);
 
 /* Saves how long suspects have been pending. Call it before the hub stops. */
 void alerting_save(struct hub *hub);

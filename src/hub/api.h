@@ -19,6 +19,9 @@ api_handler api_query, api_events;
 api_handler api_findings, api_ledger;
 api_handler api_shares;
 api_handler api_cluster;
+api_handler api_rules, api_rule, api_add_rule, api_edit_rule, api_remove_rule;
+api_handler api_attach, api_detach, api_silence, api_lift_silence;
+api_handler api_alerts, api_test_rule;
 api_handler api_tokens, api_add_token, api_remove_token;
 
 /* The latest few events of a node's GPUs, as far as the caller may see them. The caller owns it. */

@@ -112,6 +112,7 @@ void auth_identify(struct hub *hub, struct request *request)
     } else if (store_find_token(hub->store, hash_of(secret).text, &token)) {
         request->caller = (struct caller){ .role = token.role, .uid = -1 };
         text_copy(request->caller.user, sizeof(request->caller.user), token.user);
+        text_copy(request->caller.token, sizeof(request->caller.token), token.name);
     } else {
         request_refuse(request, 401, "unauthorized",
                        "the hub does not know this token: it is wrong, or has been removed");

@@ -102,7 +102,11 @@ void bulletin_complete(const struct hub *hub, json_t *message, int64_t now_ms)
         json_t *alert = json_array_get(alerts, i);
         const json_t *subject = first_subject(message, alert, &at);
 
-        put_links(hub, alert, json_text_at(message, "rule"), subject);
+        put_links(
+            hub, alert,
+            alert_rule_full_name(json_text_at(message, "owner"), json_text_at(message, "rule"))
+                .text,
+            subject);
         json_object_set_new(alert, "diagnosis",
                             json_sprintf("%s %s on %s.", json_text_at(message, "when"),
                                          is_firing ? "holds" : "held",
@@ -113,6 +117,33 @@ void bulletin_complete(const struct hub *hub, json_t *message, int64_t now_ms)
     for (size_t i = 0; i < COUNT_OF(repeated); i++)
         json_object_set(message, repeated[i],
                         json_object_get(json_array_get(alerts, 0), repeated[i]));
+}
+
+json_t *bulletin_test(const struct hub *hub, const struct alert_rule *rule, const char *author,
+                      int64_t now_ms)
+{
+    json_t *message = json_object();
+    char *evidence = xasprintf("%s asked for this test", author);
+
+    json_put_text(message, "rule", rule->name);
+    json_put_text(message, "owner", rule->owner);
+    json_put_text(message, "status", "test");
+    json_put_text(message, "severity", severity_name(rule->severity));
+    json_put_text(message, "when", rule->when);
+    json_object_set_new(message, "summary", json_sprintf("%s: a test of this channel", rule->name));
+    json_put_int(message, "time", now_ms / SECOND_MS);
+    json_put_int(message, "subject_count", 0);
+    json_put_array(message, "subjects");
+    json_object_set_new(message, "diagnosis",
+                        json_sprintf("This is only a test. An alert will come here when %s has "
+                                     "held for %s where the rule is attached.",
+                                     rule->when,
+                                     clock_duration_label(rule->for_ms / SECOND_MS).text));
+    json_put_text(message, "evidence", evidence);
+    json_put_text(message, "advice", "there is nothing to do");
+    put_links(hub, message, alert_rule_full_name(rule->owner, rule->name).text, NULL);
+    free(evidence);
+    return message;
 }
 
 char *bulletin_default_channels(const struct settings *settings)

@@ -13,6 +13,7 @@
 #include "hub/loop.h"
 #include "hub/membership.h"
 #include "hub/poller.h"
+#include "hub/rulebook.h"
 #include "model/options.h"
 #include "slurm/conf.h"
 
@@ -103,6 +104,10 @@ static int start(struct hub *hub, struct footing *footing, struct error *err)
         return -1;
     hub->store = store_open(hub->settings->hub.data, err);
     if (!hub->store || auth_write_first_tokens(hub, err) < 0)
+        return -1;
+    hub_begin(hub);
+    rulebook_seed(hub, clock_now_ms());
+    if (hub_end(hub, err) < 0)
         return -1;
     return start_serving(hub, footing, err);
 }

@@ -9,8 +9,9 @@
 
 struct caller {
     enum role role;
-    char user[NAME_SIZE]; /* empty for a token that is nobody's */
-    int64_t uid;          /* -1 unless MUNGE vouched for it */
+    char user[NAME_SIZE];  /* empty for a token that is nobody's */
+    int64_t uid;           /* -1 unless MUNGE vouched for it */
+    char token[NAME_SIZE]; /* its name; empty after a login through MUNGE */
 };
 
 struct pair {

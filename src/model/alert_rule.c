@@ -1,7 +1,10 @@
 #include "model/alert_rule.h"
 
+#include <stdio.h>
+
 #include "base/clock.h"
 #include "base/number.h"
+#include "base/text.h"
 #include "model/fields.h"
 
 #define CLEAR_FOR_LEAST_MS (20 * SECOND_MS)
@@ -15,14 +18,15 @@ enum {
 
 #define RULE(member) FIELD(struct alert_rule, member)
 static const struct field rule_fields[] = {
-    RULE(name),         RULE(owner),    RULE(when),     RULE(unit),   RULE(for_ms),    RULE(clear),
-    RULE(clear_for_ms), RULE(severity), RULE(channels), RULE(advice), RULE(created_s), FIELDS_END,
+    RULE(name),      RULE(owner),         RULE(when),     RULE(unit),     RULE(for_ms),
+    RULE(clear),     RULE(clear_for_ms),  RULE(severity), RULE(channels), RULE(advice),
+    RULE(created_s), RULE(is_ready_made), FIELDS_END,
 };
 
 #define ATTACHMENT(member) FIELD(struct attachment, member)
 static const struct field attachment_fields[] = {
-    ATTACHMENT(target),   ATTACHMENT(submit_s),  ATTACHMENT(user),
-    ATTACHMENT(channels), ATTACHMENT(created_s), FIELDS_END,
+    ATTACHMENT(target),    ATTACHMENT(submit_s), ATTACHMENT(user), ATTACHMENT(channels),
+    ATTACHMENT(created_s), ATTACHMENT(ended_s),  FIELDS_END,
 };
 
 #define SILENCE(member) FIELD(struct silence, member)
@@ -90,6 +94,41 @@ void alert_rule_decode(struct wire *in, struct alert_rule *rule)
             fields_decode(in, body, silence_fields, vec_push(&rule->silences));
     }
     alert_rule_fill(rule);
+}
+
+struct name alert_rule_full_name(const char *owner, const char *name)
+{
+    struct name full;
+
+    snprintf(full.text, sizeof(full.text), "%s%s%s", owner, *owner ? "/" : "", name);
+    return full;
+}
+
+/* The channels of an admin's rule are never used on a user's behalf. */
+const char *alert_rule_channels(const struct alert_rule *rule, const struct attachment *attachment,
+                                const char *fallback)
+{
+    if (*attachment->channels)
+        return attachment->channels;
+    if (*attachment->user)
+        return *rule->channels && text_equal(rule->owner, attachment->user) ? rule->channels
+                                                                            : CHANNEL_OWNER;
+    return *rule->channels ? rule->channels : fallback;
+}
+
+bool alert_rule_drop_silences(struct alert_rule *rule, int64_t now_s)
+{
+    const size_t count = rule->silences.count;
+    size_t kept = 0;
+
+    vec_each (silence, &rule->silences) {
+        if (silence->until_s > now_s)
+            rule->silences.items[kept++] = *silence;
+        else
+            silence_free(silence);
+    }
+    rule->silences.count = kept;
+    return kept < count;
 }
 
 int64_t alert_rule_clear_for_ms(const struct alert_rule *rule)

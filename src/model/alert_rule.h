@@ -3,7 +3,7 @@
 
 #include "base/vec.h"
 #include "model/channel.h"
-#include "model/job.h"
+#include "model/names.h"
 
 /* What one alert is about. Stored. */
 enum alert_unit {
@@ -28,6 +28,7 @@ struct attachment {
     char *user;       /* who attached it, to their own jobs; empty for an admin */
     char *channels;   /* in place of the rule's; a user's has mail:owner unless it names others */
     int64_t created_s;
+    int64_t ended_s; /* when its job was found to be over; else 0 */
 };
 
 struct silence {
@@ -51,6 +52,7 @@ struct alert_rule {
     char *channels; /* empty for those of the settings */
     char *advice;   /* added to its messages */
     int64_t created_s;
+    int64_t is_ready_made;
     struct {
         VEC_MEMBERS(struct attachment);
     } attachments;
@@ -73,6 +75,16 @@ void silence_free(struct silence *silence);
 /* All but the id. Decoding needs a zeroed rule, and sets failed on damage. */
 void alert_rule_encode(struct buf *out, const struct alert_rule *rule);
 void alert_rule_decode(struct wire *in, struct alert_rule *rule);
+
+/* NAME, or OWNER/NAME for a user's, which no other rule shares. */
+struct name alert_rule_full_name(const char *owner, const char *name);
+
+/* Whom an attachment tells. fallback stands in where an admin's rule has no channels. */
+const char *alert_rule_channels(const struct alert_rule *rule, const struct attachment *attachment,
+                                const char *fallback);
+
+/* Returns whether any had run out. */
+bool alert_rule_drop_silences(struct alert_rule *rule, int64_t now_s);
 
 /* How long its condition must be over before an alert resolves. */
 int64_t alert_rule_clear_for_ms(const struct alert_rule *rule);

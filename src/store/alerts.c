@@ -6,6 +6,7 @@
 
 bool store_save_alert_rule(struct store *store, struct alert_rule *rule)
 {
+    const struct name name = alert_rule_full_name(rule->owner, rule->name);
     struct buf body = { 0 };
 
     alert_rule_encode(&body, rule);
@@ -15,7 +16,7 @@ bool store_save_alert_rule(struct store *store, struct alert_rule *rule)
     else
         rule->id =
             sql_number(store, "INSERT OR IGNORE INTO alert_rules VALUES (NULL, ?, ?) RETURNING id",
-                       SQL_ARGS(SQL_TEXT(rule->name), SQL_BLOB(body.data, body.length)));
+                       SQL_ARGS(SQL_TEXT(name.text), SQL_BLOB(body.data, body.length)));
     buf_free(&body);
     return rule->id;
 }
@@ -79,6 +80,35 @@ void store_save_alert(struct store *store, const json_t *alert)
                      SQL_TEXT(json_text_at(first, "account")), SQL_INT(json_int_at(alert, "fired")),
                      SQL_INT(json_int_at(alert, "resolved")), SQL_TEXT(body.data)));
     buf_free(&body);
+}
+
+void store_visit_alerts(struct store *store, const struct alert_filter *filter,
+                        bool (*visit)(void *context, json_t *alert), void *context)
+{
+    sqlite3_stmt *row = sql_query(
+        store,
+        "SELECT id, body FROM alerts WHERE id < ? AND (? OR rule = ?) AND (? OR user = ?)"
+        " AND (? OR user = ?) AND fired_s <= ?"
+        " AND CASE resolved_s WHEN 0 THEN ? ELSE ? AND resolved_s >= ? END ORDER BY id DESC",
+        SQL_ARGS(SQL_INT(filter->below_id), SQL_INT(!filter->rule),
+                 SQL_TEXT(filter->rule ? filter->rule : ""), SQL_INT(!filter->user),
+                 SQL_TEXT(filter->user ? filter->user : ""), SQL_INT(!filter->only_user),
+                 SQL_TEXT(filter->only_user ? filter->only_user : ""),
+                 SQL_INT(filter->span.to_ms / SECOND_MS), SQL_INT(!filter->without_firing),
+                 SQL_INT(!filter->without_resolved), SQL_INT(filter->span.from_ms / SECOND_MS)));
+
+    while (sql_row(store, row)) {
+        json_t *alert = json_loads(sql_text(row, 1), 0, NULL);
+        const bool wants_more = alert && visit(context, alert);
+
+        if (!alert)
+            store_damaged(store, "alert", sqlite3_column_int64(row, 0));
+        json_decref(alert);
+        if (!wants_more) {
+            sqlite3_reset(row);
+            return;
+        }
+    }
 }
 
 bool alerts_expire(struct store *store, int64_t before_ms)
