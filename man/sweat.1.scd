@@ -144,7 +144,8 @@ user gets those of the cluster, lost GPUs, and those of their own jobs.
 
 Shows what is free: types of node against the job's time limit, in bands that
 the partitions' own limits make. A node counts in every band that it accepts,
-and once in each. Available is what a job of that length could have now. The
+and once in each. Idle (*available* in JSON and CSV) is what a job of that length
+could have now: this is Slurm's sense of the word, not a held GPU's state. The
 rest is running, reserved, stranded (its node has no cores or memory left) or
 down. A dash means that such nodes take no job of that length. With a hub it
 adds the GPUs' memory, and what the GPUs in use are doing. CSV has a row for

@@ -20,9 +20,12 @@ static const struct {
     const char *key, *heading;
     bool is_optional;
 } classes[] = {
-    { "available", "Available", false }, { "running", "Running", false },
-    { "reserved", "Reserved", true },    { "stranded", "Stranded", true },
-    { "down", "Down", false },           { "total", "Total", false },
+    { "available", "Idle (available)", false },
+    { "running", "Running", false },
+    { "reserved", "Reserved", true },
+    { "stranded", "Stranded", true },
+    { "down", "Down", false },
+    { "total", "Total", false },
 };
 
 /* A column of the table: its heading, and then a text for each row. */

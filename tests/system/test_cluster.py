@@ -40,7 +40,7 @@ def test_a_node_counts_once_in_each_band_that_it_accepts(shared):
         (0, ["short", "also"]), (HOUR, ["gpu"]), (DAY, ["ever"])]
     assert [(row["type"], row["available"]) for row in answer["free"]] == [("a100", 2), ("h100", 8)]
     text = shared.cli("cluster").stdout
-    assert re.search(r"0-1h +1h-1d +>1d\nAvailable +10 +6 +4\n"
+    assert re.search(r"0-1h +1h-1d +>1d\nIdle \(available\) +10 +6 +4\n"
                      r" +a100:2, cpu=32, Mem=256000 +2 +2 +-\n"
                      r" +h100:4, cpu=32, Mem=256000 +8 +4 +4\nRunning +0 +0 +0\nDown", text)
     assert re.search(r"From the hub, as of .* ago", text)
@@ -96,7 +96,7 @@ def test_parts_and_units(shared):
             (dict(part="cpu", unit="memory"), dict(available=48 * GIB, running=80 * GIB)),
             (dict(part="largemem", unit="memory"), dict(available=1000 * GIB))):
         assert bands(shared.get("cluster", **flags)) == {DAY: expected}
-    assert re.search(r"^GiB of memory of large-memory nodes.*Available +1000\n",
+    assert re.search(r"^GiB of memory of large-memory nodes.*Idle \(available\) +1000\n",
                      shared.cli("cluster", "--part=largemem", "--unit=memory").stdout, re.S)
     answer = show(shared, [CPU_NODE])
     assert (answer["part"], answer["unit"], answer["free"]) == ("all", "nodes", [])
