@@ -202,6 +202,59 @@ cost.
 *group_wait* = 15s
 	How long a message waits for others to join it.
 
+*timeout* = 30s
+	How long one attempt at a delivery may take, and one look-up of an address.
+
+*retry_for* = 1d
+	How long a delivery is tried again before it counts as failed.
+
+*resend* = 1m
+	How often an Alertmanager is told again of the alerts that fire.
+
+*proxy* =
+	The proxy for webhooks, Slack and Alertmanager, such as http://proxy:3128. The schemes are
+	http, https, socks5 and socks5h. *https_proxy* and the like in the hub's environment are
+	ignored, and mail never goes through a proxy.
+
+*no_proxy* = localhost,127.0.0.1,::1
+	The hosts and domains that are reached directly.
+
+*ca_file* =
+	The authorities by which https channels are verified, in place of the system's.
+
+# MAIL
+
+The hub reads these, and refuses to start if they are at fault.
+
+*server* =
+	The SMTP server, as _HOST_ or _HOST_:_PORT_. The port is 25 by default, or 465 for implicit
+	TLS. Without a server, no mail is sent.
+
+*tls* = auto
+	*starttls* sends nothing unless the server offers STARTTLS, *implicit* speaks TLS from the
+	start, and *off* is plain text. *auto* is *implicit* on port 465, else *off* on loopback, else
+	*starttls*. The server's certificate is always verified.
+
+*ca_file* =
+	The authorities by which the server is verified, in place of the system's.
+
+*user* =
+	The name with which the hub logs in. Off loopback, that needs TLS.
+
+*password_file* =
+	A file whose first line is the password. It is read for each mail.
+
+*from* =
+	The sender's address. By default it is sweat@ and the *domain*, or the hub's host name.
+
+*domain* =
+	Makes an address of a user's name: _USER_@_DOMAIN_.
+
+*lookup* =
+	A program, by its full path and with any arguments, that prints the addresses of the user
+	whose name is added as its last argument. No shell is involved. If it prints nothing, the
+	*domain* is used. If it fails, the mail waits and it is run again later.
+
 # EXAMPLES
 
 ```

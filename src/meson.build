@@ -32,8 +32,9 @@ uses = {
   'report': ['diagnose', 'smartcols'],
   'store': ['model', 'sqlite'],
   'client': ['model', 'curl', 'munge'],
+  'notify': ['model', 'curl'],
   'agent': ['sources', 'slurm', 'client'],
-  'hub': ['slurm', 'alert', 'outlook', 'report', 'store', 'client', 'microhttpd', 'gnutls'],
+  'hub': ['slurm', 'alert', 'outlook', 'report', 'store', 'client', 'notify', 'microhttpd', 'gnutls'],
   'cli': ['sources', 'logs', 'slurm', 'alert', 'outlook', 'report', 'client', 'lib', 'ncurses'],
   'sim': ['client'],
 }

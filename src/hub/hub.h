@@ -26,6 +26,7 @@ struct hub {
     char *url;               /* as links in messages have it, without a slash at its end */
     struct errands *ledgers, *replays;
     struct memberships *memberships;
+    struct courier *courier;
     struct alerting *alerting;
     struct briefing briefing; /* only its parameters are stored: it is soon asked for again */
 

@@ -9,12 +9,14 @@
 #include "base/user.h"
 #include "hub/alerting.h"
 #include "hub/auth.h"
+#include "hub/courier.h"
 #include "hub/errands.h"
 #include "hub/loop.h"
 #include "hub/membership.h"
 #include "hub/poller.h"
 #include "hub/rulebook.h"
 #include "model/options.h"
+#include "notify/notify.h"
 #include "slurm/conf.h"
 
 static const struct option_spec flags[] = {
@@ -99,6 +101,9 @@ static void check_users(const char *setting, const char *list)
 
 static int start(struct hub *hub, struct footing *footing, struct error *err)
 {
+    footing->claim_fd = -1;
+    if (notify_check_settings(hub->settings, err) < 0)
+        return -1;
     footing->claim_fd = file_claim_dir(hub->settings->hub.data, err);
     if (footing->claim_fd < 0)
         return -1;
@@ -117,6 +122,7 @@ static int serve(struct settings *settings)
     const int stop_flag = flag_create_for_signals();
     struct hub hub = { .settings = settings,
                        .auth = auth_create(),
+                       .courier = courier_create(),
                        .ledgers = errands_create("ledgers"),
                        .replays = errands_create("replays"),
                        .memberships = memberships_create(),
@@ -138,6 +144,7 @@ static int serve(struct settings *settings)
             hub.poller = poller_start(&settings->slurm, stop_flag);
         loop_run(&hub, footing.server, stop_flag);
     }
+    courier_destroy(&hub);
     poller_finish(hub.poller);
     server_stop(footing.server);
     tls_free(&footing.tls);

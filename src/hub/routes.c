@@ -41,6 +41,8 @@ static const struct route {
       "metric, node, gpu, job, since, until, period, stat, by, " PAGED, api_query },
     { "GET", "/api/v1/events", READERS, "node, job, kind, cause, since, until, " PAGED,
       api_events },
+    { "GET", "/api/v1/alerts/deliveries", READERS, "status, rule, " PAGED, api_deliveries },
+    { "GET", "/api/v1/alerts/deliveries/", READERS, "", api_delivery },
     { "GET", "/api/v1/findings", READERS, "kind, " PAGED, api_findings },
     { "GET", "/api/v1/ledger", READERS, "by, since, until", api_ledger },
     { "GET", "/api/v1/shares", READERS, "all, since", api_shares },

@@ -6,6 +6,7 @@ sources = files(
   'clue.c',
   'codec.c',
   'completion.c',
+  'delivery.c',
   'event.c',
   'fields.c',
   'figure.c',

@@ -89,6 +89,20 @@ static const struct setting {
     { "alerts.notify", KIND_LIST, AT(alerts.notify), "", NULL, NULL },
     { "alerts.url", KIND_TEXT, AT(alerts.url), "", NULL, NULL },
     { "alerts.group_wait", KIND_DURATION, AT(alerts.group_wait_ms), "15s", "0s", "1h" },
+    { "alerts.timeout", KIND_DURATION, AT(alerts.timeout_ms), "30s", "1s", "10m" },
+    { "alerts.retry_for", KIND_DURATION, AT(alerts.retry_for_ms), "1d", "1s", "7d" },
+    { "alerts.resend", KIND_DURATION, AT(alerts.resend_ms), "1m", "1s", "1h" },
+    { "alerts.proxy", KIND_TEXT, AT(alerts.proxy), "", NULL, NULL },
+    { "alerts.no_proxy", KIND_LIST, AT(alerts.no_proxy), "localhost,127.0.0.1,::1", NULL, NULL },
+    { "alerts.ca_file", KIND_TEXT, AT(alerts.ca_file), "", NULL, NULL },
+    { "mail.server", KIND_TEXT, AT(mail.server), "", NULL, NULL },
+    { "mail.tls", KIND_TEXT, AT(mail.tls), "auto", NULL, NULL },
+    { "mail.ca_file", KIND_TEXT, AT(mail.ca_file), "", NULL, NULL },
+    { "mail.user", KIND_TEXT, AT(mail.user), "", NULL, NULL },
+    { "mail.password_file", KIND_TEXT, AT(mail.password_file), "", NULL, NULL },
+    { "mail.from", KIND_TEXT, AT(mail.from), "", NULL, NULL },
+    { "mail.domain", KIND_TEXT, AT(mail.domain), "", NULL, NULL },
+    { "mail.lookup", KIND_TEXT, AT(mail.lookup), "", NULL, NULL },
 };
 
 static void *slot(struct settings *settings, const struct setting *setting)

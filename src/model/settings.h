@@ -81,10 +81,22 @@ struct settings {
         int64_t interval_ms;
         int64_t timeout_ms;
     } slurm;
+    struct mail_settings {
+        char *server;
+        char *tls;
+        char *ca_file;
+        char *user, *password_file;
+        char *from;
+        char *domain;
+        char *lookup;
+    } mail;
     struct alert_settings {
         char *notify;
         char *url;
         int64_t group_wait_ms;
+        int64_t timeout_ms, retry_for_ms, resend_ms;
+        char *proxy, *no_proxy;
+        char *ca_file;
     } alerts;
     struct retention retention;
     struct prices prices;

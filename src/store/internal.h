@@ -31,6 +31,7 @@ struct store {
 
     struct frame scratch;
     size_t compaction_cursor;
+    int64_t letters_posted;
 };
 
 struct sql_value {
@@ -130,6 +131,7 @@ void history_forget(struct store *store, int64_t before_ms);
 /* These do a bounded piece of work, and tell whether there was any. */
 bool alerts_expire(struct store *store, int64_t before_ms);
 bool chunks_expire(struct store *store, enum period period, int64_t before_ms);
+bool deliveries_expire(struct store *store, int64_t now_ms);
 bool events_expire(struct store *store, int64_t before_ms);
 bool history_expire(struct store *store, int64_t before_ms);
 bool tenants_expire(struct store *store, int64_t before_ms);

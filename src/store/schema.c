@@ -79,8 +79,19 @@ static const char *const steps[STORE_VERSION] = {
     "  body TEXT NOT NULL);"
     "CREATE INDEX alerts_by_end ON alerts (resolved_s);"
 
-    "CREATE TABLE deliveries (id INTEGER PRIMARY KEY AUTOINCREMENT, channel TEXT NOT NULL,"
-    "  user TEXT NOT NULL, mail_user TEXT NOT NULL, created_ms INTEGER NOT NULL,"
+    "CREATE TABLE deliveries (id INTEGER PRIMARY KEY AUTOINCREMENT, lane INTEGER NOT NULL,"
+    "  key TEXT NOT NULL, channel TEXT NOT NULL, user TEXT NOT NULL, rule TEXT NOT NULL,"
+    "  kind TEXT NOT NULL, summary TEXT NOT NULL, created_ms INTEGER NOT NULL,"
+    "  bytes INTEGER NOT NULL, status INTEGER NOT NULL DEFAULT 0,"
+    "  attempts INTEGER NOT NULL DEFAULT 0, due_ms INTEGER, finished_ms INTEGER,"
+    "  recipients TEXT NOT NULL DEFAULT '', error TEXT NOT NULL DEFAULT '');"
+    "CREATE INDEX deliveries_by_lane ON deliveries (status, lane, id, bytes);"
+    "CREATE INDEX deliveries_by_turn ON deliveries (due_ms) WHERE due_ms IS NOT NULL;"
+    "CREATE INDEX deliveries_by_end ON deliveries (finished_ms) WHERE finished_ms IS NOT NULL;"
+    "CREATE TABLE echoes (lane INTEGER NOT NULL, alert INTEGER NOT NULL, channel TEXT NOT NULL,"
+    "  body TEXT NOT NULL, UNIQUE (lane, alert));"
+    "CREATE TABLE letters (id INTEGER PRIMARY KEY, channel TEXT NOT NULL,"
+    "  mail_user TEXT NOT NULL, echoes TEXT NOT NULL,"
     "  message TEXT NOT NULL);",
 };
 /* clang-format on */

@@ -57,7 +57,7 @@ bool store_upkeep(struct store *store, const struct retention *retention, int64_
             return true;
         oldest_ms = min64(oldest_ms, before_ms - period_ms(period));
     }
-    return tenants_expire(store, oldest_ms) ||
+    return tenants_expire(store, oldest_ms) || deliveries_expire(store, now_ms) ||
            events_expire(store, now_ms - retention->events_ms) ||
            alerts_expire(store, now_ms - retention->events_ms) ||
            expire_one_run(store, now_ms - retention->jobs_ms) ||
