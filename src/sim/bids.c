@@ -41,6 +41,7 @@ static void add_bid(const struct cluster *cluster, const struct task *task,
         .eligible_s = is_held || depends ? 0 : job->submit_s,
         .dependency =
             awaited ? xasprintf("afterany:%" PRId64 "(unfulfilled)", awaited->job.job_id) : NULL,
+        .tres = xasprintf("gres/gpu:%s=%" PRId64, job->gpu_type, job->gpu_count),
         .cpus = task->script.cpus,
         .memory_bytes = task->script.ram_gib * (int64_t)GIB,
         .gpus = task->script.gpus,

@@ -6,6 +6,7 @@
 #include "base/number.h"
 #include "model/codec.h"
 #include "sim/bids.h"
+#include "sim/quotas.h"
 #include "sim/shares.h"
 
 #define FIRST_JOB_ID 1000
@@ -180,6 +181,7 @@ void cluster_encode_snapshot(struct cluster *cluster, int64_t stream, struct buf
     describe_maintenance(cluster, &snapshot);
     shares_describe(cluster, &snapshot);
     bids_describe(cluster, &snapshot);
+    quotas_describe(cluster, &snapshot);
     codec_encode(out, &frame);
     vec_free(&snapshot.queue);
     vec_free(&snapshot.nodes);

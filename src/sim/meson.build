@@ -6,6 +6,7 @@ sources = files(
   'feed.c',
   'main.c',
   'patterns.c',
+  'quotas.c',
   'readings.c',
   'scheduler.c',
   'script.c',

@@ -167,6 +167,19 @@ static void consider(struct cluster *cluster, struct task *task, bool may_start)
                                                                     : "Resources");
 }
 
+/* A limit is no good example unless it is in use: the owner of the job that will run longest. */
+static void give_to_a_busy_user(const struct cluster *cluster, struct job *job)
+{
+    const struct task *last = NULL;
+
+    vec_each (task, &cluster->tasks) {
+        if (job_is_active(&(*task)->job) && (!last || (*task)->stop_s > last->stop_s))
+            last = *task;
+    }
+    if (last)
+        set_owner(job, last->job.uid - CLUSTER_FIRST_UID);
+}
+
 struct task *scheduler_submit(struct cluster *cluster, struct pool *pool,
                               const struct script *script, const struct order *order,
                               const char *hold)
@@ -185,6 +198,8 @@ struct task *scheduler_submit(struct cluster *cluster, struct pool *pool,
         task->job.array_waiting = xasprintf("0-%" PRId64 "%%%d", task->to_come - 1, ARRAY_AT_ONCE);
     }
     task->is_held = hold;
+    if (hold && (strstr(hold, "PerUser") || strstr(hold, "Assoc")))
+        give_to_a_busy_user(cluster, &task->job);
     if (hold)
         xreplace(&task->job.reason, hold);
     else

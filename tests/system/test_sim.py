@@ -89,6 +89,18 @@ def test_pending_jobs_have_ranks_and_priorities(hub):
     assert ranked[0]["priority"]["factors"][0]["age"] > 0 and ranked[0]["nodes"]["total"] == 1
 
 
+def test_held_jobs_have_the_limits_that_they_wait_for(hub):
+    simulate(hub, "--nodes", "2", "--history", "100m", "--poll", "2m", "--scenario", "queue",
+             "--seed", "7")
+    answers = [hub.get(f"why/{job['id']}") for job in hub.get("jobs", state="pending")["items"]
+               if re.match("QOS|Assoc", job["reason"])]
+    assert len({answer["reason"]["code"] for answer in answers}) == 4
+    for answer in answers:
+        quota, = answer["quotas"]
+        assert quota["limit"] == quota["used"] == sum(job["amount"] for job in quota["jobs"])
+        assert not answer["notes"]
+
+
 def test_a_hub_with_a_scheduler_of_its_own_gets_no_readings(hub):
     hub.poll(int(time.time()))
     assert "a hub of its own" in simulate(hub, "--history", "10m", status=1)
