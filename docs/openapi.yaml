@@ -558,6 +558,7 @@ components:
         source: {enum: [hub, slurm]}
         scheduler: {$ref: "#/components/schemas/Scheduler"}
         reason: {description: "Slurm's code and detail, with meaning and advice, which are null for an unknown code"}
+        least_nodes: {description: "Less than the job's node_count if it asks for a range"}
         dependencies: {description: "Up to 20, failed ones first: condition, id, status, and states, which counts that job's tasks by state"}
         dependency_count: {}
         any_dependency: {description: Whether one of them is enough}

@@ -76,7 +76,9 @@ static json_t *answer_from(const struct view *view, const struct snapshot *snaps
                            .cluster = { snapshot->time_ms, .nodes = &snapshot->nodes },
                            .partitions = &snapshot->partitions,
                            .briefing = briefing,
-                           .viewer = { user, "", .sees_all = true } };
+                           .viewer = { user, "", .sees_all = true },
+                           .layout_is_refused =
+                               view->layout_is_optional && !(snapshot->parts & SNAPSHOT_NODES) };
     char *groups = scene_needs_groups(&scene) ? user_groups(user) : NULL;
     json_t *answer;
 
@@ -112,6 +114,7 @@ static json_t *ask_slurm(struct asker *asker, const struct view *view, struct qu
     json_t *answer = NULL;
 
     ask_clean_environment();
+    asker->layout_is_optional = view->layout_is_optional;
     question->refusal = REFUSAL_NO_DATA;
     if (!(view->parts & ~BRIEFING_PARTS) || ask_cluster(asker, &snapshot, &question->cause) == 0) {
         brief_ask(asker, view->parts, &briefing);

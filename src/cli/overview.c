@@ -159,7 +159,8 @@ static void print_what_works_anyway(void)
 
 static int run_overview(struct options *options, const struct command_spec *spec)
 {
-    const struct view view = { overview_view.path, overview_view.parts, answer_without_hub };
+    const struct view view = { overview_view.path, overview_view.parts, answer_without_hub,
+                               overview_view.layout_is_optional };
     int status = EXIT_SUCCESS;
     json_t *answer = consult(options, spec, &view, NULL, "", &status);
 

@@ -217,6 +217,8 @@ static void recall_flags(struct partition *partition, const struct partitions *e
         partition->is_hidden = known->is_hidden;
         partition->is_root_only = known->is_root_only;
         partition->needs_reservation = known->needs_reservation;
+        partition->max_node_cpus = known->max_node_cpus;
+        partition->max_node_bytes = known->max_node_bytes;
         partition->is_exclusive = known->is_exclusive;
         partition->is_exclusive_user = known->is_exclusive_user;
     }

@@ -23,6 +23,8 @@ struct bid {
     int64_t cpus, memory_bytes, gpus, shards, mps;
     char *gpu_types;          /* one of these, unless it is empty */
     int64_t needs_every_type; /* or all of them */
+
+    int64_t least_nodes; /* of a range, whose top is the job's node_count; 0 for no range */
 };
 
 struct bids {

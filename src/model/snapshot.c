@@ -80,6 +80,8 @@ static const struct field partition_fields[] = {
     PARTITION(is_exclusive),
     PARTITION(is_exclusive_user),
     PARTITION(lacks_flags),
+    PARTITION(max_node_cpus),
+    PARTITION(max_node_bytes),
     FIELDS_END,
 };
 

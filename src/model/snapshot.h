@@ -49,7 +49,8 @@ struct partition {
     int64_t is_default, is_hidden, is_root_only, needs_reservation;
     int64_t is_exclusive;      /* each job gets whole nodes */
     int64_t is_exclusive_user; /* its jobs share no node with another user's */
-    int64_t lacks_flags;       /* Slurm did not give those from is_default on at this poll */
+    int64_t lacks_flags;       /* this poll lacks those from is_default on, and the two below */
+    int64_t max_node_cpus, max_node_bytes; /* that a job may have of one node; 0 for no limit */
 };
 
 /* The accounts whose jobs a user may see besides their own. */

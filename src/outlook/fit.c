@@ -90,13 +90,20 @@ static bool admits(const char *allowed, const char *denied, const char *name)
     return *allowed ? text_lists_meet(allowed, name) : !text_list_has(denied, name);
 }
 
-bool fit_partition(const struct job *job, const struct partition *partition)
+int64_t fit_least_nodes(const struct job *job, const struct bid *bid)
+{
+    return bid->least_nodes > 0 ? bid->least_nodes : job->node_count;
+}
+
+bool fit_partition(const struct job *job, const struct bid *bid, const struct partition *partition)
 {
     return (!*partition->state || text_list_has("UP,DRAIN", partition->state)) &&
            admits(partition->allow_accounts, partition->deny_accounts, job->account) &&
            admits(partition->allow_qos, partition->deny_qos, job->qos) &&
+           (!partition->max_node_cpus || bid->cpus <= partition->max_node_cpus) &&
+           (!partition->max_node_bytes || bid->memory_bytes <= partition->max_node_bytes) &&
            job->node_count >= partition->min_nodes &&
-           (!partition->max_nodes || job->node_count <= partition->max_nodes);
+           (!partition->max_nodes || fit_least_nodes(job, bid) <= partition->max_nodes);
 }
 
 int64_t fit_least_time_s(const struct job *job, const struct bid *bid)

@@ -10,8 +10,10 @@ bool fit_features(const char *expression, const char *features);
 /* Features, GPUs and CPUs. Memory is apart, since it may differ a little from node to node. */
 bool fit_hardware(const struct bid *bid, const struct node *node);
 
-/* Whether it is up, and takes the job's account, QOS and number of nodes. Groups are not known. */
-bool fit_partition(const struct job *job, const struct partition *partition);
+int64_t fit_least_nodes(const struct job *job, const struct bid *bid);
+
+/* Whether it is up, and takes the job's account, QOS and size. Groups are not known. */
+bool fit_partition(const struct job *job, const struct bid *bid, const struct partition *partition);
 
 /* The shortest time limit that the job will take; INT64_MAX if it wants no end, 0 if unknown. */
 int64_t fit_least_time_s(const struct job *job, const struct bid *bid);

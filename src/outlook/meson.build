@@ -13,7 +13,9 @@ sources = files(
   'vacancy.c',
   'wait.c',
   'wait_nodes.c',
+  'wait_qos.c',
   'wait_quota.c',
   'wait_rank.c',
+  'wait_time.c',
   'why.c',
 )

@@ -19,4 +19,5 @@ const struct view overview_view = {
     .path = "overview",
     .parts = CLUSTER_VIEW_PARTS,
     .answer = answer_overview,
+    .layout_is_optional = true,
 };

@@ -125,8 +125,8 @@ static const struct reason details[] = {
     { "May be reserved for other job", true,
       "Its nodes are being kept for another job, or for a reservation.", ASK_LESS },
     { "UnavailableNodes", true,
-      "It cannot start on the nodes that are in service. Slurm's list of the others may include "
-      "some that it has no use for.",
+      "Nodes that it needs are down, drained, or kept for jobs that come first. Slurm's list may "
+      "include some that it has no use for.",
       "wait for them, or loosen --nodelist, --constraint or the GPU type" },
     { "Nodes required for job are DOWN", true,
       "Its nodes are down, drained, or kept for jobs of a partition that comes first.", ASK_LESS },

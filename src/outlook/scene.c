@@ -12,6 +12,8 @@ bool scene_is_private(const struct scene *scene, const char *kind)
 
     if (scene->layout_is_open && text_list_has("nodes,partitions,reservations", kind))
         return false;
+    if (scene->layout_is_refused && text_list_has("nodes,partitions", kind))
+        return !kinds || text_list_has(kinds, kind);
     return !scene->viewer.sees_all && (!kinds || text_list_has(kinds, kind));
 }
 

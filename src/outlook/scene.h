@@ -36,8 +36,9 @@ struct scene {
     const struct partitions *partitions;
     const struct briefing *briefing;
     struct viewer viewer;
-    bool layout_is_open; /* the data is not from a Slurm whose settings could be heard */
-    struct map sights;   /* by node, of struct sights; empty unless the hub has added them */
+    bool layout_is_open;    /* the data is not from a Slurm whose settings could be heard */
+    bool layout_is_refused; /* Slurm gave the viewer the queue, but no nodes or partitions */
+    struct map sights;      /* by node, of struct sights; empty unless the hub has added them */
 };
 
 /* Whether PrivateData keeps this kind ("jobs", "usage"...) from the viewer, other than their own.
@@ -91,4 +92,5 @@ struct view {
 
     /* The caller owns the answer. NULL if the question is refused. */
     json_t *(*answer)(const struct scene *scene, struct question *question);
+    bool layout_is_optional; /* it has something to say without nodes and partitions */
 };

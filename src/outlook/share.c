@@ -141,4 +141,5 @@ static json_t *answer_shares(const struct scene *scene, struct question *questio
     return answer;
 }
 
-const struct view share_view = { "shares", SNAPSHOT_PARAMETERS | SNAPSHOT_SHARES, answer_shares };
+const struct view share_view = { "shares", SNAPSHOT_PARAMETERS | SNAPSHOT_SHARES,
+                                 .answer = answer_shares };

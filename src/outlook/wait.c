@@ -20,8 +20,10 @@ void wait_begin(struct wait *wait, const struct scene *scene, const struct job *
     *wait = (struct wait){ scene, job, .task = -1, .answer = answer };
     vec_each (bid, &scene->briefing->lists.bids)
         map_put(&wait->bids, wait_key(bid->job_id).text, bid);
-    vec_each (partition, scene->partitions)
-        map_put(&wait->partitions, partition->name, partition);
+    if (!scene_is_private(scene, "partitions")) {
+        vec_each (partition, scene->partitions)
+            map_put(&wait->partitions, partition->name, partition);
+    }
     wait->bid = map_get(&wait->bids, wait_key(job->job_id).text);
 }
 
@@ -32,6 +34,7 @@ void wait_end(struct wait *wait)
     vec_free(&wait->venues);
     map_free(&wait->bids, NULL);
     map_free(&wait->partitions, NULL);
+    map_free(&wait->bookings, NULL);
 }
 
 bool wait_may_lack(const struct scene *scene, const char *kind)

@@ -23,7 +23,8 @@ struct wait {
     const struct bid *bid; /* NULL if the scheduler gave none */
     int64_t task;          /* the one asked about, if the job stands for several; or -1 */
     struct map bids;       /* by wait_key */
-    struct map partitions; /* by name */
+    struct map partitions; /* by name; empty if the viewer is not shown them */
+    struct map bookings;   /* by node: the first reservation that keeps the job off it */
     struct {
         VEC_MEMBERS(struct venue);
     } venues;
@@ -47,6 +48,28 @@ void wait_note(const struct wait *wait, const char *format, ...) PRINTF_LIKE(2, 
 
 /* Adds the keys that name and describe a job. "state_now" is null, for the hub to fill in. */
 void wait_put_job(json_t *object, const struct job *job);
+
+/* Whether a reservation would keep the job off the node, if it started now with this time limit. */
+bool wait_is_kept(const struct wait *wait, const struct node *node, int64_t limit_s);
+
+/* Adds "total", and how many of the nodes are busy, idle, reserved and down for such a job. */
+void wait_put_counts(const struct wait *wait, json_t *object, const struct node *const *nodes,
+                     size_t count, int64_t limit_s);
+struct node_list wait_within(const struct node_list *nodes, const struct partition *partition);
+
+/* Takes the nodes that suit the job in any partition, and by name those that it can have now. */
+void wait_put_shorter(const struct wait *wait, const struct node_list *suitable,
+                      const struct map *own);
+
+/* Empty if it has none. */
+const char *wait_qos_of_partition(const struct wait *wait, const char *name);
+
+/* The job's owner's or account's own record, where Slurm keeps one. NULL if the QOS sets none. */
+const struct quota *wait_qos_limit(const struct wait *wait, const char *qos, const char *name,
+                                   const char *tres);
+
+/* Whether this is a QOS's general record of a limit that would hold for the job in a partition. */
+bool wait_qos_governs(const struct wait *wait, const struct quota *quota, const char *partition);
 
 /* Each adds its own keys to the answer. The first also finds the venues, which the second needs.
  * The third may change the advice in "reason". */

@@ -4,6 +4,7 @@
 
 #include "base/number.h"
 #include "base/text.h"
+#include "outlook/fit.h"
 #include "outlook/reasons.h"
 #include "outlook/wait.h"
 
@@ -56,13 +57,6 @@ static bool is_under(const struct search *search, const char *account, const cha
     return false;
 }
 
-static const char *qos_of_partition(const struct wait *wait, const char *name)
-{
-    const struct partition *partition = map_get(&wait->partitions, name);
-
-    return partition ? partition->qos : "";
-}
-
 static bool counts_against(const struct search *search, const struct quota *quota,
                            const struct job *job)
 {
@@ -71,7 +65,7 @@ static bool counts_against(const struct search *search, const struct quota *quot
 
     if (*quota->qos)
         return (text_equal(job->qos, quota->qos) ||
-                text_equal(qos_of_partition(search->wait, job->partition), quota->qos)) &&
+                text_equal(wait_qos_of_partition(search->wait, job->partition), quota->qos)) &&
                (scope != SCOPE_USER || text_equal(job->user, own->user)) &&
                (scope != SCOPE_ACCOUNT || text_equal(job->account, own->account));
     if (!*quota->user)
@@ -166,7 +160,8 @@ static double used_of(const struct search *search, const struct quota *quota,
         sum += user->amount;
     if (briefing_freshness(scene->briefing, SNAPSHOT_QUOTAS)->time_ms < scene->cluster.time_ms &&
         gauge != GAUGE_SPENT && gauge != GAUGE_SPENT_WALL && !isnan(sum) &&
-        !text_equal(quota->tres, "node") && !scene_is_withheld(scene, "jobs"))
+        !text_equal(quota->tres, "node") && !scene_is_withheld(scene, "jobs") &&
+        (!*quota->qos || !scene_is_private(scene, "partitions")))
         return round(sum);
     return quota->used >= 0 ? (double)quota->used : NAN;
 }
@@ -178,7 +173,9 @@ static double asked_of(const struct search *search, const struct quota *quota)
     double amount = quota_amount(search->wait->bid ? search->wait->bid->tres : "", quota->tres);
 
     /* The list has what was typed; Slurm has since worked out how many nodes that takes. */
-    if (text_list_has("cpu,node,gres/gpu", quota->tres))
+    if (text_equal(quota->tres, "node") && search->wait->bid)
+        amount = fmax(amount, (double)fit_least_nodes(job, search->wait->bid));
+    else if (text_list_has("cpu,node,gres/gpu", quota->tres))
         amount = fmax(amount, held_by(job, quota->tres));
     switch (search->breach.rule->gauge) {
     case GAUGE_RUNNING:
@@ -290,42 +287,29 @@ static void consider(struct search *search, const struct quota *quota, const cha
     vec_free(&users);
 }
 
-/* The job's owner's or account's own record, where Slurm keeps one. NULL if the QOS sets none. */
-static const struct quota *limit_of_qos(const struct wait *wait, const char *qos, const char *name,
-                                        const char *tres)
+/* Slurm shows a QOS's limits for each user or account only once it has had a job of one. So in a
+ * copy from before this job, the QOS that comes first may seem to set none. */
+static bool precedence_is_unsure(const struct search *search, const char *partition)
 {
-    const struct label uid = wait_key(wait->job->uid);
-    const struct quota *general = NULL;
+    const struct wait *wait = search->wait;
+    const char *other = wait_qos_of_partition(wait, partition);
+    const int64_t read_ms = briefing_freshness(wait->scene->briefing, SNAPSHOT_QUOTAS)->time_ms;
+    const enum scope scope = search->breach.rule->scope;
 
-    vec_each (quota, &wait->scene->briefing->lists.quotas) {
-        if (!*qos || !text_equal(quota->qos, qos) || !text_equal(quota->name, name) ||
-            !text_equal(quota->tres, tres))
-            continue;
-        if (!*quota->user && !*quota->account)
-            general = quota;
-        else if (*quota->user ? text_equal(quota->user, uid.text)
-                              : text_equal(quota->account, wait->job->account))
-            return quota;
-    }
-    return general;
+    return (scope == SCOPE_USER || scope == SCOPE_ACCOUNT) && *other &&
+           !text_equal(other, wait->job->qos) && read_ms < wait->scene->cluster.time_ms &&
+           read_ms / SECOND_MS <= wait->job->submit_s;
 }
 
-/* Where both QOSs set a limit, only the partition's counts, unless the job's is flagged to win. If
- * that flag is not known, either may be the one. */
 static void search_qos(struct search *search, const char *partition)
 {
     const struct wait *wait = search->wait;
-    const char *own = wait->job->qos;
-    const char *other = qos_of_partition(wait, partition);
-    const struct quota *flag = limit_of_qos(wait, own, QUOTA_OVER_PARTITION, "");
-    const char *first = !flag ? "" : flag->limit ? own : other;
 
+    if (precedence_is_unsure(search, partition))
+        return;
     vec_each (quota, &wait->scene->briefing->lists.quotas) {
-        if (!*quota->qos || *quota->user || *quota->account || !is_of_kind(search, quota) ||
-            (!text_equal(quota->qos, own) && !text_equal(quota->qos, other)))
-            continue;
-        if (text_equal(quota->qos, first) || !limit_of_qos(wait, first, quota->name, quota->tres))
-            consider(search, limit_of_qos(wait, quota->qos, quota->name, quota->tres), partition);
+        if (is_of_kind(search, quota) && wait_qos_governs(wait, quota, partition))
+            consider(search, wait_qos_limit(wait, quota->qos, quota->name, quota->tres), partition);
     }
 }
 
@@ -336,8 +320,9 @@ static bool is_overridden(const struct search *search, const struct quota *quota
     const struct wait *wait = search->wait;
     char *name =
         xasprintf("%s%s", quota->name, search->breach.rule->scope == SCOPE_USER ? "PU" : "");
-    const bool found = limit_of_qos(wait, wait->job->qos, name, quota->tres) ||
-                       limit_of_qos(wait, qos_of_partition(wait, partition), name, quota->tres);
+    const bool found =
+        wait_qos_limit(wait, wait->job->qos, name, quota->tres) ||
+        wait_qos_limit(wait, wait_qos_of_partition(wait, partition), name, quota->tres);
 
     free(name);
     return found;
@@ -373,6 +358,8 @@ static void conclude(const struct search *search)
     const struct wait *wait = search->wait;
     const struct briefing *briefing = wait->scene->briefing;
     const struct freshness *freshness = briefing_freshness(briefing, SNAPSHOT_QUOTAS);
+    const bool qos_is_hidden =
+        freshness->time_ms && search->breach.is_of_qos && !wait->partitions.count;
     const json_t *item;
     bool is_shared = false;
     size_t i;
@@ -385,7 +372,10 @@ static void conclude(const struct search *search)
     }
     if (is_shared && search->breach.rule->scope != SCOPE_JOB && wait_may_lack(wait->scene, "jobs"))
         wait_note(wait, "Other people's jobs may use this limit too: Slurm keeps them private.");
-    if (json_array_size(search->found))
+    if (qos_is_hidden)
+        wait_note(wait, "A limit of its partition's QOS may hold instead: Slurm does not show the "
+                        "partition.");
+    if (json_array_size(search->found) || qos_is_hidden)
         return;
     if (!freshness->time_ms)
         wait_note(wait, "Slurm's limits have not been read%s%s.",
@@ -429,7 +419,7 @@ static void warn_of_limits(struct search *search)
     size_t i;
 
     if (!enforced || !text_lists_meet(enforced, "limits,safe,all") ||
-        strchr(wait->job->partition, ',') ||
+        strchr(wait->job->partition, ',') || !wait->partitions.count ||
         !text_list_has("Priority,Resources,ReqNodeNotAvail", wait->job->reason))
         return;
     search->found = json_array();

@@ -3,6 +3,7 @@
 #include "base/number.h"
 #include "base/text.h"
 #include "model/names.h"
+#include "outlook/fit.h"
 #include "outlook/reasons.h"
 #include "outlook/wait.h"
 
@@ -200,6 +201,8 @@ static void explain(const struct scene *scene, const struct job *job, const stru
     if (ref->kind == JOB_REF_TASK)
         wait.task = ref->part;
     reason_put(json_put_object(answer, "reason"), job, wait.bid);
+    json_put_int(answer, "least_nodes",
+                 wait.bid ? fit_least_nodes(job, wait.bid) : job->node_count);
     put_dependencies(&wait);
     wait_put_quotas(&wait);
     put_priority(&wait);
@@ -251,4 +254,5 @@ const struct view why_view = {
     .parts = SNAPSHOT_QUEUE | SNAPSHOT_NODES | SNAPSHOT_PARTITIONS | SNAPSHOT_PARAMETERS |
              SNAPSHOT_RESERVATIONS | SNAPSHOT_BIDS | SNAPSHOT_FACTORS | SNAPSHOT_QUOTAS,
     .answer = answer_why,
+    .layout_is_optional = true,
 };

@@ -60,6 +60,7 @@ static void print_heading(const json_t *answer)
     const json_t *job = json_at(answer, "job");
     const int64_t gpus = json_int_at(job, "gpu_count");
     const int64_t nodes = json_int_at(job, "node_count");
+    const int64_t least_nodes = json_int_at(answer, "least_nodes");
     const int64_t cpus = json_int_at(job, "cpu_count");
     struct buf line = { 0 };
 
@@ -68,6 +69,8 @@ static void print_heading(const json_t *answer)
                json_text_at(job, "account"), json_text_at(job, "partition"));
     if (!json_is_true(json_at(answer, "pending")))
         return;
+    if (least_nodes && least_nodes < nodes)
+        buf_printf(&line, "%" PRId64 " to ", least_nodes);
     buf_printf(&line, "%" PRId64 " node%s, %" PRId64 " CPU%s", nodes, plural(nodes), cpus,
                plural(cpus));
     if (gpus)
@@ -304,6 +307,13 @@ static void print_start(const json_t *answer)
     flush("Start", &line);
 }
 
+/* Such as QOSMaxWallDurationPerJobLimit, AssocGrpCPURunMinutesLimit and MaxGRESRunMinsPerUser. */
+static bool limits_time(const char *code)
+{
+    return strstr(code, "Wall") || strstr(code, "Minutes") || strstr(code, "RunMins") ||
+           strstr(code, "TimeLimit");
+}
+
 static void print_shorter(const json_t *answer)
 {
     const json_t *offers = json_at(answer, "shorter");
@@ -311,7 +321,8 @@ static void print_shorter(const json_t *answer)
     const json_t *item;
     size_t i;
 
-    if (json_is_array(offers) && !json_array_size(offers))
+    if (json_is_array(offers) && !json_array_size(offers) &&
+        !limits_time(json_text_at(answer, "reason.code")))
         print_detail("Time", "a shorter time limit would open no more nodes");
     json_array_foreach (offers, i, item) {
         const int64_t count = json_int_at(item, "total");

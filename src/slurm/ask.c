@@ -156,18 +156,20 @@ static int ask_layout(struct asker *asker, struct decoding *decoding, struct err
 }
 
 /* 22.05 calls a refusal "Unspecified error", as it does a controller that is down. But that takes
- * long, and asking again would double the wait. */
-static void explain_refusal(struct asker *asker, int64_t took_ms, struct error *err)
+ * long, and asking again would double the wait. Returns whether it was a refusal. */
+static bool explain_refusal(struct asker *asker, int64_t took_ms, struct error *err)
 {
     static const char *const argv[] = { "sinfo", "--all", "--noheader", "--format=%P", NULL };
     struct buf text = { 0 };
     struct error cause = *err;
+    bool is_refusal;
 
     if (strstr(cause.message, "Unspecified error") && took_ms < REFUSAL_MAX_MS)
         ask_text(asker, argv, &text, &cause);
     else if (strstr(cause.message, "Unspecified error"))
         error_format(err, "%s; its controller may be down", cause.message);
-    if (strstr(cause.message, "Access/permission denied")) {
+    is_refusal = strstr(cause.message, "Access/permission denied");
+    if (is_refusal) {
         char *user = user_name(getuid());
 
         error_format(
@@ -175,6 +177,7 @@ static void explain_refusal(struct asker *asker, int64_t took_ms, struct error *
         free(user);
     }
     buf_free(&text);
+    return is_refusal;
 }
 
 /* The queue may lack names, and accounting lacks uids. Each user is looked up once. */
@@ -219,9 +222,14 @@ int ask_cluster(struct asker *asker, struct snapshot *snapshot, struct error *er
     struct decoding decoding = { .snapshot = snapshot };
     const int64_t began_ms = clock_steady_ms();
     int result = ask_layout(asker, &decoding, err);
+    const int64_t layout = result == 0 ? SNAPSHOT_NODES | SNAPSHOT_PARTITIONS : 0;
 
-    if (result < 0)
-        explain_refusal(asker, clock_steady_ms() - began_ms, err);
+    if (result < 0 && explain_refusal(asker, clock_steady_ms() - began_ms, err) &&
+        asker->layout_is_optional) {
+        snapshot_free(snapshot);
+        *snapshot = (struct snapshot){ 0 };
+        result = 0;
+    }
     vec_each (node, &snapshot->nodes)
         map_put(&decoding.nodes, node->name, node);
     snapshot->time_ms = clock_now_ms();
@@ -232,7 +240,7 @@ int ask_cluster(struct asker *asker, struct snapshot *snapshot, struct error *er
         return -1;
     identify_users(&snapshot->queue);
     drop_requeue_times(&snapshot->queue, clock_now_ms() / SECOND_MS);
-    snapshot->parts |= SNAPSHOT_QUEUE | SNAPSHOT_NODES | SNAPSHOT_PARTITIONS | SNAPSHOT_BIDS;
+    snapshot->parts |= SNAPSHOT_QUEUE | SNAPSHOT_BIDS | layout;
     return snapshot_validate(snapshot, err);
 }
 

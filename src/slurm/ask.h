@@ -7,13 +7,17 @@ struct asker {
     int64_t timeout_ms; /* for each command */
     int stop_flag;      /* gives up when this is raised; -1 for none */
 
+    /* Where PrivateData keeps nodes or partitions from the caller, the queue alone will do. */
+    bool layout_is_optional;
+
     /* Learnt on the way. */
     bool no_slurm; /* its commands are not installed, or have no cluster to ask */
     bool no_accounting;
     bool scontrol_lacks_json;
 };
 
-/* Fills an empty snapshot's time, queue, nodes and partitions. It fails as a whole. */
+/* Fills an empty snapshot's time, queue, nodes and partitions. It fails as a whole, but see
+ * layout_is_optional; the snapshot's parts tell what it has. */
 int ask_cluster(struct asker *asker, struct snapshot *snapshot, struct error *err);
 
 /* Adds the jobs that ended between two times, and sets history_ms. */

@@ -88,6 +88,18 @@ static void read_needs(const json_t *item, const struct job *job, struct bid *bi
     bid->memory_bytes = min64(mib, MOST_MIB) * MIB;
 }
 
+/* For --nodes=2-4 Slurm counts 4 nodes, and only the list of resources has the 2. With --gpus that
+ * many may be too few. */
+static int64_t least_of_range(const json_t *item, const struct job *job, const struct bid *bid)
+{
+    const double least = quota_amount(bid->tres, "node");
+
+    return reply_count(item, "max_nodes") == job->node_count && least >= 1 &&
+                   least < (double)job->node_count && !*json_text_at(item, "tres_per_job")
+               ? (int64_t)least
+               : 0;
+}
+
 void bids_decode(const json_t *item, const struct job *job, struct bids *bids)
 {
     struct bid *bid = vec_push(bids);
@@ -105,6 +117,7 @@ void bids_decode(const json_t *item, const struct job *job, struct bids *bids)
     bid->tres = text_at(item, "tres_req_str");
     bid->time_min_s = max64(reply_time_limit_s(item, "time_minimum"), 0);
     bid->array_limit = reply_count(item, "array_max_tasks");
+    bid->least_nodes = least_of_range(item, job, bid);
     read_needs(item, job, bid);
 }
 

@@ -121,6 +121,8 @@ static void set_flags(struct partition *partition, const struct strings *words)
     partition->lacks_flags = false;
     partition->is_root_only = text_equal(value_of(words, "RootOnly="), "YES");
     partition->needs_reservation = text_equal(value_of(words, "ReqResv="), "YES");
+    partition->max_node_cpus = number_of(words, "MaxCPUsPerNode=");
+    partition->max_node_bytes = min64(number_of(words, "MaxMemPerNode="), INT64_MAX >> 20) << 20;
 }
 
 void decode_partition_flags(const char *text, struct partitions *partitions)

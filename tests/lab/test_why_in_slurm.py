@@ -12,9 +12,13 @@ from harness.process import wait_for
 def lab(new_lab):
     new_lab.up()
     for change in ("add qos small MaxTRESPerUser=gres/gpu=1", "modify account nlp set qos+=small",
+                   "add qos over MaxTRESPerUser=gres/gpu=2 Flags=OverPartQOS",
+                   "add qos wide MaxTRESPerUser=gres/gpu=2",
+                   "modify account nlp set qos+=over,wide",
                    "modify account vision set GrpTRES=gres/gpu=5"):
         new_lab.run("sacctmgr", "-i", *change.split())
     wait_for(lambda: "gres/gpu=5(" in new_lab.run("scontrol", "show", "assoc_mgr").stdout)
+    new_lab.run("scontrol", "create", "partition=capped", f"nodes={new_lab.nodes[2]}", "qos=small")
     new_lab.configure(slurm={"interval": "1s"})
     new_lab.start_hub()
     return new_lab
@@ -59,6 +63,44 @@ def test_a_quota(lab, holders, holder, user, flags, code, expected):
         assert quota["tres"] == "gres/gpu"
         assert [user["id"] for user in quota["jobs"]] == [holders[holder]]
     lab.run("scancel", job)
+
+
+@pytest.mark.parametrize("qos, expected", [("wide", ["partition_qos", "small", 1]),
+                                           ("over", ["qos", "over", 2])])
+def test_the_qos_that_comes_first(lab, holders, qos, expected):
+    """Slurm starts as many of bob's jobs as the limit that sweat names."""
+    flags = "-p", "capped", "-A", "nlp", f"--qos={qos}", "--gres=gpu:1", "-t", "20"
+    *started, job = (submit(lab, *flags, user="bob") for _ in range(expected[2] + 1))
+    for answer in both(lab, job, "QOSMaxGRESPerUser", lambda answer: answer["quotas"], "bob"):
+        quota, = answer["quotas"]
+        assert [quota[key] for key in ("owner", "qos", "limit")] == expected
+        assert [user["id"] for user in quota["jobs"]] == started
+    lab.run("scancel", job, *started)
+    wait_for(lambda: not lab.run("squeue", "-h", "-u", "bob").stdout)
+
+
+def test_the_time_limit_that_is_offered_starts_the_job(lab, holders):
+    """Its own node is taken, and the one in the other partition is due for maintenance."""
+    lab.run("scontrol", "create", "reservation=fans", "starttime=now+120minutes", "duration=600",
+            f"nodes={lab.nodes[1]}", "flags=maint", "users=root")
+    lab.run("scontrol", "create", "partition=week", f"nodes={lab.nodes[0]}", "maxtime=7-0")
+    job = submit(lab, "-p", "week", "--gres=gpu:h100:1", "-t", "2-0")
+    for answer in both(lab, job, "Resources ReqNodeNotAvail", lambda answer: any(
+            3600 < item["time_limit"] < 7200 for item in answer["shorter"] or [])):
+        offer = answer["shorter"][0]
+        assert (offer["partition"], offer["idle"]) == ("gpu", 1) and offer["time_limit"] < 7200
+    lab.run("scontrol", "update", f"job={job}", "timelimit=300", "partition=gpu")
+    for answer in both(lab, job, "Resources ReqNodeNotAvail", lambda answer: answer["shorter"] and
+                       answer["job"]["time_limit"] == 300 * 60):
+        assert [answer["nodes"][key] for key in ("busy", "idle", "reserved")] == [1, 0, 1]
+        offer = answer["shorter"][0]
+        assert offer["reservation"] == "fans"
+    lab.run("scontrol", "update", f"job={job}", f"timelimit={offer['time_limit'] // 60}")
+    assert why(lab, job, until=lambda answer: not answer["pending"])["job"]["nodes"] == lab.nodes[1]
+    lab.run("scancel", job)
+    lab.run("scontrol", "delete", "reservation=fans")
+    wait_for(lambda: not lab.run("squeue", "-h", "-p", "week,gpu", "-t", "CG").stdout)
+    lab.run("scontrol", "delete", "partition=week")
 
 
 @pytest.fixture(scope="module")
@@ -113,6 +155,19 @@ def test_private_jobs_and_no_accounting(lab, jobs):
         assert answer["nodes"]["total"] == 2
     assert "that you may see" in lab.sweat("why", jobs.second, user="alice", status=1).stderr
     assert why(lab, jobs.second, "--direct", user=None)["rank"]["of"] >= 3
+
+
+@pytest.mark.parametrize("kind", ["nodes", "partitions"])
+def test_private_nodes_leave_the_reason(lab, jobs, kind):
+    conf = lab.folder / "etc" / "slurm.conf"
+    conf.write_text(re.sub(r"^PrivateData=.*\n", "", conf.read_text(), flags=re.M) +
+                    f"PrivateData={kind}\n")
+    lab.run("scontrol", "reconfigure")
+    answer = why(lab, jobs.after, "--direct", user="carol", until=lambda got: not got["nodes"])
+    assert answer["dependencies"][0]["states"] == {"RUNNING": 1}
+    assert "keeps nodes or partitions private" in answer["notes"][-1]
+    overview = lab.json("overview", "--direct", user="carol")
+    assert overview["jobs"] and f"keeps the cluster's {kind}" in overview["free_error"]
 
 
 def test_the_controller_down(lab, jobs):

@@ -20,6 +20,7 @@ sprio*) reply=factors ;;
 sacctmgr* | sshare*) exit 0 ;;
 sacct*) reply=history ;;
 *partitions) reply=partitions ;;
+*partition) reply=lines ;;
 *nodes) reply=nodes ;;
 *config) reply=config ;;
 *reservation) reply=reservations ;;
@@ -81,7 +82,7 @@ class Slurm:
             (folder / name).write_text(COMMAND)
             (folder / name).chmod(0o755)
         self.set(jobs=[], nodes=NODES, partitions=PARTITIONS, history='{"jobs": []}', factors="",
-                 flags="", limits="", coordinators="", config="PrivateData = none\n",
+                 flags="", lines="", limits="", coordinators="", config="PrivateData = none\n",
                  reservations="No reservations in the system\n")
 
     def set(self, **replies):
@@ -215,6 +216,49 @@ def test_reservations(slurm):
     assert slurm.why(2)["nodes"]["total"] == 1 and slurm.rank(2) == (1, 1)
 
 
+def test_nodes_that_it_would_hold_into_a_reservation_are_not_idle(slurm):
+    def offers():
+        return [(item["partition"], item["time_limit"] // 600, item["total"], item["idle"])
+                for item in slurm.why(1)["shorter"] if item["partition"]]
+    line = "ReservationName=r StartTime={} EndTime={} Nodes={} Flags=MAINT Users=root\n"
+    slurm.set(reservations=line.format(NOW + 7200, NOW + 90000, "h[1-2],a1,s1"),
+              jobs=[pending(1), pending(2, time_limit=60)])
+    assert [[slurm.why(job)["nodes"][key] for key in ("busy", "idle", "reserved", "down")]
+            for job in (1, 2)] == [[0, 0, 2, 1], [1, 1, 0, 1]]
+    assert offers() == [("short", 11, 1, 1)]
+    slurm.set(reservations=line.format(NOW - 60, NOW + 90000, "s1"))
+    assert offers() == []
+    slurm.set(reservations="", nodes=[*NODES[:3], node("s1", "short", state="DOWN")])
+    assert offers() == []
+
+
+def test_an_offer_keeps_within_the_qos_that_would_hold(slurm):
+    slurm.set(partitions=[partition("gpu", 1440),
+                          partition("short", 180, qos={"assigned": "cap"})],
+              jobs=[pending(1), pending(2, "QOSMaxWallDurationPerJobLimit", gres="gpu:a100:1")])
+    for own, cap, flag, minutes in (("MaxWallPJ=60", "MaxJobsPU=1", "", 60),
+                                    ("MaxWallPJ=60", "MaxWallPJ=90", "", 90),
+                                    ("MaxWallPJ=120", "MaxWallPJ=90", "OverPartQOS", 120)):
+        slurm.set(limits=qos("normal", own) + qos("cap", cap), flags=f"normal|{flag}\ncap|\n")
+        assert [item["time_limit"] for item in slurm.why(1)["shorter"]] == [minutes * 60]
+    assert "no more nodes" not in slurm.text(2).stdout
+
+
+@pytest.mark.parametrize("cap, offers", [
+    ("MaxCPUsPerNode=8 MaxMemPerNode=9000", 1), ("MaxCPUsPerNode=7 MaxMemPerNode=UNLIMITED", 0),
+    ("MaxCPUsPerNode=UNLIMITED MaxMemPerNode=8999", 0)])
+def test_a_partition_that_gives_too_little_of_a_node_is_not_offered(slurm, cap, offers):
+    slurm.set(lines=f"PartitionName=short {cap}\n")
+    answer = slurm.why(1, pending(1, minimum_cpus_per_node=8, memory_per_node=9000))
+    assert len(answer["shorter"]) == offers
+
+
+def test_a_range_of_nodes_needs_only_the_least(slurm):
+    answer = slurm.why(1, pending(1, node_count=9, max_nodes=9, tres_req_str="cpu=2,node=2"))
+    assert [item["partition"] for item in answer["shorter"]] == ["short"]
+    assert "Asks for 2 to 9 nodes" in slurm.text(1).stdout
+
+
 def test_dependencies(slurm):
     answer = slurm.why(1, pending(1, "Dependency", start_time=NOW + 999, dependency=(
         "afterok:2+5(unfulfilled),afterany:10_*(unfulfilled),afterok:9(failed),"
@@ -339,6 +383,15 @@ def test_the_hub_counts_from_its_newer_queue_and_has_the_documented_keys(slurm, 
     hub.get("why/x", status=400)
 
 
+def test_limits_from_before_the_job_do_not_tell_which_qos_comes_first(slurm, new_hub):
+    slurm.set(limits=qos("cap", each_user="MaxTRESPU=gres/gpu=1(1)"),
+              jobs=[pending(1, "QOSMaxGRESPerUser", partition="capped"),
+                    pending(2, "QOSMaxGRESPerUser", partition="capped", submit_time=NOW + 9999),
+                    running(6, partition="capped")])
+    hub = slurm.start(new_hub)
+    wait_for(lambda: hub.get("why/1")["quotas"] and not hub.get("why/2")["quotas"])
+
+
 def test_the_hub_keeps_what_slurm_keeps_private(slurm, new_hub):
     slurm.set(config="PrivateData = jobs,usage,nodes\n", limits=TREE,
               coordinators="carol|ai,vision\n",
@@ -355,6 +408,23 @@ def test_the_hub_keeps_what_slurm_keeps_private(slurm, new_hub):
     assert not answer["quotas"] and "keeps private" in answer["notes"][0]
     wait_for(lambda: hub.request("GET", "/api/v1/why/1", who="carol")[0] == 200)
     assert named(hub.get("why/1", "carol")) == [("account", "ai", "gres/gpu", 5, 4, ["2"])]
+
+
+def test_private_partitions_keep_their_qos_and_reservations_their_times(slurm, new_hub):
+    line = f"ReservationName=r StartTime={NOW + 7200} EndTime={NOW + 9999} Nodes=a1 Users=root\n"
+    slurm.set(config="PrivateData = partitions\n", reservations=line,
+              limits=qos("cap", each_user="MaxTRESPU=gres/gpu=1(1)"),
+              jobs=[pending(1, "QOSMaxGRESPerUser", partition="capped"),
+                    running(6, partition="capped")])
+    hub = slurm.start(new_hub)
+    assert wait_for(lambda: hub.get("why/1")["quotas"])[0]["qos"] == "cap"
+    answer = hub.get("why/1", "alice")
+    assert not answer["quotas"] and "partition's QOS may hold" in answer["notes"][0]
+    slurm.set(config="PrivateData = reservations\n")
+    answer = wait_for(lambda: (got := hub.get("why/1", "alice"))["nodes"] and got)
+    assert answer["nodes"]["reserved"] == 0 and hub.get("why/1")["nodes"]["reserved"] == 1
+    assert not any(item["until"] for item in answer["shorter"])
+    assert "Reservations are private" in answer["notes"][0]
 
 
 def test_recorded_replies(slurm, corpus):
