@@ -43,7 +43,7 @@ def test_the_hub_sees_what_was_planted(hub):
 
     # The share tree follows the same use, and ranks users as Fair Tree does.
     root, *accounts = hub.get("shares", all="true", since=truth["start"])["accounts"]
-    held = sum(each["gpu_seconds"] for each in accounts)
+    held = sum(each["gpu_seconds"] for each in accounts if each["parent"] == "root")
     assert root["raw_usage"] == pytest.approx(held, rel=0.05)
     level_fs = {each["account"]: float(each["level_fs"]) for each in accounts}
     users = sorted((level_fs.get(each["parent"], level_fs[each["account"]]),
