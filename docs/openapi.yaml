@@ -259,6 +259,116 @@ paths:
       responses:
         "200": {description: Shares}
         default: {$ref: "#/components/responses/Error"}
+  /api/v1/alerts:
+    get:
+      summary: The alerts that have fired, the newest first
+      description: Users get those about jobs that they may see. A page may be short and still have a next.
+      x-roles: [user, admin]
+      parameters:
+        - {name: rule, in: query, description: A rule's name}
+        - {name: status, in: query, schema: {enum: [firing, resolved]}}
+        - {name: severity, in: query, schema: {enum: [info, warning, critical]}}
+        - {name: user, in: query, description: Whose job it is about}
+        - {name: job, in: query, description: "An id, an array's id, or a run"}
+        - $ref: "#/components/parameters/node"
+        - {name: since, in: query, schema: {$ref: "#/components/schemas/Time"}, description: It was firing then or later}
+        - {name: until, in: query, schema: {$ref: "#/components/schemas/Time"}, description: It had fired by then}
+        - $ref: "#/components/parameters/limit"
+        - $ref: "#/components/parameters/cursor"
+      responses:
+        "200": {description: A list of Alert}
+        default: {$ref: "#/components/responses/Error"}
+  /api/v1/alerts/rules:
+    get:
+      summary: The rules for alerts
+      x-roles: [user, admin]
+      parameters: [$ref: "#/components/parameters/limit", $ref: "#/components/parameters/cursor"]
+      responses:
+        "200": {description: "A list of Rule, without subjects and notes"}
+    post:
+      summary: Add a rule
+      description: |
+        Takes name and when, and optionally for, severity, notify, per, clear, clear_for and advice,
+        as in Rule. A duration may also be text, such as 5m, and clear may have a unit. The error
+        of a 400 names the key at fault as field, and for when has the offset of the fault, in
+        bytes from 0.
+      x-roles: [user, admin]
+      requestBody: {content: {application/json: {example: {name: hot, when: gpu.temperature > 80, for: 300, notify: ["mail:owner"]}}}}
+      responses:
+        "201": {description: The Rule}
+        "409": {description: "exists, or too_many"}
+        default: {$ref: "#/components/responses/Error"}
+  /api/v1/alerts/rules/{name}:
+    parameters: [$ref: "#/components/parameters/rule"]
+    get:
+      summary: A rule, with what is pending and firing
+      x-roles: [user, admin]
+      responses:
+        "200": {description: A Rule}
+        default: {$ref: "#/components/responses/Error"}
+    patch:
+      summary: Change a rule
+      description: |
+        Takes the keys of a POST. One that is absent stays, and null resets it. A channel that is
+        sent back as it was shown keeps its secret.
+      x-roles: [user, admin]
+      responses:
+        "200": {description: The Rule}
+        default: {$ref: "#/components/responses/Error"}
+    delete:
+      summary: Remove a rule, and resolve its alerts
+      x-roles: [user, admin]
+      responses:
+        "200": {description: '{"removed": NAME}'}
+        default: {$ref: "#/components/responses/Error"}
+  /api/v1/alerts/attachments/{name}:
+    parameters: [$ref: "#/components/parameters/rule"]
+    post:
+      summary: Attach a rule to a target, optionally with channels in place of the rule's
+      x-roles: [user, admin]
+      requestBody: {content: {application/json: {example: {target: "partition:gpu", notify: ["mail:owner"]}}}}
+      responses:
+        "201": {description: "The Rule. Its notes tell if nobody would be told, or if the target is not known."}
+        "200": {description: "Likewise, if it was attached there already"}
+        default: {$ref: "#/components/responses/Error"}
+    delete:
+      summary: Detach a rule
+      x-roles: [user, admin]
+      parameters:
+        - {name: target, in: query, required: true}
+        - {name: user, in: query, description: "Who attached it, if not the caller; for admins"}
+      responses:
+        "200": {description: The Rule}
+        default: {$ref: "#/components/responses/Error"}
+  /api/v1/alerts/silences/{name}:
+    parameters: [$ref: "#/components/parameters/rule"]
+    post:
+      summary: Silence a rule for a while, at a target or else everywhere
+      x-roles: [user, admin]
+      requestBody: {content: {application/json: {example: {target: "node:gpu07", for: 7200, comment: new board}}}}
+      responses:
+        "201": {description: The Rule}
+        "200": {description: "Likewise, if it replaces a silence"}
+        default: {$ref: "#/components/responses/Error"}
+    delete:
+      summary: Lift a silence
+      x-roles: [user, admin]
+      parameters:
+        - {name: target, in: query, schema: {default: cluster}}
+        - {name: user, in: query, description: "Whose it is, if not the caller's; for admins"}
+      responses:
+        "200": {description: The Rule}
+        default: {$ref: "#/components/responses/Error"}
+  /api/v1/alerts/tests/{name}:
+    parameters: [$ref: "#/components/parameters/rule"]
+    post:
+      summary: Post a test message to each channel that the caller's attachments of a rule use
+      x-roles: [user, admin]
+      responses:
+        "202": {description: "items, each with a channel and the id of its delivery; and notes"}
+        "409": {description: "no_channel: it would tell nobody"}
+        "429": {description: "too_many: the caller has used up this hour's tests"}
+        default: {$ref: "#/components/responses/Error"}
   /api/v1/tokens:
     get:
       summary: The tokens
@@ -288,12 +398,75 @@ components:
     limit: {name: limit, in: query, schema: {type: integer, minimum: 1, maximum: 10000, default: 1000}}
     cursor: {name: cursor, in: query, schema: {type: string}}
     node: {name: node, in: query, schema: {type: string}, description: "A host list, such as gpu[01-04]"}
+    rule: {name: name, in: path, required: true, schema: {type: string}, description: "A rule's name or full_name. The caller's own goes before an admin's."}
   responses:
     Error:
       description: A failure
       content: {application/json: {example: {error: {code: not_found, message: there is no job 12}}}}
   schemas:
     Time: {type: string, description: "Unix seconds, now, a duration before now (90m), or a date in the hub's zone (with Z, in UTC)"}
+    Rule:
+      properties:
+        name: {}
+        owner: {description: The user whose own it is; null for the admins'}
+        full_name: {description: "NAME, or OWNER/NAME"}
+        ready_made: {description: "Whether the hub came with it, however it was edited since"}
+        severity: {enum: [info, warning, critical]}
+        when: {description: The expression}
+        threshold: {description: Null unless it compares a number}
+        unit: {description: Of the threshold}
+        per: {enum: [gpu, node, job, cluster]}
+        for: {}
+        clear: {description: As it was set; null for the default}
+        clear_for: {description: Likewise}
+        resolves_at: {description: "clear, or its default"}
+        resolves_after: {description: "clear_for, or its default"}
+        notify: {description: "Its own channels. Here as everywhere, a URL is cut after its host."}
+        advice: {}
+        created: {}
+        status: {enum: [unattached, ok, pending, firing, silenced], description: By what the caller may see}
+        targets: {description: Those of its attachments}
+        attachments: {description: "Each with target, user (null for an admin's), notify (whom it tells), created, and for a job submitted and ended"}
+        silences: {description: "Each with target, user, until, comment and author"}
+        pending: {description: How many subjects are}
+        firing: {}
+        subjects: {description: "Up to 5000, the firing first: Subject, with status, silenced, and seen (where its data ends)"}
+        notes: {description: Sentences of warning}
+    Subject:
+      properties:
+        node: {}
+        gpu: {description: "Its index, as a string: 0, or 0/1 for a MIG slice"}
+        uuid: {}
+        job: {description: "As squeue shows it, as a string"}
+        run: {}
+        name: {description: "The job's, as are user and account"}
+        user: {}
+        account: {}
+        value: {description: "The reading, state or Xid when it fired, or in a Rule the latest that held; for a silent agent, seconds"}
+        since: {}
+        until: {description: Null while it fires}
+        last_value: {description: The value at until}
+        alert: {description: The id of its Alert; null while it is pending}
+    Alert:
+      properties:
+        id: {}
+        rule: {}
+        owner: {description: The rule's}
+        status: {enum: [firing, resolved]}
+        severity: {}
+        when: {}
+        place: {description: Its subjects in words}
+        since: {description: When the condition was first seen}
+        fired: {}
+        resolved: {}
+        reason: {description: Why it resolved}
+        evidence: {}
+        advice: {}
+        subjects: {description: The first 1000 of its Subject}
+        subject_count: {}
+        gpu_seconds: {description: For which the condition was seen to hold}
+        gpu_seconds_firing: {description: The part of that after it fired}
+        told: {description: "Each channel that a message was posted to, with the user whom it was for"}
     Scheduler:
       properties:
         time: {description: Of the last good poll}

@@ -293,6 +293,10 @@ says so if the cluster is one that *sweat-sim*(1) simulates.
 Shows jobs, nodes and the scheduler's side, live, on the whole screen. See
 *sweat-top*(1).
 
+## sweat alert
+
+Manages the rules by which the hub tells of trouble. See *sweat-alert*(1).
+
 ## sweat doctor
 
 Samples this machine for two seconds with the caller's rights, and says which
@@ -377,5 +381,6 @@ A job's power, minute by minute, over all of its GPUs:
 
 # SEE ALSO
 
-*sweat-top*(1), *sweat-stat*(1), *sweat-signal*(1), *libsweat*(3), *sweat.conf*(5),
+*sweat-alert*(1), *sweat-top*(1), *sweat-stat*(1), *sweat-signal*(1), *libsweat*(3),
+*sweat.conf*(5),
 *sweat-agent*(8), *sweat-hub*(8)

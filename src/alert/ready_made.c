@@ -10,27 +10,25 @@ static const struct {
     enum alert_unit unit;
     enum severity severity;
     int64_t for_ms;
-    double clear;
     int64_t clear_for_ms;
     const char *advice;
 } rules[] = {
-    { "low-utilisation", "gpu.util < 20", UNIT_JOB, SEVERITY_WARNING, 30 * MINUTE_MS, 30,
-      5 * MINUTE_MS, "if the job has no use for its GPUs, cancel it or ask for fewer" },
-    { "high-temperature", "gpu.temperature > 85", UNIT_GPU, SEVERITY_WARNING, 5 * MINUTE_MS, 80, -1,
+    { "low-utilisation", "gpu.util < 20", UNIT_JOB, SEVERITY_WARNING, 30 * MINUTE_MS, 5 * MINUTE_MS,
+      "if the job has no use for its GPUs, cancel it or ask for fewer" },
+    { "high-temperature", "gpu.temperature > 85", UNIT_GPU, SEVERITY_WARNING, 5 * MINUTE_MS, -1,
       "check the node's fans and airflow, and compare the GPU with its neighbours" },
-    { "hung-job", "state == hung", UNIT_JOB, SEVERITY_WARNING, 5 * MINUTE_MS, NAN, -1,
+    { "hung-job", "state == hung", UNIT_JOB, SEVERITY_WARNING, 5 * MINUTE_MS, -1,
       "before you cancel it, see whether its output still grows" },
-    { "hardware-xid", "xid == hardware", UNIT_GPU, SEVERITY_CRITICAL, 0, NAN, -1,
+    { "hardware-xid", "xid == hardware", UNIT_GPU, SEVERITY_CRITICAL, 0, -1,
       "`sweat events --verbose` has the driver's own line" },
-    { "lost-gpu", "finding == gpu_lost", UNIT_GPU, SEVERITY_CRITICAL, 30 * SECOND_MS, NAN, -1,
+    { "lost-gpu", "finding == gpu_lost", UNIT_GPU, SEVERITY_CRITICAL, 30 * SECOND_MS, -1,
       "`sweat events` may show an Xid that tells why" },
-    { "silent-agent", "agent == silent", UNIT_NODE, SEVERITY_WARNING, 5 * MINUTE_MS, NAN, -1,
+    { "silent-agent", "agent == silent", UNIT_NODE, SEVERITY_WARNING, 5 * MINUTE_MS, -1,
       "see that the node is up and run `sweat doctor` there; until it reports, its GPUs are not "
       "watched" },
-    { "idle-cluster", "finding == idle_cluster", UNIT_CLUSTER, SEVERITY_INFO, HOUR_MS, NAN,
+    { "idle-cluster", "finding == idle_cluster", UNIT_CLUSTER, SEVERITY_INFO, HOUR_MS,
       10 * MINUTE_MS, "`sweat cluster` shows what is free" },
-    { "store-nearly-full", "store.fullness > 90", UNIT_CLUSTER, SEVERITY_CRITICAL, MINUTE_MS, 88,
-      -1,
+    { "store-nearly-full", "store.fullness > 90", UNIT_CLUSTER, SEVERITY_CRITICAL, MINUTE_MS, -1,
       "free space on the disk of the hub's data folder, or shorten the times under [retention]; "
       "on a full disk the hub can neither store nor alert" },
 };
@@ -43,7 +41,7 @@ bool ready_made_rule(size_t position, struct alert_rule *rule)
                                  .when = xstrdup(rules[position].when),
                                  .unit = rules[position].unit,
                                  .for_ms = rules[position].for_ms,
-                                 .clear = rules[position].clear,
+                                 .clear = NAN,
                                  .clear_for_ms = rules[position].clear_for_ms,
                                  .severity = rules[position].severity,
                                  .advice = xstrdup(rules[position].advice),

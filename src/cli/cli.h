@@ -26,6 +26,9 @@ extern const struct cli_command run_command;
 extern const struct cli_command cluster_command;
 extern const struct cli_command share_command;
 extern const struct cli_command top_command;
+extern const struct cli_command alert_list_command, alert_show_command, alert_add_command,
+    alert_edit_command, alert_rm_command, alert_attach_command, alert_detach_command,
+    alert_silence_command, alert_test_command, alert_history_command;
 
 /* --hub and the like; --json and --csv; and --json alone, for what is no list. */
 extern const struct option_spec cli_hub_options[], cli_output_options[], cli_json_option[];

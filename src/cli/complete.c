@@ -8,6 +8,7 @@
 #include "base/text.h"
 #include "diagnose/finding.h"
 #include "lib/sweat.h"
+#include "model/alert_rule.h"
 #include "model/choices.h"
 #include "model/event.h"
 #include "model/meaning.h"
@@ -109,6 +110,11 @@ static const struct rule {
     { "sweat events", "cause", .offer = offer_causes },
     { "sweat signal", "NAME", .offer = offer_signals },
     { "sweat signal", "DOMAIN", .choices = "board, gpu" },
+    { "sweat alert", "severity", .choices = SEVERITY_NAMES },
+    { "sweat alert", "per", .choices = "gpu, node, job" },
+    { "sweat alert history", "status", .choices = "firing, resolved" },
+    { "sweat alert add", "NAME", .choices = "" },
+    { "sweat alert", "NAME", .lookup = LOOKUP_RULES },
     { "sweat node", "NAME", .lookup = LOOKUP_NODES },
     { "", "verdict", .offer = offer_verdicts },
     { "", "ROLE", .offer = offer_roles },

@@ -13,7 +13,8 @@ enum lookup {
     LOOKUP_JOBS,
     LOOKUP_NODES,
     LOOKUP_PARTITIONS,
-    LOOKUP_ACCOUNTS
+    LOOKUP_ACCOUNTS,
+    LOOKUP_RULES
 };
 
 /* Offers what the hub or Slurm knows, if either answers at once. */

@@ -26,6 +26,7 @@ static const struct source {
     [LOOKUP_PARTITIONS] = { "/api/v1/partitions", "name", .argv = { "sinfo", "-h", "-o", "%R" } },
     [LOOKUP_ACCOUNTS] = { "/api/v1/jobs?reverse=true&limit=500", "account",
                           .argv = { "sshare", "-nP", "-o", "account" }, .is_slurm_first = true },
+    [LOOKUP_RULES] = { "/api/v1/alerts/rules", "full_name", .meaning_key = "when" },
 };
 
 /* The shell has not yet put the home folder in place of a tilde. */
@@ -137,7 +138,7 @@ void complete_look_up(struct completion *completion, enum lookup lookup)
         ask_slurm(source, &lines);
     if (!lines.length)
         ask_hub(&completion->before, source, &lines);
-    if (!lines.length && !source->is_slurm_first)
+    if (!lines.length && !source->is_slurm_first && source->argv[0])
         ask_slurm(source, &lines);
     offer_lines(completion, buf_text(&lines));
     buf_free(&lines);

@@ -14,13 +14,16 @@
 #define PREFIX "sweat "
 
 static const struct cli_command *const commands[] = {
-    &overview_command,    &jobs_command,        &job_command,          &why_command,
-    &top_command,         &run_command,         &explain_command,      &nodes_command,
-    &node_command,        &findings_command,    &ledger_command,       &cluster_command,
-    &share_command,       &events_command,      &query_command,        &metrics_command,
-    &status_command,      &doctor_command,      &stat_command,         &signal_list_command,
-    &signal_info_command, &signal_read_command, &signal_write_command, &signal_session_command,
-    &token_add_command,   &token_list_command,  &token_rm_command,     &completion_command,
+    &overview_command,    &jobs_command,          &job_command,          &why_command,
+    &top_command,         &run_command,           &explain_command,      &nodes_command,
+    &node_command,        &findings_command,      &ledger_command,       &cluster_command,
+    &share_command,       &events_command,        &query_command,        &metrics_command,
+    &status_command,      &doctor_command,        &stat_command,         &signal_list_command,
+    &signal_info_command, &signal_read_command,   &signal_write_command, &signal_session_command,
+    &alert_list_command,  &alert_show_command,    &alert_add_command,    &alert_edit_command,
+    &alert_rm_command,    &alert_attach_command,  &alert_detach_command, &alert_silence_command,
+    &alert_test_command,  &alert_history_command, &token_add_command,    &token_list_command,
+    &token_rm_command,    &completion_command,
 };
 
 /* Lists the commands whose names start with the given words. Returns how many there are. */
@@ -35,7 +38,7 @@ static size_t list_commands(FILE *out, const char *words)
         if (!text_skip(&rest, words) || (*words && *rest != ' '))
             continue;
         if (out)
-            fprintf(out, "  %-15s %s\n", name, commands[i]->spec.summary);
+            fprintf(out, "  %-17s %s\n", name, commands[i]->spec.summary);
         count++;
     }
     return count;

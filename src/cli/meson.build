@@ -1,5 +1,10 @@
 sources = files(
   'ailments.c',
+  'alert.c',
+  'alert_attach.c',
+  'alert_edit.c',
+  'alert_list.c',
+  'alert_test.c',
   'cli.c',
   'cluster.c',
   'cluster_print.c',
@@ -65,8 +70,8 @@ sources = files(
   'top_menu.c',
   'top_page.c',
   'top_sampler.c',
-  'why.c',
   'top_terminal.c',
+  'why.c',
 )
 
 scripts = configuration_data()

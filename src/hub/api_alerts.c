@@ -228,7 +228,7 @@ void api_test_rule(struct hub *hub, struct request *request)
                            "%s would tell nobody: give it a channel with --notify, or set notify "
                            "under [alerts]",
                            rule.name);
-        else if (!has_mail || may_send_mail(hub, request, actor))
+        else if ((!has_mail && !*actor) || may_send_mail(hub, request, actor))
             post_tests(hub, request, &rule, &channels, actor);
     }
     strings_free(&channels);

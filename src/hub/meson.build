@@ -47,6 +47,7 @@ sources = files(
   'routes.c',
   'rulebook.c',
   'rulebook_json.c',
+  'rulebook_upkeep.c',
   'schedule.c',
   'server.c',
   'slices.c',

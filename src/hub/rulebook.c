@@ -3,107 +3,13 @@
 #include <stdarg.h>
 #include <stdio.h>
 
-#include "alert/ready_made.h"
-#include "alert/target.h"
 #include "base/nearest.h"
 #include "base/text.h"
 #include "hub/alerting.h"
 #include "hub/auth.h"
-#include "hub/poller.h"
 #include "hub/privacy.h"
 #include "hub/rulebook_json.h"
 #include "store/alerts.h"
-
-/* A job may be requeued, and its owner may want to see what was attached to it. */
-#define KEPT_AFTER_JOB_S 3600
-
-void rulebook_seed(struct hub *hub, int64_t now_ms)
-{
-    int64_t count = store_get_number(hub->store, "ready_made_rules");
-    struct alert_rule rule;
-
-    while (ready_made_rule(count, &rule)) {
-        rule.created_s = now_ms / SECOND_MS;
-        store_save_alert_rule(hub->store, &rule);
-        store_set_number(hub->store, "ready_made_rules", ++count);
-        alert_rule_free(&rule);
-    }
-}
-
-/* A run that the attachment covers, and that is not over. */
-static const struct run *find_live_run(const struct hub *hub, const struct attachment *attachment,
-                                       const struct target *target)
-{
-    vec_each (entry, &hub->roster.entries) {
-        const struct run *run = &(*entry)->stored.run;
-
-        if (target_covers(target, &(struct suspect){ .job = &run->job }) &&
-            !job_is_over(&run->job) &&
-            (!*attachment->user || text_equal(attachment->user, run->job.user)))
-            return run;
-    }
-    return NULL;
-}
-
-/* Returns whether the attachment changed. */
-static bool follow_job(const struct hub *hub, struct attachment *attachment, int64_t now_s)
-{
-    const struct attachment before = *attachment;
-    struct target target;
-    struct error ignored;
-
-    if (target_parse(attachment->target, &target, &ignored) == 0 && target.kind == TARGET_JOB) {
-        const struct run *run;
-
-        target.submit_s = attachment->submit_s;
-        run = find_live_run(hub, attachment, &target);
-        if (run && !attachment->submit_s)
-            attachment->submit_s = run->origin_s;
-        if (run)
-            attachment->ended_s = 0;
-        else if (!attachment->ended_s &&
-                 hub->schedule.polled_ms > attachment->created_s * SECOND_MS)
-            attachment->ended_s = now_s;
-    }
-    target_free(&target);
-    return attachment->submit_s != before.submit_s || attachment->ended_s != before.ended_s;
-}
-
-static bool tidy_attachments(const struct hub *hub, struct alert_rule *rule, int64_t now_s)
-{
-    bool is_changed = false;
-    size_t kept = 0;
-
-    vec_each (attachment, &rule->attachments) {
-        is_changed |= follow_job(hub, attachment, now_s);
-        if (!attachment->ended_s || now_s - attachment->ended_s < KEPT_AFTER_JOB_S) {
-            rule->attachments.items[kept++] = *attachment;
-            continue;
-        }
-        attachment_free(attachment);
-        is_changed = true;
-    }
-    rule->attachments.count = kept;
-    return is_changed;
-}
-
-void rulebook_tidy(struct hub *hub, int64_t now_ms)
-{
-    struct alert_rules rules = { 0 };
-
-    store_list_alert_rules(hub->store, &rules);
-    vec_each (rule, &rules) {
-        bool is_changed = alert_rule_drop_silences(rule, now_ms / SECOND_MS);
-
-        if (!poller_is_stale(hub, now_ms))
-            is_changed |= tidy_attachments(hub, rule, now_ms / SECOND_MS);
-        if (!is_changed)
-            continue;
-        store_save_alert_rule(hub->store, rule);
-        alerting_note_change(hub);
-    }
-    alert_rules_free(&rules);
-}
 
 bool rulebook_shows_rule(const struct hub *hub, const struct caller *caller, const char *owner)
 {

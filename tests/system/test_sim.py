@@ -143,6 +143,8 @@ def test_make_demo_goes_on_live_and_cleans_up(tmp_path):
         assert all(re.search(rf"sweat job \d+ +# {verdict}", text)
                    for verdict in ("hung", "starved", "idle", "light"))
         assert "sim-deadlock" in run(["sh", "-ec", advice]).stdout
+        wait_for(lambda: re.search(r"^idle-job .* firing +cluster$", run(
+            ["sh", "-ec", f"{settings}\nsweat alert list"]).stdout, re.M))
 
         def polled():
             status = run(["sh", "-ec", f"{settings}\nsweat status --json"]).stdout

@@ -44,7 +44,7 @@ def test_help_is_a_command_too():
 def calls_in(examples):
     """Each call of one of the programs, up to a remark or to what the shell takes for its own."""
     return [shlex.split(call) for call in re.findall(
-        r"(?:^ +|[|&(] *|sudo |srun )(sweat(?:-hub|-agent|-sim)?(?: [^\s|&<>)]+)*)",
+        r"(?:^ +|[|&(] *|sudo |srun )(sweat(?:-hub|-agent|-sim)?(?: '[^'\n]*'| [^\s|&<>)]+)*)",
         re.sub(r"\\\n\s*", "", examples), re.M)]
 
 
