@@ -237,6 +237,40 @@ paths:
         "200": {description: A Ledger. It is never paged.}
         "503": {description: "An Error: busy if too many ledgers are under way, or stopping"}
         default: {$ref: "#/components/responses/Error"}
+  /api/v1/alerts/replays/{name}:
+    get:
+      summary: What a rule would have done in the past (see alerts.md). Nothing is sent or stored.
+      x-roles: [user, admin]
+      parameters:
+        - {name: name, in: path, required: true, schema: {type: string}}
+        - {name: since, in: query, schema: {$ref: "#/components/schemas/Time"}, description: By default a week before until}
+        - {name: until, in: query, schema: {$ref: "#/components/schemas/Time"}}
+        - {name: target, in: query, schema: {type: string}, description: "By default where the rule is attached, or else cluster. A user's replay has only their own jobs."}
+      responses:
+        "200": {description: A Replay. It is never paged.}
+        "403": {description: "An Error, if a user asks for a rule that is not about jobs"}
+        "503": {description: "An Error: busy if too many replays are under way, or stopping"}
+        default: {$ref: "#/components/responses/Error"}
+  /api/v1/alerts/digests:
+    get:
+      summary: The weekly mail as it would be, for every user or for the caller. Nothing is sent.
+      x-roles: [user, admin]
+      parameters:
+        - {name: until, in: query, schema: {$ref: "#/components/schemas/Time"}, description: The end of the seven days}
+      responses:
+        "200": {description: Digests. It is never paged.}
+        "503": {description: "An Error: busy if too many ledgers are under way, or stopping"}
+        default: {$ref: "#/components/responses/Error"}
+  /api/v1/alerts/digests/{user}:
+    get:
+      summary: Likewise for one user. Only admins may name another.
+      x-roles: [user, admin]
+      parameters:
+        - {name: user, in: path, required: true, schema: {type: string}}
+        - {name: until, in: query, schema: {$ref: "#/components/schemas/Time"}}
+      responses:
+        "200": {description: Digests}
+        default: {$ref: "#/components/responses/Error"}
   /api/v1/shares:
     get:
       summary: The caller's accounts in the fair-share tree (see scheduler.md)
@@ -783,6 +817,55 @@ components:
         too_big: {description: Whether the job is over the limit by itself}
         jobs: {description: "The 20 that use most, of those that the caller may see: WhyJob with amount"}
         job_count: {}
+    Replay:
+      properties:
+        rule: {}
+        when: {}
+        per: {}
+        for: {description: Seconds}
+        targets: {description: "Where it was tried: each has a target, and a user if only that user's jobs counted"}
+        since: {description: "As asked, but within the 10 s data"}
+        until: {}
+        complete: {description: "False if it ran out of time, and so ends at an earlier until"}
+        alert_count: {}
+        alerts: {description: "The first 5,000, as the history has them, but without evidence and advice. Their ids count from 1."}
+        message_count: {}
+        told: {description: "Each has a channel without its secret, a user for mail:owner, and how many messages"}
+        gpu_seconds: {description: "At stake: GPU-time in which the condition of an alert held"}
+        gpu_seconds_firing: {description: The part of that after it had fired}
+        notes: {description: Sentences on what limits the replay}
+    Digests:
+      properties:
+        since: {description: "Seven days before until, but within the hub's history"}
+        until: {}
+        due: {description: When the next mail is; null if it is turned off}
+        items: {description: "A Digest for each user who held GPUs, the greatest loss first"}
+    Digest:
+      properties:
+        rule: {enum: [digest]}
+        status: {enum: [digest]}
+        severity: {enum: [info]}
+        time: {}
+        user: {}
+        since: {}
+        until: {}
+        gpu_seconds: {description: "Held, as in the ledger"}
+        lost_seconds: {}
+        lost_while_queued_seconds: {}
+        unknown_seconds: {}
+        lost_cost: {description: Null without prices}
+        currency: {}
+        mostly: {description: The state in which most was lost}
+        subjects: {description: "The 5 jobs that lost most, with job, run, name, user, account and the figures above. An array is one, with no run."}
+        change: {description: "The one that would help most, or null: its cause (a state or a finding), lost_seconds, job_count, and the job that evidence and advice are from"}
+        summary: {}
+        text: {}
+        diagnosis: {}
+        evidence: {}
+        advice: {}
+        command: {}
+        url: {}
+        withheld: {description: "Only in a preview: why it would not be sent, or null"}
     Ledger:
       properties:
         by: {}

@@ -168,6 +168,32 @@ Lists the alerts that have fired, the newest first.
 *-v, --verbose*
 	Add the evidence, the advice, who was told, and why it ended.
 
+## sweat alert replay NAME
+
+Runs the rule over the stored 10 s data, with the live evaluator: what would
+have fired, who would have been told, and how many GPU-hours were at stake.
+Nothing is sent, and silences are left out. A user's replay has only their own
+jobs. After 10 minutes it stops, and shows how far it got.
+
+*-S, --since* _TIME_, *-E, --until* _TIME_
+	The span. By default it is the seven days before its end, which is now.
+
+*--target* _TARGET_
+	Try it there. By default it is tried where it is attached, or else on the
+	cluster.
+
+*-a, --all*
+	Show every alert, and not only the 40 with most at stake.
+
+## sweat alert digest [USER]
+
+Shows the weekly mail on lost GPU-hours as it would be now, without sending it.
+A user gets their own. An admin gets a line for each user, or names one.
+*[digest]* in *sweat.conf*(5) turns the mail on.
+
+*-E, --until* _TIME_
+	The seven days up to then.
+
 # OPTIONS
 
 *--json*; *--csv*

@@ -222,6 +222,27 @@ cost.
 *ca_file* =
 	The authorities by which https channels are verified, in place of the system's.
 
+# DIGEST
+
+The weekly mail tells each user how many GPU-hours they lost, and what would
+help most. It needs *[mail]*. *sweat alert digest* shows it without sending it.
+
+*enabled* = no
+	Whether it is sent.
+
+*day* = monday
+	The day on which it is sent. It is about the seven whole days before.
+
+*time* = 08:00
+	The time of day, in the hub's zone. A hub that was away sends it up to two
+	days late, and otherwise leaves that week out.
+
+*min_lost* = 1h
+	A user who lost less GPU-time than this gets none.
+
+*exempt_users* =
+	Nor do these users.
+
 # MAIL
 
 The hub reads these, and refuses to start if they are at fault.

@@ -60,3 +60,15 @@ struct label units_ratio_label(double part, double whole, const char *unit)
              decimals_for(whole), whole, scale.suffix);
     return label;
 }
+
+struct label units_hours_label(double seconds)
+{
+    const double hours = seconds * SECOND_MS / HOUR_MS;
+    struct label label = { "<0.1" };
+
+    if (isnan(hours))
+        return (struct label){ "-" };
+    if (hours == 0 || hours >= 0.05)
+        snprintf(label.text, sizeof(label.text), "%.1f", hours);
+    return label;
+}

@@ -9,6 +9,7 @@
 #include "slurm/conf.h"
 
 #define TIMEOUT_MS (2 * MINUTE_MS)
+#define ERRAND_TIMEOUT_MS (20 * MINUTE_MS)
 
 const struct option_spec cli_hub_options[] = {
     { "hub", 0, "URL", "client.hub", "the hub to ask (or SWEAT_HUB)" },
@@ -100,9 +101,10 @@ struct client *cli_connect(struct settings *settings, int64_t timeout_ms, struct
 /* method is NULL for a list. */
 static json_t *make_call(struct call *call, const char *method, const json_t *body, size_t limit)
 {
+    const int64_t timeout_ms = call->is_errand ? ERRAND_TIMEOUT_MS : TIMEOUT_MS;
     struct error err;
     struct client *client =
-        call->status ? NULL : cli_connect(&call->options->settings, TIMEOUT_MS, &err);
+        call->status ? NULL : cli_connect(&call->options->settings, timeout_ms, &err);
     json_t *answer = NULL;
 
     if (client)

@@ -29,6 +29,7 @@ extern const struct cli_command top_command;
 extern const struct cli_command alert_list_command, alert_show_command, alert_add_command,
     alert_edit_command, alert_rm_command, alert_attach_command, alert_detach_command,
     alert_silence_command, alert_test_command, alert_history_command;
+extern const struct cli_command alert_replay_command, alert_digest_command;
 
 /* --hub and the like; --json and --csv; and --json alone, for what is no list. */
 extern const struct option_spec cli_hub_options[], cli_output_options[], cli_json_option[];
@@ -41,7 +42,8 @@ struct call {
     struct options *options;
     const struct command_spec *spec;
     struct buf path;
-    int status; /* the exit status, once something has gone wrong and has been reported */
+    bool is_errand; /* the hub may take many minutes over it */
+    int status;     /* the exit status, once something has gone wrong and has been reported */
 };
 
 /* The path is under /api/v1/. operand, unless NULL, is escaped and added after a slash. */

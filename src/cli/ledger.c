@@ -9,8 +9,6 @@
 #include "cli/cli.h"
 #include "report/print.h"
 
-#define HOUR_S 3600.0
-
 static const struct option_spec flags[] = {
     { "by", 0, "KIND", NULL, "user (the default), account, partition, node or gpu-type" },
     { "since", 'S', "TIME", NULL, "from TIME (7d)" },
@@ -44,16 +42,6 @@ static const struct figure {
     { "energy_cost", NULL, 0, true },
 };
 
-/* A little must not read as none. */
-static struct label hours_label(double seconds)
-{
-    struct label label = { "<0.1" };
-
-    if (seconds == 0 || seconds >= 0.05 * HOUR_S)
-        snprintf(label.text, sizeof(label.text), "%.1f", seconds / HOUR_S);
-    return label;
-}
-
 static void put_cell(json_t *line, const struct figure *figure, const json_t *row)
 {
     const double value = json_number_at(row, figure->key);
@@ -61,7 +49,7 @@ static void put_cell(json_t *line, const struct figure *figure, const json_t *ro
     if (value > 0)
         json_object_set_new(line, figure->key,
                             figure->is_plain ? json_sprintf("%.2f", value)
-                                             : json_text(hours_label(value).text));
+                                             : json_text(units_hours_label(value).text));
 }
 
 /* The figures of a row as text, without those that are zero or unknown. */
@@ -183,19 +171,20 @@ static void print_totals(const json_t *ledger)
                clock_time_label(until_s, "%F %R %Z").text,
                clock_duration_label(until_s - since_s).text);
     add_cost(&line, ledger, ", at a cost of", "total.cost");
-    print_line("  Had     %s GPU-hours%s", hours_label(all_s).text, buf_text(&line));
+    print_line("  Had     %s GPU-hours%s", units_hours_label(all_s).text, buf_text(&line));
     buf_truncate(&line, 0);
     add_cost(&line, ledger, ", or", "total.lost_cost");
     print_line("  Lost    %s (%s)%s; %s of them while other jobs were queueing",
-               hours_label(lost_s).text, units_label(100 * lost_s / all_s, "%").text,
+               units_hours_label(lost_s).text, units_label(100 * lost_s / all_s, "%").text,
                buf_text(&line),
-               hours_label(json_number_at(ledger, "total.lost_while_queued_seconds")).text);
+               units_hours_label(json_number_at(ledger, "total.lost_while_queued_seconds")).text);
     buf_truncate(&line, 0);
     add_cost(&line, ledger, ", or", "total.energy_cost");
     if (metered_s > 0)
         print_line("  Energy  %.2f kWh%s, in the %s GPU-hours (%s) that were held and metered",
                    json_number_at(ledger, "total.energy_kwh"), buf_text(&line),
-                   hours_label(metered_s).text, units_label(100 * metered_s / all_s, "%").text);
+                   units_hours_label(metered_s).text,
+                   units_label(100 * metered_s / all_s, "%").text);
     else
         print_line("  Energy  none of the time was metered");
     buf_free(&line);
@@ -231,6 +220,7 @@ static int run_ledger(struct options *options, const struct command_spec *spec)
     struct call call = cli_path(options, spec, "ledger", NULL);
     json_t *ledger;
 
+    call.is_errand = true;
     cli_pass(&call, "by");
     cli_pass_time(&call, "since");
     cli_pass_time(&call, "until");

@@ -22,8 +22,8 @@ static const struct cli_command *const commands[] = {
     &signal_info_command, &signal_read_command,   &signal_write_command, &signal_session_command,
     &alert_list_command,  &alert_show_command,    &alert_add_command,    &alert_edit_command,
     &alert_rm_command,    &alert_attach_command,  &alert_detach_command, &alert_silence_command,
-    &alert_test_command,  &alert_history_command, &token_add_command,    &token_list_command,
-    &token_rm_command,    &completion_command,
+    &alert_test_command,  &alert_history_command, &alert_replay_command, &alert_digest_command,
+    &token_add_command,   &token_list_command,    &token_rm_command,     &completion_command,
 };
 
 /* Lists the commands whose names start with the given words. Returns how many there are. */

@@ -20,6 +20,7 @@ api_handler api_query, api_events;
 api_handler api_findings, api_ledger;
 api_handler api_shares;
 api_handler api_cluster;
+api_handler api_replay, api_digests;
 api_handler api_rules, api_rule, api_add_rule, api_edit_rule, api_remove_rule;
 api_handler api_attach, api_detach, api_silence, api_lift_silence;
 api_handler api_alerts, api_test_rule;

@@ -84,34 +84,10 @@ static void add_row(struct sheet *sheet, const char *kind, const char *name, str
     amounts_add(&sheet->total, &amounts);
 }
 
-static int compare_losses(const struct amounts *a, const struct amounts *b)
-{
-    return compare64(llround(b->lost_ms), llround(a->lost_ms));
-}
-
-static int compare_rows(const void *left, const void *right)
-{
-    const struct ledger_row *a = *(struct ledger_row *const *)left;
-    const struct ledger_row *b = *(struct ledger_row *const *)right;
-    const int order = compare_losses(&a->amounts, &b->amounts);
-
-    return order ? order : text_compare_natural(a->name, b->name);
-}
-
-static int compare_jobs(const void *left, const void *right)
-{
-    const struct ledger_job *a = *(struct ledger_job *const *)left;
-    const struct ledger_job *b = *(struct ledger_job *const *)right;
-    const int order = compare_losses(&a->amounts, &b->amounts);
-
-    return order ? order : compare64(a->job.job_id, b->job.job_id);
-}
-
 static void put_jobs(json_t *answer, struct ledger *ledger, const struct prices *prices)
 {
     json_t *items = json_put_array(answer, "jobs");
 
-    vec_sort(&ledger->jobs, compare_jobs);
     for (size_t i = 0; i < ledger->jobs.count && i < JOBS_SHOWN; i++) {
         struct ledger_job *job = ledger->jobs.items[i];
         json_t *item;
@@ -161,7 +137,7 @@ static void put_ledger(json_t *answer, struct ledger *ledger, const struct ledge
 {
     struct sheet sheet = { prices, .items = json_put_array(answer, "items") };
 
-    vec_sort(&ledger->rows, compare_rows);
+    ledger_sort(ledger);
     vec_each (row, &ledger->rows)
         add_row(&sheet, grouping_names[order->grouping], (*row)->name, (*row)->amounts);
     add_row(&sheet, "others", NULL, ledger->others);

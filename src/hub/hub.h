@@ -25,6 +25,8 @@ struct hub {
     const char *fingerprint; /* NULL without TLS */
     char *url;               /* as links in messages have it, without a slash at its end */
     struct errands *ledgers, *replays;
+    int64_t started_ms;      /* by the steady clock */
+    int64_t weekly_rests_ms; /* likewise; no weekly mail is begun before this */
     struct memberships *memberships;
     struct courier *courier;
     struct alerting *alerting;

@@ -1,7 +1,9 @@
 #include "hub/ledger.h"
 
 #include <inttypes.h>
+#include <math.h>
 
+#include "base/number.h"
 #include "base/text.h"
 #include "hub/auth.h"
 #include "hub/estate.h"
@@ -343,6 +345,35 @@ void ledger_draw_up(struct ledger *ledger, struct hub *hub, const struct ledger_
     free(drawing.key);
     map_free(&drawing.rows, NULL);
     map_free(&drawing.jobs, NULL);
+}
+
+static int compare_losses(const struct amounts *a, const struct amounts *b)
+{
+    return compare64(llround(b->lost_ms), llround(a->lost_ms));
+}
+
+static int compare_rows(const void *left, const void *right)
+{
+    const struct ledger_row *a = *(struct ledger_row *const *)left;
+    const struct ledger_row *b = *(struct ledger_row *const *)right;
+    const int order = compare_losses(&a->amounts, &b->amounts);
+
+    return order ? order : text_compare_natural(a->name, b->name);
+}
+
+static int compare_jobs(const void *left, const void *right)
+{
+    const struct ledger_job *a = *(struct ledger_job *const *)left;
+    const struct ledger_job *b = *(struct ledger_job *const *)right;
+    const int order = compare_losses(&a->amounts, &b->amounts);
+
+    return order ? order : compare64(a->job.job_id, b->job.job_id);
+}
+
+void ledger_sort(struct ledger *ledger)
+{
+    vec_sort(&ledger->rows, compare_rows);
+    vec_sort(&ledger->jobs, compare_jobs);
 }
 
 void ledger_free(struct ledger *ledger)

@@ -71,4 +71,7 @@ void ledger_source_free(struct ledger_source *source);
  */
 void ledger_draw_up(struct ledger *ledger, struct hub *hub, const struct ledger_source *source,
                     const struct caller *caller, enum ledger_grouping grouping, struct span span);
+
+/* The rows and the jobs, the greatest loss first. */
+void ledger_sort(struct ledger *ledger);
 void ledger_free(struct ledger *ledger);

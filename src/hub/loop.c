@@ -10,6 +10,7 @@
 #include "hub/ingest.h"
 #include "hub/poller.h"
 #include "hub/tracker.h"
+#include "hub/weekly_post.h"
 #include "store/upkeep.h"
 
 /* Background work is done in turns no longer than this, with requests served in between. */
@@ -48,6 +49,8 @@ static void track(struct hub *hub, struct chores *chores)
     chores->tracking = tracker_work(hub, clock_now_ms(), clock_steady_ms() + TURN_MS);
     if (hub_end(hub, &err) < 0)
         chores->tracking = false;
+    else if (!chores->tracking)
+        weekly_post_if_due(hub, clock_now_ms());
     chores->tracked_ms = clock_steady_ms();
 }
 

@@ -125,6 +125,7 @@ static int serve(struct settings *settings)
                        .courier = courier_create(),
                        .ledgers = errands_create("ledgers"),
                        .replays = errands_create("replays"),
+                       .started_ms = clock_steady_ms(),
                        .memberships = memberships_create(),
                        .alerting = alerting_create() };
     struct footing footing = { 0 };

@@ -142,10 +142,16 @@ static void add_notes(const struct replay *replay, struct span asked)
     const bool is_finding = expression->kind == EXPRESSION_FINDING;
     const int64_t noted_ms = store_get_number(replay->hub->store, "findings_noted_ms");
 
-    if (asked.from_ms < store_final_ms(replay->hub->store))
+    if (!span_length_ms(replay->span)) {
+        note(replay, "The hub has no 10 s data from that time.");
+        return;
+    }
+    if (asked.from_ms + WINDOW_MS <= replay->span.from_ms)
         note(replay, "The replay starts later than was asked, where the 10 s data does.");
     if (expression->kind == EXPRESSION_SILENT)
-        note(replay, "A silence does not show if the agent's backlog filled the gap afterwards.");
+        note(replay,
+             "A silence does not show if the agent's backlog filled the gap afterwards, and "
+             "a node that Slurm had powered down counts as silent.");
     if (is_finding && expression->finding == FINDING_STRAY_PROCESS)
         note(replay, "Processes on GPUs that no job held are not replayed.");
     if (is_finding && expression->finding >= FINDING_IDLE_CLUSTER &&
@@ -153,19 +159,30 @@ static void add_notes(const struct replay *replay, struct span asked)
         note(replay, "The hub has not kept this finding for all of that time.");
 }
 
+/* Chunks tell only the hour in which the readings start, and placements the window. */
+static int64_t first_of_node(const struct store_node *node, int64_t first_chunk_ms)
+{
+    int64_t first_ms =
+        node->compacted_ms && !node->placements.count ? first_chunk_ms : CLOCK_MAX_MS;
+
+    vec_each (placement, &node->placements)
+        first_ms = min64(first_ms, placement->span.from_ms);
+    vec_each (waiting, &node->waiting)
+        first_ms = min64(first_ms, waiting->span.from_ms);
+    return first_ms;
+}
+
 /* As far as there is data: a replay must not end in a silence that is only the present's lag. */
 static struct span narrow(const struct hub *hub, struct span span)
 {
+    const int64_t first_chunk_ms = store_first_chunk_ms(hub->store);
     int64_t first_ms = store_history_start_ms(hub->store);
     int64_t last_ms = hub->schedule.polled_ms;
 
     first_ms = first_ms ? first_ms : CLOCK_MAX_MS;
     vec_each (node, store_nodes(hub->store)) {
+        first_ms = min64(first_ms, first_of_node(*node, first_chunk_ms));
         last_ms = max64(last_ms, (*node)->newest_ms);
-        first_ms = min64(first_ms,
-                         (*node)->placements.count ? (*node)->placements.items[0].span.from_ms : 0);
-        vec_each (placement, &(*node)->placements)
-            first_ms = min64(first_ms, placement->span.from_ms);
     }
     span.to_ms = round_down(min64(span.to_ms, last_ms), WINDOW_MS);
     span.from_ms =
@@ -174,14 +191,31 @@ static struct span narrow(const struct hub *hub, struct span span)
     return span;
 }
 
-static void play_all(struct replay *replay, struct span asked)
+static void put_rule(json_t *answer, const struct alert_rule *rule)
+{
+    json_t *targets;
+
+    json_put_text(answer, "rule", alert_rule_full_name(rule->owner, rule->name).text);
+    json_put_text(answer, "when", rule->when);
+    json_put_text(answer, "per", alert_unit_name(rule->unit));
+    json_put_int(answer, "for", rule->for_ms / SECOND_MS);
+    targets = json_put_array(answer, "targets");
+    vec_each (attachment, &rule->attachments) {
+        json_t *item = json_append_object(targets);
+
+        json_put_text(item, "target", attachment->target);
+        json_put_text(item, "user", attachment->user);
+    }
+}
+
+static void play_all(struct replay *replay, struct span asked, int64_t deadline_ms)
 {
     const struct span span = replay->span;
+    int64_t at_ms = span.from_ms;
     json_t *open = json_array();
 
-    json_put_text(replay->answer, "rule", sentry_rule(replay->sentry)->name);
+    put_rule(replay->answer, sentry_rule(replay->sentry));
     json_put_int(replay->answer, "since", span.from_ms / SECOND_MS);
-    json_put_int(replay->answer, "until", span.to_ms / SECOND_MS);
     json_put_int(replay->answer, "message_count", 0);
     json_put_array(replay->answer, "alerts");
     json_put_array(replay->answer, "told");
@@ -191,19 +225,30 @@ static void play_all(struct replay *replay, struct span asked)
                           take_run, replay);
     vec_sort(&replay->runs, compare_starts);
     /* An hour is what the store reads in one piece. */
-    for (int64_t hour_ms = round_down(span.from_ms, HOUR_MS);
-         hour_ms < span.to_ms && !store_failed(replay->hub->store); hour_ms += HOUR_MS)
-        play(replay, span_intersect(span, (struct span){ hour_ms, hour_ms + HOUR_MS }));
+    while (at_ms < span.to_ms && !store_failed(replay->hub->store)) {
+        const int64_t to_ms = min64(round_down(at_ms, HOUR_MS) + HOUR_MS, span.to_ms);
+
+        if (clock_steady_ms() >= deadline_ms) {
+            note(replay, "The replay ran out of time, and ends earlier than was asked.");
+            break;
+        }
+        play(replay, (struct span){ at_ms, to_ms });
+        at_ms = to_ms;
+    }
+    json_put_int(replay->answer, "until", at_ms / SECOND_MS);
+    json_put_bool(replay->answer, "complete", at_ms == span.to_ms);
     sentry_open_alerts(replay->sentry, open);
     take_alerts(replay, open, true);
     json_put_int(replay->answer, "alert_count", replay->tidings.last_id);
+    if (replay->tidings.last_id > MOST_ALERTS)
+        note(replay, "Only the first alerts are listed. The totals count all.");
     json_put_measure(replay->answer, "gpu_seconds", replay->gpu_s);
     json_put_measure(replay->answer, "gpu_seconds_firing", replay->firing_gpu_s);
     json_decref(open);
 }
 
 json_t *replay_run(struct hub *hub, const struct alert_rule *rule, struct span span,
-                   struct error *err)
+                   int64_t deadline_ms, struct error *err)
 {
     struct replay replay = { hub, sentry_create(hub->settings->alerts.group_wait_ms),
                              .span = narrow(hub, span) };
@@ -217,7 +262,7 @@ json_t *replay_run(struct hub *hub, const struct alert_rule *rule, struct span s
         replay.lead_ms =
             expression->finding == FINDING_REPEAT_OFFENDER ? OFFENDER_SPAN_MS : HOUR_MS;
         replay.answer = json_object();
-        play_all(&replay, span);
+        play_all(&replay, span, deadline_ms);
     }
     roster_free(&hub->roster);
     stored_runs_free(&replay.runs);

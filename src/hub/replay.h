@@ -5,8 +5,8 @@
 #include "hub/hub.h"
 #include "model/alert_rule.h"
 
-/* hub has the settings, the schedule, an empty roster, and a reader with readings as its store.
- * span is narrowed to what the 10 s data covers. The caller owns the answer, which
+/* hub is an errand's view, with readings. span is narrowed to what the 10 s data covers, and ends
+ * with the hour in which the steady clock passes the deadline. The caller owns the answer, which
  * docs/openapi.yaml describes as Replay. NULL if the rule cannot be replayed. */
 json_t *replay_run(struct hub *hub, const struct alert_rule *rule, struct span span,
-                   struct error *err);
+                   int64_t deadline_ms, struct error *err);

@@ -45,6 +45,9 @@ static const struct route {
     { "GET", "/api/v1/alerts/deliveries/", READERS, "", api_delivery },
     { "GET", "/api/v1/findings", READERS, "kind, " PAGED, api_findings },
     { "GET", "/api/v1/ledger", READERS, "by, since, until", api_ledger },
+    { "GET", "/api/v1/alerts/replays/", READERS, "since, until, target", api_replay },
+    { "GET", "/api/v1/alerts/digests", READERS, "until", api_digests },
+    { "GET", "/api/v1/alerts/digests/", READERS, "until", api_digests },
     { "GET", "/api/v1/shares", READERS, "all, since", api_shares },
     { "GET", "/api/v1/shares/", READERS, "since", api_shares },
     { "GET", "/api/v1/alerts", READERS,
@@ -135,6 +138,7 @@ void routes_handle(struct hub *hub, struct request *request)
 {
     /* These may join a queue, and must not be answered before their turn. */
     if (request->route->handle == api_push || request->route->handle == api_ledger ||
+        request->route->handle == api_replay || request->route->handle == api_digests ||
         request->route->handle == api_shares) {
         request->route->handle(hub, request);
         return;

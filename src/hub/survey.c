@@ -1,15 +1,8 @@
 #include "hub/survey_internal.h"
 
-#include <inttypes.h>
-#include <math.h>
-
 #include "base/number.h"
-#include "base/text.h"
 #include "hub/poller.h"
-#include "model/hostlist.h"
 #include "store/history.h"
-
-#define CARD_KEPT_MS DAY_MS
 
 typedef void node_surveyor(struct survey *survey, const char *name);
 
@@ -32,7 +25,7 @@ static node_surveyor *surveyor_of_nodes(const struct sentry *sentry)
                                                            : NULL;
 }
 
-bool survey_needs_diagnoses(const struct sentry *sentry)
+static bool needs_diagnoses(const struct sentry *sentry)
 {
     const struct expression *expression = sentry_expression(sentry);
 
@@ -42,7 +35,7 @@ bool survey_needs_diagnoses(const struct sentry *sentry)
 
 static bool looks_at_runs(const struct sentry *sentry)
 {
-    return survey_needs_diagnoses(sentry) || sentry_rule(sentry)->unit == UNIT_JOB;
+    return needs_diagnoses(sentry) || sentry_rule(sentry)->unit == UNIT_JOB;
 }
 
 void survey_list_plots(struct plots *plots, const struct hub *hub, const struct sentry *sentry)
@@ -84,16 +77,6 @@ struct survey *survey_past(struct hub *hub, struct sentry *sentry, struct span s
     *survey = (struct survey){ hub, sentry, sentry_expression(sentry), .span = span,
                                .look_count = span_length_ms(span) / WINDOW_MS };
     return survey;
-}
-
-static void lane_destroy(struct lane *lane)
-{
-    free(lane->key);
-    free(lane->group);
-    strings_free(&lane->nodes);
-    free(lane->evidence);
-    free(lane->advice);
-    free(lane);
 }
 
 static void free_tenants(void *tenants)
@@ -190,114 +173,6 @@ const struct tenants *survey_tenants(struct survey *survey, const char *node)
     return tenants ? tenants : &nobody;
 }
 
-/* An allocation is known by its position, since it may be tied to its device only later. */
-static char *key_of(const struct whom *whom, const struct lane *lane)
-{
-    const bool is_of_run = whom->is_about_work && whom->run;
-
-    if (is_of_run && whom->allocation)
-        return xasprintf("%s %td", name_of_run(&whom->run->job).text,
-                         whom->allocation - whom->run->allocations.items);
-    if (is_of_run)
-        return xstrdup(name_of_run(&whom->run->job).text);
-    return xasprintf("%s:%s %s", lane->suspect.node, lane->gpu.text,
-                     whom->detail ? whom->detail : "");
-}
-
-static char *group_of(const struct whom *whom, const struct lane *lane)
-{
-    const struct run *run = whom->run;
-
-    if (!run || whom->stands_alone)
-        return xstrdup(lane->key);
-    if (whom->is_about_work && run_family(run))
-        return xasprintf("%" PRId64 " %" PRId64, run_family(run), run->origin_s);
-    return xstrdup(name_of_run(&run->job).text);
-}
-
-static void name_suspect(const struct survey *survey, const struct whom *whom, struct lane *lane)
-{
-    const struct allocation *allocation = whom->allocation;
-    const char *name = allocation ? allocation->node : whom->node ? whom->node : "";
-    const struct node *node = map_get(&survey->hub->schedule.nodes, name);
-    struct error ignored;
-
-    lane->suspect =
-        (struct suspect){ .node = name,
-                          .gpu = lane->gpu.text,
-                          .uuid = allocation  ? allocation->uuid
-                                  : whom->gpu ? whom->gpu->uuid
-                                              : "",
-                          .partitions =
-                              node && !(whom->is_about_work && whom->run) ? node->partitions : "",
-                          .job = whom->run ? &whom->run->job : NULL,
-                          .gpu_count = whom->gpu_count };
-    if (allocation)
-        lane->gpu = name_of_index(allocation->index, allocation->slice);
-    else if (whom->gpu)
-        lane->gpu = name_of_index(whom->gpu->index, whom->gpu->slice);
-    if (whom->run && !*name) {
-        hostlist_expand(whom->run->job.nodes, &lane->nodes, &ignored);
-        lane->suspect.nodes = &lane->nodes;
-    }
-}
-
-struct lane *survey_lane(struct survey *survey, const struct whom *whom, struct span windows)
-{
-    struct lane *lane = xcalloc(1, sizeof(*lane) + survey->look_count * sizeof(*lane->looks));
-
-    name_suspect(survey, whom, lane);
-    if (!sentry_covers(survey->sentry, &lane->suspect)) {
-        lane_destroy(lane);
-        return NULL;
-    }
-    lane->suspect.key = lane->key = key_of(whom, lane);
-    lane->suspect.group = lane->group = group_of(whom, lane);
-    lane->from_ms = windows.from_ms;
-    lane->step_ms = whom->is_about_work && whom->run ? survey_poll_step_ms(survey) : WINDOW_MS;
-    *vec_push(&survey->lanes) = lane;
-    return lane;
-}
-
-void lane_take_words(struct lane *lane, const struct finding *finding)
-{
-    xreplace(&lane->evidence, buf_text(&finding->evidence));
-    xreplace(&lane->advice, buf_text(&finding->advice));
-}
-
-struct look survey_judge(const struct survey *survey, double value)
-{
-    const struct expression *expression = survey->expression;
-    const double clear = expression_clear_value(expression, sentry_rule(survey->sentry)->clear);
-
-    if (isnan(value))
-        return (struct look){ TELL_NOTHING, NAN };
-    if (expression_compare(expression, value, expression->threshold))
-        return (struct look){ TELL_HOLDS, value };
-    return (struct look){ !isnan(clear) && expression_compare(expression, value, clear)
-                              ? TELL_BETWEEN
-                              : TELL_CLEAR,
-                          value };
-}
-
-void survey_cards(const struct store_node *node, struct span windows, struct cards *cards)
-{
-    const int64_t oldest_ms = min64(windows.from_ms, node->newest_ms) - CARD_KEPT_MS;
-
-    vec_each (placement, &node->placements) {
-        const struct placement **same = NULL;
-
-        if (placement->span.to_ms < oldest_ms || placement->span.from_ms >= windows.to_ms)
-            continue;
-        vec_each (card, cards)
-            same = gpu_compare(&(*card)->gpu, &placement->gpu) ? same : card;
-        if (!same)
-            *vec_push(cards) = placement;
-        else if (placement->span.to_ms > (*same)->span.to_ms)
-            *same = placement;
-    }
-}
-
 /* Most suspects are never anything but clear, and the sentry need not hear of them. */
 static void prune(struct survey *survey, size_t first)
 {
@@ -325,13 +200,20 @@ static void prune(struct survey *survey, size_t first)
     map_free(&holding, NULL);
 }
 
+static bool is_there(const struct survey *survey, const struct run *run)
+{
+    if (survey->is_live)
+        return job_is_active(&run->job);
+    return span_length_ms(span_intersect(run_span(run, CLOCK_MAX_MS), survey->span));
+}
+
 static void survey_run(struct survey *survey, const char *name)
 {
     struct entry *entry = map_get(&survey->hub->roster.by_run, name);
 
-    if (!entry || (survey->is_live && !job_is_active(&entry->stored.run.job)))
+    if (!entry || !is_there(survey, &entry->stored.run))
         return;
-    if (survey_needs_diagnoses(survey->sentry))
+    if (needs_diagnoses(survey->sentry))
         survey_diagnosis(survey, entry);
     else
         survey_metric_of_run(survey, &entry->stored.run);
@@ -354,22 +236,4 @@ bool survey_next(struct survey *survey, struct plots *plots)
         return false;
     prune(survey, first);
     return true;
-}
-
-void survey_report(const struct survey *survey, size_t look)
-{
-    const int64_t now_ms =
-        survey->is_live ? survey->now_ms : survey_window(survey->span, look).to_ms;
-
-    vec_each (item, &survey->lanes) {
-        const struct lane *lane = *item;
-        const struct sighting sighting = {
-            lane->looks[look].tell, lane->from_ms + (int64_t)(look + 1) * WINDOW_MS,
-            lane->step_ms,          lane->looks[look].value,
-            lane->evidence,         lane->advice
-        };
-
-        if (sighting.tell != TELL_ABSENT)
-            sentry_observe(survey->sentry, &lane->suspect, &sighting, now_ms);
-    }
 }

@@ -22,10 +22,9 @@ struct survey;
 struct survey *survey_present(struct hub *hub, struct sentry *sentry, int64_t now_ms,
                               int64_t listening_ms);
 
-/* span is whole windows. The hub's roster has the runs that bear on it. If the rule needs their
- * diagnoses, those have got to its start, and are taken on to its end. */
+/* span is whole windows, an hour at most. The hub's roster has the runs that bear on it. If the
+ * rule needs their diagnoses, those are taken on to its end. */
 struct survey *survey_past(struct hub *hub, struct sentry *sentry, struct span span);
-bool survey_needs_diagnoses(const struct sentry *sentry);
 
 /* Looks at the next plot. False if there was none left. */
 bool survey_next(struct survey *survey, struct plots *plots);

@@ -3,7 +3,10 @@
 
 #include "hub/census.h"
 #include "hub/survey.h"
+#include "store/events.h"
 #include "store/history.h"
+
+#define SURVEY_MOST_LOOKS (HOUR_MS / WINDOW_MS)
 
 struct look {
     enum tell tell;
@@ -15,6 +18,7 @@ struct lane {
     struct suspect suspect;
     char *key, *group;
     struct name gpu;
+    const struct run *whole_run; /* if the suspect stands for all the GPUs that this holds */
     struct strings nodes;
     int64_t from_ms; /* where the data of its first look starts */
     int64_t step_ms;
@@ -84,7 +88,7 @@ struct whom {
     const struct run *run;
     const struct allocation *allocation; /* in place of node and gpu */
     const char *detail;                  /* tells apart several lanes of one suspect */
-    double gpu_count;
+    double gpu_count;                    /* not needed for a run as a whole */
 
     /* The alert is about the run's work, and so ends with it. Otherwise the run is only a label. */
     bool is_about_work;
@@ -93,18 +97,28 @@ struct whom {
 
 /* Adds a lane that is absent at every look. NULL if no attachment covers it. */
 struct lane *survey_lane(struct survey *survey, const struct whom *whom, struct span windows);
+void lane_destroy(struct lane *lane);
 void lane_take_words(struct lane *lane, const struct finding *finding);
 
 /* How the rule's thresholds see a value, which may be NAN. */
 struct look survey_judge(const struct survey *survey, double value);
 
-struct cards {
-    VEC_MEMBERS(const struct placement *);
+struct card {
+    const struct placement *placement;
+    bool stands[SURVEY_MOST_LOOKS]; /* it was the latest under its name */
 };
 
-/* The latest placement under each name. One that is gone still counts for a day, as having no data.
- */
-void survey_cards(const struct store_node *node, struct span windows, struct cards *cards);
+struct cards {
+    VEC_MEMBERS(struct card);
+};
+
+/* One that is gone still counts for a day, as having no data. */
+void survey_cards(const struct survey *survey, const struct store_node *node, struct span windows,
+                  struct cards *cards);
+
+/* The latest first. */
+void survey_find_events(const struct survey *survey, const struct store_node *node,
+                        struct span span, struct stored_events *events);
 
 /* Each of these adds the lanes of one plot. */
 void survey_metric_of_node(struct survey *survey, const char *name);

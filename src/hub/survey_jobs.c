@@ -121,8 +121,8 @@ static bool add_lanes(struct visit *visit, struct span windows)
                              .allocation = visit->is_per_gpu ? &run->allocations.items[i] : NULL,
                              .is_about_work = true };
 
-        for (size_t gpu = i; gpu < (visit->is_per_gpu ? i + 1 : run->allocations.count); gpu++)
-            whom.gpu_count += run_allocation_weight(&run->allocations.items[gpu]);
+        if (whom.allocation)
+            whom.gpu_count = run_allocation_weight(whom.allocation);
         visit->lanes[i] = survey_lane(survey, &whom, windows);
         for (size_t look = 0; visit->lanes[i] && look < survey->look_count; look++) {
             is_covered = true;

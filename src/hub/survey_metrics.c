@@ -74,7 +74,7 @@ static bool is_about_work(const struct expression *expression)
 /* One card's readings. */
 struct card_sheet {
     const char *node;
-    const struct placement *card;
+    const struct card *card;
     const struct series *series; /* NULL if they are too old */
     struct span windows;
     bool *is_taken; /* at each look, by a job's lane */
@@ -97,7 +97,8 @@ static void add_tenant(struct survey *survey, const struct card_sheet *sheet,
         const struct span window = survey_window(sheet->windows, look);
         bool maybe;
 
-        if (!survey_has(survey, tenant->run, tenant->allocation, look))
+        if (!sheet->card->stands[look] ||
+            !survey_has(survey, tenant->run, tenant->allocation, look))
             continue;
         if (!of_work &&
             (sheet->is_taken[look] || tenant->run->job.start_s * SECOND_MS > window.from_ms ||
@@ -114,20 +115,28 @@ static void add_tenant(struct survey *survey, const struct card_sheet *sheet,
 
 static void add_card(struct survey *survey, struct card_sheet *sheet)
 {
-    const struct gpu *gpu = &sheet->card->gpu;
+    const struct gpu *gpu = &sheet->card->placement->gpu;
     const struct whom whom = { sheet->node, gpu, .gpu_count = gpu_weight(gpu->fraction) };
     struct lane *lane = survey_lane(survey, &whom, sheet->windows);
 
     sheet->is_taken = xcalloc(survey->look_count, sizeof(*sheet->is_taken));
     vec_each (tenant, survey_tenants(survey, sheet->node)) {
-        if (tenant->allocation->gpu_id == sheet->card->gpu_id)
+        if (tenant->allocation->gpu_id == sheet->card->placement->gpu_id)
             add_tenant(survey, sheet, tenant);
     }
     for (size_t look = 0; lane && look < survey->look_count; look++) {
-        if (!sheet->is_taken[look])
+        if (sheet->card->stands[look] && !sheet->is_taken[look])
             lane->looks[look] = survey_judge(survey, value_at(sheet->series, look));
     }
     free(sheet->is_taken);
+}
+
+/* In its node's figure, at a look that starts at time_ms. Slices come and go by design. */
+static bool is_counted(const struct card *card, size_t look, int64_t time_ms)
+{
+    const struct placement *placement = card->placement;
+
+    return card->stands[look] && (!placement->gpu.slice || time_ms < placement->span.to_ms);
 }
 
 static void add_node(struct survey *survey, struct lane *lane, const struct store_node *node,
@@ -144,12 +153,11 @@ static void add_node(struct survey *survey, struct lane *lane, const struct stor
             add_to_total(survey, &total,
                          value_at(series_of(readings, DOMAIN_NODE, node->id, metric), look), 1);
         for (size_t i = 0; is_of_gpus && i < cards->count; i++) {
-            const struct placement *card = cards->items[i];
+            const struct placement *card = cards->items[i].placement;
             const struct series *series =
                 series_of(readings, DOMAIN_GPU, card->gpu_id, metric_for(survey, card->gpu.slice));
 
-            /* Slices come and go by design. */
-            if (!card->gpu.slice || (card->span.from_ms <= time_ms && time_ms < card->span.to_ms))
+            if (is_counted(&cards->items[i], look, time_ms))
                 add_to_total(survey, &total, value_at(series, look),
                              gpu_weight(card->gpu.fraction));
         }
@@ -163,11 +171,12 @@ static void find_cards(const struct survey *survey, const struct store_node *nod
 {
     size_t kept = 0;
 
-    survey_cards(node, windows, cards);
+    survey_cards(survey, node, windows, cards);
     vec_each (card, cards) {
         if (metric_info(survey->expression->metric)->domain != DOMAIN_GPU
-                ? gpu_is_handed_out(&(*card)->gpu)
-                : gpu_has_metric(&(*card)->gpu, metric_for(survey, (*card)->gpu.slice)))
+                ? gpu_is_handed_out(&card->placement->gpu)
+                : gpu_has_metric(&card->placement->gpu,
+                                 metric_for(survey, card->placement->gpu.slice)))
             cards->items[kept++] = *card;
     }
     cards->count = kept;
@@ -219,18 +228,20 @@ void survey_metric_of_node(struct survey *survey, const char *name)
         if (metric_info(metric)->domain == DOMAIN_NODE)
             readings_want(&readings, DOMAIN_NODE, node->id, metric, windows, WINDOW_MS);
         for (size_t i = 0; metric_info(metric)->domain == DOMAIN_GPU && i < cards.count; i++)
-            readings_want(&readings, DOMAIN_GPU, cards.items[i]->gpu_id,
-                          metric_for(survey, cards.items[i]->gpu.slice), windows, WINDOW_MS);
+            readings_want(&readings, DOMAIN_GPU, cards.items[i].placement->gpu_id,
+                          metric_for(survey, cards.items[i].placement->gpu.slice), windows,
+                          WINDOW_MS);
         store_read(survey->hub->store, node, PERIOD_10S, windows, &readings, NULL);
     }
     vec_each (card, &cards) {
-        whom.gpu_count += gpu_weight((*card)->gpu.fraction);
+        if (is_counted(card, survey->look_count - 1, windows.to_ms - WINDOW_MS))
+            whom.gpu_count += gpu_weight(card->placement->gpu.fraction);
         if (sentry_rule(survey->sentry)->unit == UNIT_GPU)
-            add_card(survey,
-                     &(struct card_sheet){ node->name, *card,
-                                           series_of(&readings, DOMAIN_GPU, (*card)->gpu_id,
-                                                     metric_for(survey, (*card)->gpu.slice)),
-                                           .windows = windows });
+            add_card(survey, &(struct card_sheet){
+                                 node->name, card,
+                                 series_of(&readings, DOMAIN_GPU, card->placement->gpu_id,
+                                           metric_for(survey, card->placement->gpu.slice)),
+                                 .windows = windows });
     }
     whom.node = node->name;
     lane =
@@ -307,7 +318,7 @@ static bool has_unplaced_gpus(const struct run *run)
 void survey_metric_of_run(struct survey *survey, const struct run *run)
 {
     const bool is_of_gpus = metric_info(survey->expression->metric)->domain == DOMAIN_GPU;
-    struct whom whom = { .run = run, .is_about_work = true };
+    const struct whom whom = { .run = run, .is_about_work = true };
     struct run_sheet sheet = { .run = run };
     int64_t horizon_ms = survey->hub->schedule.polled_ms;
     struct strings nodes = { 0 };
@@ -324,8 +335,6 @@ void survey_metric_of_run(struct survey *survey, const struct run *run)
 
         horizon_ms = min64(horizon_ms, node ? node->newest_ms : 0);
     }
-    vec_each (allocation, &run->allocations)
-        whom.gpu_count += run_allocation_weight(allocation);
     sheet.windows = survey_windows(survey, horizon_ms);
     lane = nodes.count ? survey_lane(survey, &whom, sheet.windows) : NULL;
     can_tell = lane && !survey_is_stale(survey, sheet.windows, true) &&

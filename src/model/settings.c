@@ -5,6 +5,7 @@
 #include <ini.h>
 #include <stdio.h>
 #include <strings.h>
+#include <time.h>
 
 #include "base/alloc.h"
 #include "base/file.h"
@@ -22,6 +23,8 @@ enum kind {
     KIND_SIZE,
     KIND_DURATION,
     KIND_PRICE,
+    KIND_WEEKDAY,
+    KIND_TIME_OF_DAY,
 };
 
 static const struct setting {
@@ -95,6 +98,11 @@ static const struct setting {
     { "alerts.proxy", KIND_TEXT, AT(alerts.proxy), "", NULL, NULL },
     { "alerts.no_proxy", KIND_LIST, AT(alerts.no_proxy), "localhost,127.0.0.1,::1", NULL, NULL },
     { "alerts.ca_file", KIND_TEXT, AT(alerts.ca_file), "", NULL, NULL },
+    { "digest.enabled", KIND_BOOL, AT(digest.enabled), "no", NULL, NULL },
+    { "digest.day", KIND_WEEKDAY, AT(digest.day), "monday", NULL, NULL },
+    { "digest.time", KIND_TIME_OF_DAY, AT(digest.time_ms), "08:00", NULL, NULL },
+    { "digest.min_lost", KIND_DURATION, AT(digest.min_lost_ms), "1h", "0s", "1y" },
+    { "digest.exempt_users", KIND_LIST, AT(digest.exempt_users), "", NULL, NULL },
     { "mail.server", KIND_TEXT, AT(mail.server), "", NULL, NULL },
     { "mail.tls", KIND_TEXT, AT(mail.tls), "auto", NULL, NULL },
     { "mail.ca_file", KIND_TEXT, AT(mail.ca_file), "", NULL, NULL },
@@ -163,6 +171,31 @@ static int set_quantity(int64_t *value, const struct setting *setting, const cha
     return 0;
 }
 
+static int set_weekday(int64_t *day, const char *text, struct error *err)
+{
+    static const char *const names[] = { "sunday",   "monday", "tuesday", "wednesday",
+                                         "thursday", "friday", "saturday" };
+
+    for (size_t i = 0; i < COUNT_OF(names); i++) {
+        if (strlen(text) >= 3 && !strncasecmp(text, names[i], strlen(text))) {
+            *day = (int64_t)i;
+            return 0;
+        }
+    }
+    return error_set(err, "'%s' is not a day of the week, such as monday", text);
+}
+
+static int set_time_of_day(int64_t *time_ms, const char *text, struct error *err)
+{
+    struct tm parts = { 0 };
+    const char *rest = strptime(text, "%H:%M", &parts);
+
+    if (!rest || *rest)
+        return error_set(err, "'%s' is not a time of day, such as 08:00", text);
+    *time_ms = parts.tm_hour * HOUR_MS + parts.tm_min * MINUTE_MS;
+    return 0;
+}
+
 static int set(struct settings *settings, const struct setting *setting, const char *value,
                struct error *err)
 {
@@ -179,6 +212,10 @@ static int set(struct settings *settings, const struct setting *setting, const c
         return 0;
     case KIND_PRICE:
         return prices_parse(value, slot(settings, setting), err);
+    case KIND_WEEKDAY:
+        return set_weekday(slot(settings, setting), value, err);
+    case KIND_TIME_OF_DAY:
+        return set_time_of_day(slot(settings, setting), value, err);
     case KIND_BOOL:
         if (toggle < 0 || toggle == TOGGLE_AUTO)
             return error_set(err, "'%s' is not yes or no", value);

@@ -98,6 +98,13 @@ struct settings {
         char *proxy, *no_proxy;
         char *ca_file;
     } alerts;
+    struct digest_settings {
+        bool enabled;
+        int64_t day;     /* 0 for Sunday */
+        int64_t time_ms; /* into it */
+        int64_t min_lost_ms;
+        char *exempt_users;
+    } digest;
     struct retention retention;
     struct prices prices;
     struct rules rules;

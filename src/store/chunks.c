@@ -131,6 +131,13 @@ void chunks_read(struct store *store, enum period period, int64_t subject, enum 
     }
 }
 
+int64_t store_first_chunk_ms(struct store *store)
+{
+    const int64_t id = sql_number(store, "SELECT min(id) FROM chunks_10s", NULL);
+
+    return id ? (id >> TIME_SHIFT) * tables[PERIOD_10S].length_ms : CLOCK_MAX_MS;
+}
+
 static void put(struct store *store, const struct table *table, int64_t id, const struct buf *body)
 {
     sql_run(store, table->put, SQL_ARGS(SQL_INT(id), SQL_BLOB(body->data, body->length)));

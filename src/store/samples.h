@@ -47,6 +47,9 @@ bool store_receive(struct store *store, const struct frame *frame);
 /* Frames that start before this come too late: that history is final. */
 int64_t store_final_ms(const struct store *store);
 
+/* The start of the first hour that has compacted 10 s data; CLOCK_MAX_MS if there is none. */
+int64_t store_first_chunk_ms(struct store *store);
+
 /* Keeps a node's frame and its events, given both decoded and as bytes. frame->start_ms may have
  * been corrected.
  */
