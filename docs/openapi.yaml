@@ -57,7 +57,7 @@ paths:
       summary: The hub, the caller, and the cluster's totals
       x-roles: [user, admin]
       responses:
-        "200": {description: "version, time, simulated (whether sweat-sim feeds the hub), caller (role, user), scheduler, and counts: agents by status, gpus by state, jobs by Slurm state, and jobs_ended, those of the last 24 hours, likewise. An array's tasks count one by one. allocation has Slurm's cpu_count, cpus_allocated, gpu_count and gpus_allocated, and is empty until it has named a node. private says what PrivateData keeps from the caller: with jobs, only those that they may see are counted, and with nodes, the counts of agents, gpus and allocation are empty. withheld is PrivateData's value if it holds for the hub's own user, or null"}
+        "200": {description: "version, time, simulated (whether sweat-sim feeds the hub), caller (role, user), scheduler, and counts: agents by status, gpus by state, jobs by Slurm state, and jobs_ended, those of the last 24 hours, likewise. An array's tasks count one by one. allocation has Slurm's cpu_count, cpus_allocated, gpu_count and gpus_allocated, and is empty until it has named a node. private says what PrivateData keeps from the caller: with jobs, only those that they may see are counted, and with nodes, the counts of agents, gpus and allocation are empty. withheld is PrivateData's value if it holds for the hub's own user, or null. deliveries is null but for admins: how many are waiting, how many of those are retrying, how many failed within a day with none sent to that recipient since, and the channel and error of the latest trouble"}
   /api/v1/overview:
     get:
       summary: A few of the caller's own jobs, and what is free
@@ -403,6 +403,26 @@ paths:
         "409": {description: "no_channel: it would tell nobody"}
         "429": {description: "too_many: the caller has used up this hour's tests"}
         default: {$ref: "#/components/responses/Error"}
+  /api/v1/alerts/deliveries:
+    get:
+      summary: Messages that wait, were sent or failed, the newest first. A user sees only their own mail.
+      x-roles: [user, admin]
+      parameters:
+        - {name: status, in: query, schema: {enum: [waiting, sent, failed]}}
+        - {name: rule, in: query, schema: {type: string}}
+        - $ref: "#/components/parameters/limit"
+        - $ref: "#/components/parameters/cursor"
+      responses:
+        "200": {description: A list of Delivery}
+        default: {$ref: "#/components/responses/Error"}
+  /api/v1/alerts/deliveries/{id}:
+    get:
+      summary: One delivery
+      x-roles: [user, admin]
+      parameters: [{name: id, in: path, required: true, schema: {type: integer}}]
+      responses:
+        "200": {description: A Delivery}
+        default: {$ref: "#/components/responses/Error"}
   /api/v1/tokens:
     get:
       summary: The tokens
@@ -709,6 +729,58 @@ components:
         cause: {description: "The likely one: program, hardware, system or null"}
         advice: {}
         text: {description: The log's first line}
+    Delivery:
+      properties:
+        id: {}
+        key: {description: "The message's delivery key, and what comes before the @ in its Message-ID"}
+        status: {enum: [waiting, sent, failed]}
+        channel: {description: "A URL has only its scheme, host and port"}
+        user: {description: "Whose jobs it is about, for mail:owner and a user's own attachment"}
+        recipients: {description: "A mail's addresses, joined by commas, once it has been tried"}
+        rule: {}
+        kind: {description: The message's status}
+        summary: {}
+        error: {description: "Of the last attempt. A mail that was sent has one if some of its addresses were refused."}
+        attempts: {}
+        created: {}
+        due: {description: "When it is next tried; null if it is over, or waits behind another"}
+        finished: {}
+    AlertMessage:
+      description: What a webhook is sent, by POST. More keys and statuses may come.
+      properties:
+        delivery: {description: "Unique to this message and channel, and the same in a repeat"}
+        rule: {}
+        owner: {description: "The user whose rule it is, or null"}
+        status: {description: "firing or resolved; test; warning or cancelled, of an idle job; or digest"}
+        severity: {enum: [info, warning, critical]}
+        when: {description: The rule's expression}
+        summary: {description: "One sentence, which may have a job's name"}
+        time: {description: When the message was written}
+        subjects: {description: "Up to 5000, each with node, gpu, uuid, job, run, name, user, account, value, since, until, last_value, and alert, the id of its alert. What does not apply is null."}
+        subject_count: {description: With those that are left out}
+        alerts: {description: "AlertMessageItem for each alert; only if the status is firing or resolved"}
+        diagnosis: {description: "This and the next four are the first alert's, if there are several"}
+        evidence: {}
+        advice: {}
+        url: {}
+        command: {description: What to run to see more}
+        text: {description: "Plain lines for people; only in some messages that have no alerts"}
+    AlertMessageItem:
+      properties:
+        id: {description: The message that resolves it has the same}
+        place: {description: "Its GPUs, nodes and jobs, in words"}
+        since: {description: When the condition began to hold}
+        fired: {}
+        resolved: {description: "Null while it fires, though it may no longer concern this channel"}
+        reason: {description: Why it is over}
+        diagnosis: {}
+        evidence: {description: As it was when the alert fired}
+        advice: {}
+        url: {}
+        command: {}
+        subject_count: {}
+        gpu_seconds: {description: The time of its GPUs since the condition began to hold}
+        gpu_seconds_firing: {description: The part of that after it fired}
     Overview:
       properties:
         user: {description: "The caller; null for a token that is nobody's, which gets all the jobs that it may see"}

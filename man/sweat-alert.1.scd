@@ -194,6 +194,18 @@ A user gets their own. An admin gets a line for each user, or names one.
 *-E, --until* _TIME_
 	The seven days up to then.
 
+## sweat alert deliveries [NAME]
+
+Lists the messages of all rules or of one, the newest first: those that wait, and those that were
+sent or failed within 14 days. The last error of each is under the table. A user sees only their own
+mail.
+
+*--status* waiting|sent|failed
+	Only these.
+
+*-n*, *--limit* _N_
+	Only the newest _N_. The default is 50, and all with *--json* or *--csv*.
+
 # OPTIONS
 
 *--json*; *--csv*

@@ -22,6 +22,8 @@ unit_tests = {
   'diagnose': 'diagnose',
   'meter': 'sources',
   'model': 'model',
+  'notify': 'notify',
+  'outbox': 'store',
   'owner': 'sources',
   'slurm': 'slurm',
   'spool': 'client',

@@ -30,6 +30,7 @@ extern const struct cli_command alert_list_command, alert_show_command, alert_ad
     alert_edit_command, alert_rm_command, alert_attach_command, alert_detach_command,
     alert_silence_command, alert_test_command, alert_history_command;
 extern const struct cli_command alert_replay_command, alert_digest_command;
+extern const struct cli_command alert_deliveries_command;
 
 /* --hub and the like; --json and --csv; and --json alone, for what is no list. */
 extern const struct option_spec cli_hub_options[], cli_output_options[], cli_json_option[];
@@ -69,6 +70,9 @@ bool cli_print_data(const struct options *options, const json_t *whole,
 
 /* Prints an item of the list of findings, on a few lines. */
 void cli_print_finding(const json_t *finding);
+
+/* What the hub's status says of deliveries that are failing, for the caller to free, or NULL. */
+char *cli_delivery_trouble(const json_t *status);
 
 /* Says on stderr if the answer's scheduler data is old. */
 void cli_warn_if_stale(const json_t *answer);

@@ -60,6 +60,17 @@ static void check_scheduler(json_t *checks, const json_t *scheduler)
              "see that `sacct --json` works for the hub's user", "%s", accounting);
 }
 
+static void check_deliveries(json_t *checks, const json_t *status)
+{
+    char *trouble = cli_delivery_trouble(status);
+
+    if (trouble)
+        NOTE(checks, "deliveries", HEALTH_DEGRADED,
+             "`sweat alert deliveries` lists them, and `sweat alert test` tries a rule's channels",
+             "%s", trouble);
+    free(trouble);
+}
+
 static void add_to_group(struct groups *groups, const json_t *node, const char *name,
                          enum health_status status, const char *advice, const char *detail)
 {
@@ -151,6 +162,7 @@ void doctor_check_hub(json_t *checks, struct settings *settings)
              json_text_at(status, "caller.role"));
         check_clock(checks, status, asked);
         check_scheduler(checks, json_at(status, "scheduler"));
+        check_deliveries(checks, status);
         if (!json_is_true(json_at(status, "private.nodes")))
             check_agents(checks, client, status);
     } else if (client && !client_last_status(client) &&

@@ -13,6 +13,7 @@ sources = files(
   'complete.c',
   'complete_lookup.c',
   'consult.c',
+  'deliveries.c',
   'doctor.c',
   'doctor_gpus.c',
   'doctor_hub.c',

@@ -49,6 +49,15 @@ static void print_cluster(const json_t *status)
                  json_at(status, "jobs"));
 }
 
+static void print_deliveries(const json_t *status)
+{
+    char *trouble = cli_delivery_trouble(status);
+
+    if (trouble)
+        print_line("Alerts     %s; see sweat alert deliveries", trouble);
+    free(trouble);
+}
+
 static int run_status(struct options *options, const struct command_spec *spec)
 {
     struct call call = cli_path(options, spec, "status", NULL);
@@ -66,6 +75,7 @@ static int run_status(struct options *options, const struct command_spec *spec)
                    json_text_at(status, "caller.role"));
         print_scheduler(json_at(status, "scheduler"));
         print_cluster(status);
+        print_deliveries(status);
     }
     json_decref(status);
     return EXIT_SUCCESS;

@@ -6,6 +6,7 @@
 #include "hub/api.h"
 #include "hub/auth.h"
 #include "hub/census.h"
+#include "hub/courier.h"
 #include "hub/poller.h"
 #include "hub/privacy.h"
 #include "report/catalogue.h"
@@ -163,6 +164,9 @@ void api_status(struct hub *hub, struct request *request)
     json_object_set_new(status, "scheduler", poller_status(hub, request->now_ms));
     count_nodes(hub, request, status);
     count_jobs(hub, request, status);
+    json_object_set_new(status, "deliveries",
+                        request->caller.role == ROLE_ADMIN ? courier_status(hub, request->now_ms)
+                                                           : json_null());
     request_reply(request, 200, status);
 }
 

@@ -138,10 +138,10 @@ int address_find_owner(struct attempt *attempt, struct strings *addresses)
     const struct letter *letter = &attempt->delivery->letter;
     const char *user = letter->user;
 
-    if (add_mail_user(attempt, addresses) < 0)
+    /* That is what Slurm has if the job names nobody. */
+    if (!text_equal(user, letter->mail_user) && add_mail_user(attempt, addresses) < 0)
         return -1;
-    if (!addresses->count && *user && *user != '-' && !text_equal(user, letter->mail_user) &&
-        add_user(attempt, user, addresses) < 0)
+    if (!addresses->count && *user && *user != '-' && add_user(attempt, user, addresses) < 0)
         return -1;
     if (addresses->count)
         return 0;

@@ -8,6 +8,8 @@
 /* One exchange with a server. */
 struct transfer {
     CURL *curl;
+    int stop_flag;
+    int64_t deadline_ms; /* by the steady clock */
     char detail[CURL_ERROR_SIZE];
     char reply[256];    /* how an HTTP reply's body starts, or an SMTP server's last refusal */
     size_t reply_bytes; /* of all that it has said */

@@ -1,13 +1,32 @@
 /* libcurl, bounded in time and size, and quick to stop. */
 #include <errno.h>
+#include <fcntl.h>
 #include <unistd.h>
 
-#include "base/number.h"
+#include "base/clock.h"
 #include "base/thread.h"
 #include "notify/internal.h"
 
 #define CONNECT_TIMEOUT_MS (10 * SECOND_MS)
 #define REPLY_MAX_BYTES 65536
+
+/* libcurl waits for the answer to an SMTP QUIT without coming back, and beyond its own time-out. */
+static int on_progress(void *context, curl_off_t to_get, curl_off_t got, curl_off_t to_send,
+                       curl_off_t sent)
+{
+    const struct transfer *transfer = context;
+
+    (void)to_get, (void)got, (void)to_send, (void)sent;
+    return flag_wait(transfer->stop_flag, 0) || clock_steady_ms() > transfer->deadline_ms;
+}
+
+/* Or the programs that the hub runs meanwhile would hold the connection open. */
+static int on_socket(void *context, curl_socket_t fd, curlsocktype purpose)
+{
+    (void)context, (void)purpose;
+    fcntl(fd, F_SETFD, FD_CLOEXEC);
+    return CURL_SOCKOPT_OK;
+}
 
 void transfer_open(struct transfer *transfer, const struct attempt *attempt, const char *url,
                    const char *ca_file)
@@ -16,7 +35,10 @@ void transfer_open(struct transfer *transfer, const struct attempt *attempt, con
 
     if (!curl)
         abort(); /* out of memory */
-    *transfer = (struct transfer){ .curl = curl };
+    *transfer = (struct transfer){ .curl = curl,
+                                   .stop_flag = attempt->stop_flag,
+                                   .deadline_ms =
+                                       clock_steady_ms() + attempt->settings->alerts.timeout_ms };
     curl_easy_setopt(curl, CURLOPT_URL, url);
 #if LIBCURL_VERSION_NUM >= 0x075500
     curl_easy_setopt(curl, CURLOPT_PROTOCOLS_STR, "http,https,smtp,smtps");
@@ -29,6 +51,11 @@ void transfer_open(struct transfer *transfer, const struct attempt *attempt, con
     curl_easy_setopt(curl, CURLOPT_CONNECTTIMEOUT_MS, (long)CONNECT_TIMEOUT_MS);
     curl_easy_setopt(curl, CURLOPT_TIMEOUT_MS, (long)attempt->settings->alerts.timeout_ms);
     curl_easy_setopt(curl, CURLOPT_ERRORBUFFER, transfer->detail);
+    curl_easy_setopt(curl, CURLOPT_SOCKOPTFUNCTION, on_socket);
+    curl_easy_setopt(curl, CURLOPT_FORBID_REUSE, 1L);
+    curl_easy_setopt(curl, CURLOPT_XFERINFOFUNCTION, on_progress);
+    curl_easy_setopt(curl, CURLOPT_XFERINFODATA, transfer);
+    curl_easy_setopt(curl, CURLOPT_NOPROGRESS, 0L);
     if (*ca_file) {
         curl_easy_setopt(curl, CURLOPT_CAINFO, ca_file);
         curl_easy_setopt(curl, CURLOPT_CAPATH, NULL);
@@ -63,7 +90,7 @@ static void explain(const struct transfer *transfer, CURLcode code, struct error
         error_format(err, "cannot verify the server: %s", transfer->detail);
     else if (code == CURLE_COULDNT_CONNECT && cause)
         error_format(err, "cannot connect: %s", strerror((int)cause));
-    else if (code == CURLE_OPERATION_TIMEDOUT)
+    else if (code == CURLE_OPERATION_TIMEDOUT || code == CURLE_ABORTED_BY_CALLBACK)
         error_format(err, "there was no answer in time");
     else if (code == CURLE_USE_SSL_FAILED)
         error_format(err, "the server does not offer STARTTLS");

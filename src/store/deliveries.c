@@ -162,7 +162,7 @@ void store_note_attempt(struct store *store, const struct delivery *delivery,
     sql_run(store,
             "UPDATE deliveries SET attempts = attempts + 1, status = ?1, recipients = ?2,"
             " error = ?3, due_ms = iif(?1, NULL, ?4), finished_ms = iif(?1, ?5, NULL)"
-            " WHERE id = ?6",
+            " WHERE id = ?6 AND (status = 0 OR ?1 = 1)",
             SQL_ARGS(SQL_INT(result->status), SQL_TEXT(result->recipients), SQL_TEXT(result->error),
                      SQL_INT(result->due_ms), SQL_INT(now_ms), SQL_INT(delivery->id)));
     if (result->status == DELIVERY_WAITING)
@@ -182,17 +182,21 @@ int64_t store_trim_outbox(struct store *store, int64_t now_ms)
         store, "SELECT max(count(*) - ?, total(bytes) > ?) FROM deliveries WHERE status = 0",
         SQL_ARGS(SQL_INT(MOST_WAITING), SQL_INT(MOST_WAITING_BYTES)));
     int64_t dropped;
+    int64_t lane;
 
     if (excess <= 0)
         return 0;
-    /* A lane's first may be on its way, and stays. */
-    dropped = sql_run(
-        store,
-        "UPDATE deliveries SET status = 2, finished_ms = ?, error = 'the outbox was full'"
-        " WHERE id IN (SELECT id FROM deliveries WHERE status = 0 AND due_ms IS NULL AND lane ="
-        "  (SELECT lane FROM deliveries WHERE status = 0 AND due_ms IS NULL GROUP BY lane"
-        "   ORDER BY sum(bytes) DESC LIMIT 1) ORDER BY id LIMIT ?)",
-        SQL_ARGS(SQL_INT(now_ms), SQL_INT(min64(excess, ROWS_PER_STEP))));
+    lane = sql_number(store,
+                      "SELECT lane FROM deliveries WHERE status = 0 GROUP BY lane"
+                      " ORDER BY sum(bytes) DESC LIMIT 1",
+                      NULL);
+    dropped =
+        sql_run(store,
+                "UPDATE deliveries SET status = 2, due_ms = NULL, finished_ms = ?,"
+                " error = 'the outbox was full' WHERE id IN"
+                " (SELECT id FROM deliveries WHERE status = 0 AND lane = ? ORDER BY id LIMIT ?)",
+                SQL_ARGS(SQL_INT(now_ms), SQL_INT(lane), SQL_INT(min64(excess, ROWS_PER_STEP))));
+    advance_lane(store, lane);
     sql_run(store,
             "DELETE FROM letters WHERE id IN (SELECT id FROM deliveries WHERE finished_ms = ?)",
             SQL_ARGS(SQL_INT(now_ms)));
@@ -293,6 +297,11 @@ bool deliveries_expire(struct store *store, int64_t now_ms)
                    " ORDER BY finished_ms DESC LIMIT 1 OFFSET ?",
                    SQL_ARGS(SQL_INT(MOST_FINISHED)));
 
+    /* These should have gone with a letter that resolves them, which waits an hour at most. */
+    sql_run(store,
+            "DELETE FROM echoes WHERE NOT EXISTS (SELECT 1 FROM alerts WHERE id = echoes.alert"
+            " AND resolved_s NOT BETWEEN 1 AND ?)",
+            SQL_ARGS(SQL_INT((now_ms - 2 * HOUR_MS) / SECOND_MS)));
     return sql_run(store,
                    "DELETE FROM deliveries WHERE id IN"
                    " (SELECT id FROM deliveries WHERE finished_ms <= ? LIMIT ?)",

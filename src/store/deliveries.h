@@ -34,7 +34,7 @@ void store_note_attempt(struct store *store, const struct delivery *delivery,
 /* Makes every lane due at once. */
 void store_hasten_deliveries(struct store *store);
 
-/* Fails some deliveries if too many wait: the oldest of the longest lane. Returns how many. */
+/* Fails some deliveries if too many wait: the oldest of the largest lane. Returns how many. */
 int64_t store_trim_outbox(struct store *store, int64_t now_ms);
 
 struct deliveries {

@@ -27,7 +27,7 @@ JOB_FIELDS = dict(
     user="alice", uid=1001, account="vision", partition="gpu", qos="normal", nodes="",
     node_count=1, cpu_count=1, gpu_count=0, gpu_type="", time_limit=86400, exit_code=-1,
     restarts=0, array_id=0, array_task=-1, array_waiting="", het_id=0, het_offset=0, sluid="",
-    switched=0, suspended=0, memory=0, interactive=0, output="", errors="")
+    switched=0, suspended=0, memory=0, interactive=0, output="", errors="", mail_user="")
 
 NODE_FIELDS = dict(
     name="", state="IDLE", reason="", partitions="gpu", cpu_count=32, cpus_allocated=0,

@@ -9,10 +9,11 @@ import logging
 import socket
 import ssl
 import threading
+import urllib.request
 
 from aiosmtpd.smtp import SMTP, AuthResult
 
-from harness.process import run, wait_for
+from harness.process import Daemon, run, wait_for
 
 Post = collections.namedtuple("Post", "path headers body")
 
@@ -140,6 +141,39 @@ class Mailbox(Receiver):
         self.loop.call_soon_threadsafe(self.loop.stop)
         self.thread.join()
         self.loop.close()
+
+
+class Alertmanager(Daemon, Receiver):
+    """Prometheus's, without its cluster listener. It tells `webhook` of what fires and resolves."""
+
+    def __init__(self, folder, webhook):
+        super().__init__(folder / "alertmanager.log")
+        self.folder = folder
+        self.address = "127.0.0.1:0"
+        (folder / "alertmanager.yml").write_text(json.dumps({
+            "route": {"receiver": "hook", "group_by": ["..."], "group_wait": "0s",
+                      "group_interval": "1s"},
+            "receivers": [{"name": "hook", "webhook_configs": [{"url": webhook.url}]}]}))
+        self.start()
+
+    def start(self):
+        """A second start takes the same port."""
+        self.launch(["prometheus-alertmanager", f"--config.file={self.folder}/alertmanager.yml",
+                     f"--storage.path={self.folder}/alertmanager", "--cluster.listen-address=",
+                     f"--web.listen-address={self.address}"])
+        self.address = self.wait_for_log(r'Listening on" address=(\S+)\n').group(1)
+        self.url = f"http://{self.address}"
+
+    @property
+    def messages(self):
+        """The alerts that are active."""
+        direct = urllib.request.build_opener(urllib.request.ProxyHandler({}))
+        with direct.open(f"{self.url}/api/v2/alerts", timeout=30) as reply:
+            return json.load(reply)
+
+    def stop(self):
+        if self.process:
+            self.kill()
 
 
 def words(mail):
