@@ -6,6 +6,7 @@ import csv
 import io
 import itertools
 import json
+from concurrent.futures import ThreadPoolExecutor, as_completed
 
 import pytest
 import yaml
@@ -450,3 +451,17 @@ def test_a_lost_gpu_that_a_restarted_agent_no_longer_lists(new_hub, tmp_path):
         clock.set(start + 10 * at + 10)
         past.hub.push(frames.frame("n1", start + 10 * at, [BUSY, *second]))
     assert past.fired("cluster", "finding == gpu_lost", 30) == [("n1:1", 40, 60, 40)]
+
+
+def test_long_replays_are_bounded_hold_up_no_ledger_and_stop_with_the_hub(hub):
+    past = Past(hub, hours_ago(10 * 8760))
+    past.poll([0, 10 * 8760 * 3600], lambda at: [],
+              lambda at: [dict(name=f"n{number}") for number in range(500)])
+    path = "/api/v1/alerts/replays/silent-agent?since=0"
+    with ThreadPoolExecutor(5) as pool:
+        asked = as_completed([pool.submit(hub.request, "GET", path) for _ in range(5)])
+        status, refusal = next(asked).result()
+        assert status == 503 and "too many replays" in refusal["error"]["message"]
+        assert hub.get("ledger", since="1h")["total"]["gpu_seconds"] > 0
+        hub.stop()
+        assert [each.result()[1]["error"]["code"] for each in asked] == ["stopping"] * 4
