@@ -746,7 +746,7 @@ components:
         due: {description: "When it is next tried; null if it is over, or waits behind another"}
         finished: {}
     AlertMessage:
-      description: What a webhook is sent, by POST. More keys and statuses may come.
+      description: What a webhook is sent, by POST. Messages about idle jobs, and digests, have further keys.
       properties:
         delivery: {description: "Unique to this message and channel, and the same in a repeat"}
         rule: {}

@@ -26,8 +26,10 @@ static const size_t pool_sizes[POOL_COUNT] = { 64, 4, 4 };
 #define LONGEST_ASKED_MS HOUR_MS
 #define AFTER_FAILURE_MS (5 * SECOND_MS)
 
-/* Each round is a commit, so results that come close together share one. */
-#define REST_MS 20
+/* Each round is a commit, so results that come close together share one. A long outbox makes a
+ * round longer, and the rest with it. */
+#define REST_LEAST_MS 20
+#define REST_PER_WORK 9
 
 struct errand {
     struct delivery delivery;
@@ -260,14 +262,16 @@ static int64_t choose(struct hub *hub, struct round *round)
 void courier_work(struct hub *hub)
 {
     struct courier *courier = hub->courier;
+    const int64_t began_ms = clock_steady_ms();
     struct round round = { .courier = courier };
     struct error err;
     int64_t wait_ms;
+    int64_t rest_ms;
     bool is_stored;
 
     flag_lower(courier->done_flag);
     courier->due_ms = 0;
-    if (clock_steady_ms() < courier->rested_ms)
+    if (began_ms < courier->rested_ms)
         return;
     courier->letters_seen = store_letters_posted(hub->store);
     hub_begin(hub);
@@ -291,7 +295,9 @@ void courier_work(struct hub *hub)
     }
     vec_free(&round.chosen);
     courier->has_begun |= is_stored;
-    courier->rested_ms = clock_steady_ms() + (is_stored ? REST_MS : AFTER_FAILURE_MS);
+    rest_ms = max64((clock_steady_ms() - began_ms) * REST_PER_WORK, REST_LEAST_MS);
+    courier->rested_ms =
+        clock_steady_ms() + (is_stored ? min64(rest_ms, SECOND_MS) : AFTER_FAILURE_MS);
     courier->due_ms = is_stored ? clock_steady_ms() + wait_ms : 0;
 }
 

@@ -9,6 +9,7 @@
 #include "hub/auth.h"
 #include "hub/privacy.h"
 #include "hub/rulebook_json.h"
+#include "notify/notify.h"
 #include "store/alerts.h"
 
 bool rulebook_shows_rule(const struct hub *hub, const struct caller *caller, const char *owner)
@@ -149,11 +150,34 @@ void rulebook_log(const struct request *request, const struct alert_rule *rule, 
              rulebook_author(&request->caller).text, deed);
 }
 
+/* They are as the caller is shown them. */
+static bool note_unusable(const struct hub *hub, struct request *request, const json_t *channels)
+{
+    struct error err;
+
+    for (size_t i = 0; i < json_array_size(channels); i++) {
+        const char *channel = json_string_value(json_array_get(channels, i));
+
+        if (notify_check_channel(hub->settings, channel, &err) < 0) {
+            rulebook_note(request, "nothing will reach %s: %s", channel, err.message);
+            return true;
+        }
+    }
+    return false;
+}
+
 void rulebook_save(struct hub *hub, struct request *request, int status, struct alert_rule *rule)
 {
+    const json_t *attachments;
+    bool is_noted;
+
     store_save_alert_rule(hub->store, rule);
     alerting_note_change(hub);
     request_reply(request, status, rulebook_json(hub, request, rule, true));
+    attachments = json_at(request->answer, "attachments");
+    is_noted = note_unusable(hub, request, json_at(request->answer, "notify"));
+    for (size_t i = 0; !is_noted && i < json_array_size(attachments); i++)
+        is_noted = note_unusable(hub, request, json_at(json_array_get(attachments, i), "notify"));
 }
 
 void rulebook_note(struct request *request, const char *format, ...)

@@ -10,6 +10,7 @@
 #define SUBJECT_BYTES 200
 #define ENCODED_COLUMNS 76
 #define TEXT_COLUMNS 72
+#define SPARE_COLUMNS 16
 #define MOST_REFERENCES 10
 
 /* An encoded word ends before a character, once it has this much: another can take 12. */
@@ -106,13 +107,14 @@ static void write_quoted(struct buf *out, const char *line, size_t length)
     buf_puts(out, "\r\n");
 }
 
-/* Where to break a long line: at a single space, and not before a word that is too long anyway,
- * such as a link. A line with several spaces in a row is part of a table, and stays whole. */
+/* Where to break a line. One that is only a little too long stays whole, and so do a link and a
+ * table's row, which has several spaces in a row. */
 static size_t break_at(const char *line, size_t length, size_t width)
 {
     size_t at = width;
 
-    if (length <= width || memmem(line, length, "  ", 2) || !strncmp(line, "Link: ", 6))
+    if (length <= width + SPARE_COLUMNS || memmem(line, length, "  ", 2) ||
+        !strncmp(line, "Link: ", 6))
         return length;
     while (at && line[at] != ' ')
         at--;

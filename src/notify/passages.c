@@ -61,7 +61,8 @@ static void write_item(struct strings *passages, const json_t *item, bool is_res
              is_resolved ? "Seen when it fired: " : "Seen: ", json_text_at(item, "evidence"));
     if (!is_resolved)
         add_line(&passage, "Try: ", json_text_at(item, "advice"));
-    add_time(&passage, "Since: ", json_int_at(item, "since"));
+    if (json_at(item, "fired"))
+        add_time(&passage, "Since: ", json_int_at(item, "since"));
     add_time(&passage, "Until: ", json_int_at(item, "resolved"));
     add_line(&passage, "Resolved because: ", json_text_at(item, "reason"));
     add_line(&passage, "More: ", json_text_at(item, "command"));

@@ -46,6 +46,7 @@ static size_t on_body(char *data, size_t size, size_t count, void *context)
     return transfer_admit(transfer, size * count) ? size * count : 0;
 }
 
+/* NOLINTNEXTLINE(readability-non-const-parameter): libcurl fixes the type. */
 static size_t on_header(char *data, size_t size, size_t count, void *context)
 {
     (void)data;

@@ -248,6 +248,13 @@ def test_mail_is_not_sent_in_the_clear_where_starttls_is_asked_for(new_hub):
         assert item["error"] == "the server does not offer STARTTLS" and not box.messages
 
 
+def test_mail_without_a_server_is_warned_of_and_fails_visibly(hub):
+    added = hub.cli("alert", "add", "hot", "--when", "gpu.temperature > 80", "--notify", "mail:a@b")
+    assert "nothing will reach mail:a@b" in added.stderr
+    tested = hub.cli("alert", "test", "hot", status=1)
+    assert "no [mail] server" in tested.stdout + tested.stderr
+
+
 def test_the_owner_is_found_by_mail_user_then_lookup_then_domain(new_hub, tmp_path):
     lookup = tmp_path / "lookup"
     lookup.write_text(f"""#!/bin/sh
