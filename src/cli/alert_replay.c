@@ -149,7 +149,7 @@ static void print_told(const json_t *replay)
     if (count)
         buf_printf(&text, "%" PRId64 " message%s: ", count, count == 1 ? "" : "s");
     else
-        buf_puts(&text, "nobody");
+        buf_puts(&text, "nobody; --notify gives a rule its channels");
     for (size_t i = 0; i < json_array_size(told) && i < LISTENERS_SHOWN; i++) {
         buf_printf(&text, "%s%" PRId64 " to ", i ? ", " : "",
                    json_int_at(json_array_get(told, i), "messages"));

@@ -119,8 +119,7 @@ static bool is_to_be_sent(struct hub *hub, int64_t end_ms)
     bool is_wanted;
 
     hub_begin(hub);
-    /* A note from the far future was made by a wrong clock. */
-    is_wanted = llabs(end_ms - store_get_number(hub->store, SENT_KEY)) >= LEAST_APART_MS &&
+    is_wanted = end_ms - store_get_number(hub->store, SENT_KEY) >= LEAST_APART_MS &&
                 is_settled(hub, end_ms);
     return hub_end(hub, &err) == 0 && is_wanted;
 }

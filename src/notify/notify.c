@@ -38,6 +38,8 @@ int notify_check_settings(const struct settings *settings, struct error *err)
     if (mail_check_settings(&settings->mail, err) < 0 ||
         web_check_settings(&settings->alerts, err) < 0)
         return -1;
+    if (settings->digest.enabled && notify_check_channel(settings, CHANNEL_OWNER, err) < 0)
+        return error_wrap(err, "[digest] enabled");
     strings_split(&channels, settings->alerts.notify, ", ");
     for (size_t i = 0; result == 0 && i < channels.count; i++) {
         if (notify_check_channel(settings, channels.items[i], err) < 0)

@@ -134,7 +134,7 @@ def test_it_is_sent_once_when_it_is_due(site):
     assert site.has_written(MONDAY + 1900, 2)
     site.start(day="Tue", time="00:00")
     assert site.has_written(MONDAY + DAY, 2)
-    site.start(time="00:30", min_lost="0s")
+    site.start(time="00:30")
     assert site.has_written(MONDAY + 7 * DAY + 1800, 3)
     assert site.mailbox.wait(3)[2].recipients == ["bob@example.org"]
 
@@ -152,3 +152,18 @@ def test_a_hub_that_was_away_sends_only_what_is_recent(site, late, count):
 def test_bad_settings(tmp_path, key, value, says):
     settings = write_settings(tmp_path / "sweat.conf", {"digest": {key: value}})
     assert says in run([BUILD / "sweat", "metrics", "--config", settings], None).stderr
+
+
+def test_it_needs_a_mail_server(tmp_path):
+    settings = write_settings(tmp_path / "sweat.conf", {"digest": {"enabled": "yes"}})
+    assert "[digest] enabled: the hub cannot send mail" in run(
+        [BUILD / "sweat-hub", "--config", settings, "--data", tmp_path / "data", "--listen",
+         "127.0.0.1:0", "--slurm", "off"], 1).stderr
+
+
+def test_it_keeps_its_time_of_day_when_the_clocks_change(new_hub, tmp_path):
+    clock = FakeClock(tmp_path, MONDAY - 3 * DAY)
+    with Mailbox() as mailbox:
+        new_hub.start({**clock.env, "TZ": "EST5EDT,M3.2.0,M11.1.0"}, mail=mailbox.settings,
+                      digest={"enabled": "yes"})
+        assert new_hub.get("alerts/digests")["due"] == MONDAY + 12 * HOUR
