@@ -35,6 +35,9 @@ struct node {
     char *owner; /* the only user whose jobs it takes for now, or empty */
 };
 
+/* As max_nodes, for MaxNodes=0: every job has more. */
+#define PARTITION_NO_NODES (-1)
+
 struct partition {
     char *name;
     char *state;

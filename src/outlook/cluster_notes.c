@@ -105,9 +105,9 @@ static void note_partitions(const struct scene *scene, const struct shown *shown
         if (!map_get(&shown->partitions, partition->name))
             continue;
         lacks_flags = lacks_flags || partition->lacks_flags;
-        if (!text_list_has(partition->state, "UP"))
+        if (offer_closure_of(partition))
             buf_printf(&closed, "%s%s (%s)", closed.length ? ", " : "", partition->name,
-                       partition->state);
+                       offer_closure_of(partition));
         else if (is_restricted(partition, &scene->viewer))
             buf_join(&restricted, ", ", partition->name);
     }

@@ -11,6 +11,13 @@ int64_t offer_limit_of(const struct partition *partition)
                : min64(max64(partition->time_limit_s, 0), CLOCK_MAX_MS / SECOND_MS);
 }
 
+const char *offer_closure_of(const struct partition *partition)
+{
+    if (!text_list_has(partition->state, "UP"))
+        return partition->state;
+    return partition->max_nodes == PARTITION_NO_NODES ? "MaxNodes=0" : NULL;
+}
+
 static bool is_for(const struct partition *partition, const struct viewer *viewer)
 {
     return !partition->is_hidden && !partition->is_root_only && !partition->needs_reservation &&
@@ -93,7 +100,7 @@ static void add_lot(struct offer *offer, const struct node *node)
         const int64_t limit_s = partition ? offer_limit_of(partition) : OFFER_NONE;
 
         lot.limit_s = max64(lot.limit_s, limit_s);
-        if (!partition || !text_list_has(partition->state, "UP"))
+        if (!partition || offer_closure_of(partition))
             continue;
         lot.open_limit_s = max64(lot.open_limit_s, limit_s);
         if (!hands_out_whole_nodes(offer->scene, partition) &&

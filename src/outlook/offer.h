@@ -46,6 +46,9 @@ void offer_free(struct offer *offer);
 
 int64_t offer_limit_of(const struct partition *partition);
 
+/* Why it starts no job, in Slurm's words. NULL if it does. */
+const char *offer_closure_of(const struct partition *partition);
+
 /* Whether the node takes only some other user's jobs for now, as after --exclusive=user. */
 bool offer_is_anothers(const struct offer *offer, const struct node *node);
 

@@ -25,7 +25,9 @@ void decode_partition(const json_t *item, struct partitions *partitions)
         .time_limit_s = reply_time_limit_s(item, "maximums.time"),
         .priority_tier = reply_count(item, "priority.tier"),
         .min_nodes = reply_count(item, "minimums.nodes"),
-        .max_nodes = reply_count(item, "maximums.nodes"),
+        .max_nodes = reply_number(item, "maximums.nodes", -1) == 0
+                         ? PARTITION_NO_NODES
+                         : reply_count(item, "maximums.nodes"),
         .allow_groups = names_from(json_text_at(item, "groups.allowed")),
         .allow_accounts = names_from(json_text_at(item, "accounts.allowed")),
         .deny_accounts = names_from(json_text_at(item, "accounts.deny")),
@@ -82,7 +84,8 @@ static struct partition partition_from(const struct strings *words)
         .time_limit_s = parse_time_limit(value_of(words, "MaxTime=")),
         .priority_tier = number_of(words, "PriorityTier="),
         .min_nodes = number_of(words, "MinNodes="),
-        .max_nodes = number_of(words, "MaxNodes="),
+        .max_nodes = text_equal(value_of(words, "MaxNodes="), "0") ? PARTITION_NO_NODES
+                                                                   : number_of(words, "MaxNodes="),
         .allow_groups = names_from(value_of(words, "AllowGroups=")),
         .allow_accounts = names_from(value_of(words, "AllowAccounts=")),
         .deny_accounts = names_from(value_of(words, "DenyAccounts=")),

@@ -85,6 +85,19 @@ def test_the_hub_gives_the_same_tables(lab):
         wait_for(lambda: table(lab, *flags, user=user) == ("hub", direct), what="their groups")
 
 
+def test_a_partition_with_max_nodes_of_0(lab):
+    def longest(*flags):
+        return bands(lab.json("cluster", "-p", "long", *flags, user="alice"))[7 * DAY]
+    lab.run("scontrol", "update", "partitionname=long", "maxnodes=0")
+    job = lab.sbatch("-p", "long", "-t1", script="true")
+    wait_for(lambda: lab.run("squeue", "-hj", job, "-o%r").stdout.strip() == "PartitionNodeLimit")
+    assert longest("--direct") == dict(down=8)
+    wait_for(lambda: longest() == dict(down=8), what="the hub")
+    lab.run("scancel", job)
+    lab.run("scontrol", "update", "partitionname=long", "maxnodes=unlimited")
+    wait_for(lambda: longest() == EXPECTED[7 * DAY], what="the hub")
+
+
 def test_private_jobs_and_reservations(lab):
     reconfigure(lab, "^PrivateData=.*", "PrivateData=jobs,reservations")
     wait_for(lambda: not table(lab, user="carol")[1]["reservations"] and

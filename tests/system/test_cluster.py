@@ -266,6 +266,18 @@ def test_mixed_types_slices_and_shards_straight_from_slurm(tmp_path):
     assert "hidden" not in str(without_hub(tmp_path, lines="PartitionName=p Hidden=NO\n")["notes"])
 
 
+@pytest.mark.parametrize("most, is_open", [
+    (0, False), (dict(set=True, infinite=False, number=0), False), (1, True), (None, True),
+    (dict(set=False, infinite=True, number=0), True), (dict(set=False, number=0), True)])
+def test_max_nodes_of_0_takes_no_job(tmp_path, most, is_open):
+    node = dict(name="a", state=["IDLE"], cpus=8, real_memory=9000, gres="gpu:4", partitions=["p"])
+    partition = dict(name="p", partition={"state": ["UP"]}, maximums=dict(time=60, nodes=most))
+    answer = without_hub(tmp_path, nodes=json.dumps({"nodes": [node]}),
+                         partitions=json.dumps({"partitions": [partition]}))
+    assert bands(answer) == {HOUR: {"available" if is_open else "down": 4}}
+    assert ("No new job can start in: p (MaxNodes=0)." in answer["notes"]) != is_open
+
+
 @pytest.mark.parametrize("release", ["24.05_v0.0.41", "24.11_v0.0.42", "25.11_v0.0.44"])
 def test_recorded_replies(corpus, tmp_path, release):
     folder = corpus / "slurm" / "rackslab_Slurm-web" / release
