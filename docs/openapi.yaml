@@ -57,7 +57,7 @@ paths:
       summary: The hub, the caller, and the cluster's totals
       x-roles: [user, admin]
       responses:
-        "200": {description: "version, time, simulated (whether sweat-sim feeds the hub), caller (role, user), scheduler, and counts: agents by status, gpus by state, jobs by Slurm state, and jobs_ended, those of the last 24 hours, likewise. An array's tasks count one by one. allocation has Slurm's cpu_count, cpus_allocated, gpu_count and gpus_allocated, and is empty until it has named a node. private says what PrivateData keeps from the caller: with jobs, only those that they may see are counted, and with nodes, the counts of agents, gpus and allocation are empty. withheld is PrivateData's value if it holds for the hub's own user, or null. deliveries is null but for admins: how many are waiting, how many of those are retrying, how many failed within a day with none sent to that recipient since, and the channel and error of the latest trouble"}
+        "200": {description: "version, time, simulated (whether sweat-sim feeds the hub), caller (role, user), scheduler, reclaim (a Reclaiming), and counts: agents by status, gpus by state, jobs by Slurm state, and jobs_ended, those of the last 24 hours, likewise. An array's tasks count one by one. allocation has Slurm's cpu_count, cpus_allocated, gpu_count and gpus_allocated, and is empty until it has named a node. private says what PrivateData keeps from the caller: with jobs, only those that they may see are counted, and with nodes, the counts of agents, gpus and allocation are empty. withheld is PrivateData's value if it holds for the hub's own user, or null. deliveries is null but for admins: how many are waiting, how many of those are retrying, how many failed within a day with none sent to that recipient since, and the channel and error of the latest trouble"}
   /api/v1/overview:
     get:
       summary: A few of the caller's own jobs, and what is free
@@ -224,6 +224,18 @@ paths:
         - $ref: "#/components/parameters/cursor"
       responses:
         "200": {description: "A list of Finding, with scheduler"}
+        default: {$ref: "#/components/responses/Error"}
+  /api/v1/reclaims:
+    get:
+      summary: The audit record of reclaiming, the newest first (see reclaiming.md)
+      description: A user gets their own jobs, and those of accounts that they coordinate.
+      x-roles: [user, admin]
+      parameters:
+        - {name: since, in: query, schema: {$ref: "#/components/schemas/Time"}, description: By default a week ago}
+        - $ref: "#/components/parameters/limit"
+        - $ref: "#/components/parameters/cursor"
+      responses:
+        "200": {description: "A list of Reclaim, with reclaim (a Reclaiming), scheduler, and jobs: on the first page, a ReclaimJob for each idle or hung job"}
         default: {$ref: "#/components/responses/Error"}
   /api/v1/ledger:
     get:
@@ -713,6 +725,52 @@ components:
         labels: {description: "Strings: node, gpu (the index, or 0/1 for a slice), uuid, job and run, as far as they apply"}
         times: {description: The starts of the windows that have a value}
         values: {}
+    Reclaiming:
+      properties:
+        mode: {enum: ["off", dry_run, warn, cancel]}
+        warn_after: {description: Seconds}
+        warn_again_after: {}
+        cancel_after: {}
+        max_per_hour: {}
+        polls_slurm: {description: "If not, nothing is done"}
+        operator: {description: Whether the hub has operator rights in Slurm; null if that is not known}
+        operator_problem: {description: Null unless a check has found no such rights}
+    Reclaim:
+      description: A notice of one has the keys of an alert's message, with the rule reclaim, the status warning or cancelled, text in place of alerts, and cancel_time, which is null unless it threatens that.
+      properties:
+        id: {}
+        time: {}
+        mode: {}
+        action: {enum: [warning, second_warning, cancel]}
+        outcome: {enum: [dry_run, posted, delivered, undelivered, spared, cancelling, cancelled, refused, failed, unknown]}
+        reason: {}
+        job: {description: Of a heterogeneous job its leader}
+        run: {}
+        name: {}
+        user: {}
+        account: {}
+        partition: {}
+        nodes: {}
+        state: {enum: [idle, hung]}
+        since: {description: It has been in that state without a break}
+        evidence: {description: Null until a step has been due}
+    ReclaimJob:
+      properties:
+        stage: {enum: [watched, warned, warned_again, cancelling, cancelled, left]}
+        reason: {description: What keeps it from its next step; null if nothing does}
+        next_action: {}
+        next_time: {description: The earliest; null if there is to be no step}
+        cancel_time: {description: Likewise}
+        job: {description: Of a heterogeneous job its leader}
+        run: {}
+        name: {}
+        user: {}
+        account: {}
+        partition: {}
+        nodes: {}
+        state: {enum: [idle, hung]}
+        since: {description: It has been in that state without a break}
+        evidence: {description: Null until a step has been due}
     Event:
       properties:
         time: {description: When it began}

@@ -225,6 +225,25 @@ fewer. JSON and CSV are in seconds. Prices are set under [ledger] in
 *-S, --since* _TIME_; *-E, --until* _TIME_
 	By default the last week.
 
+## sweat reclaim
+
+Shows whether idle jobs are warned and cancelled, whether the hub has the
+operator rights in Slurm that this needs, the jobs on their way, and the audit
+record, newest first. Users see their own. *--csv* gives the record. See
+RECLAIM in *sweat.conf*(5).
+
+*-S*, *--since* _TIME_
+	The record from _TIME_. The default is 7d.
+
+*-n*, *--limit* _N_
+	Only its newest _N_ entries.
+
+*--pending*
+	Only the jobs on their way, also with *--json* and *--csv*.
+
+*-v*, *--verbose*
+	Adds each entry's evidence.
+
 ## sweat events
 
 Lists Xids and other lines of NVIDIA's drivers, GPUs that Slurm expects and the

@@ -125,6 +125,48 @@ For *sweat* and *sweat-agent*.
 *timeout* = 60s
 	For each Slurm command.
 
+# RECLAIM
+
+Warning the owners of idle jobs, and cancelling those. Read _reclaiming.md_ in
+the documentation first. The three times are of unbroken idleness, and each must
+be longer than the one before.
+
+*mode* = off
+	Start with *dry_run*, which records what would be done and sends nothing.
+	*warn* only warns. *cancel* needs a *server* under [mail], and operator
+	rights in Slurm for the hub's user. None works with *poll* = off.
+
+*warn_after* = 1h
+	The first warning, of an idle or a hung job.
+
+*warn_again_after* = 2h
+	The second.
+
+*cancel_after* = 3h
+	The cancellation. A hung job is never cancelled.
+
+*max_per_hour* = 5
+	Cancellations in any hour, over the whole cluster.
+
+*exempt_users* =
+	A list of names or uids. Exempt jobs get no warnings either.
+
+*exempt_accounts* =
+	A list. It does not cover sub-accounts.
+
+*exempt_partitions* =
+	A list.
+
+*exempt_qos* =
+	A list.
+
+*exempt_interactive* = yes
+	Shells and notebooks.
+
+*notify* =
+	A list of channels that get each notice too: *webhook:*_URL_, *slack:*_URL_
+	or *mail:*_ADDRESS_.
+
 # RETENTION
 
 How long each period's series, and ended jobs, are kept. Each may be *forever*.

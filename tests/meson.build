@@ -25,6 +25,7 @@ unit_tests = {
   'notify': 'notify',
   'outbox': 'store',
   'owner': 'sources',
+  'reclaim': 'reclaim',
   'slurm': 'slurm',
   'spool': 'client',
 }

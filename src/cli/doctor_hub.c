@@ -71,6 +71,27 @@ static void check_deliveries(json_t *checks, const json_t *status)
     free(trouble);
 }
 
+static void check_reclaiming(json_t *checks, const json_t *reclaim)
+{
+    const char *mode = json_text_at(reclaim, "mode");
+    const char *problem = json_text_at(reclaim, "operator_problem");
+    const bool is_lacking = json_is_false(json_at(reclaim, "operator"));
+
+    if (!*mode || text_equal(mode, "off"))
+        return;
+    if (!json_is_true(json_at(reclaim, "polls_slurm")))
+        NOTE(checks, "reclaim", HEALTH_DEGRADED, "run the hub where Slurm's commands work",
+             "the mode is %s, but the hub does not poll Slurm itself, and so does nothing", mode);
+    else if (json_is_true(json_at(reclaim, "operator")))
+        NOTE(checks, "reclaim", HEALTH_OK, NULL,
+             "the mode is %s, and the hub has operator rights in Slurm", mode);
+    else
+        NOTE(checks, "reclaim",
+             is_lacking && text_equal(mode, "cancel") ? HEALTH_FAILED : HEALTH_DEGRADED,
+             "sacctmgr modify user NAME set adminlevel=operator", "the mode is %s; %s", mode,
+             *problem ? problem : "its operator rights in Slurm are not checked yet");
+}
+
 static void add_to_group(struct groups *groups, const json_t *node, const char *name,
                          enum health_status status, const char *advice, const char *detail)
 {
@@ -163,6 +184,7 @@ void doctor_check_hub(json_t *checks, struct settings *settings)
         check_clock(checks, status, asked);
         check_scheduler(checks, json_at(status, "scheduler"));
         check_deliveries(checks, status);
+        check_reclaiming(checks, json_at(status, "reclaim"));
         if (!json_is_true(json_at(status, "private.nodes")))
             check_agents(checks, client, status);
     } else if (client && !client_last_status(client) &&

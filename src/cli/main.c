@@ -51,6 +51,7 @@ static const struct cli_command *const commands[] = {
     &alert_deliveries_command,
     &alert_replay_command,
     &alert_digest_command,
+    &reclaim_command,
     &token_add_command,
     &token_list_command,
     &token_rm_command,

@@ -32,6 +32,7 @@ sources = files(
   'nodes.c',
   'overview.c',
   'query.c',
+  'reclaim.c',
   'run.c',
   'run_command.c',
   'run_files.c',

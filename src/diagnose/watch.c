@@ -38,7 +38,7 @@ static bool is_vacant(const struct gpu_slice *gpu)
            point_max(&gpu->figures[FIGURE_MEM_USED]) <= VACANT_BYTES;
 }
 
-static bool is_quiet(const struct rules *rules, const struct gpu_slice *gpu)
+bool watch_is_quiet(const struct rules *rules, const struct gpu_slice *gpu)
 {
     const struct point util = slice_util(gpu);
     const double idle_util = (double)rules->idle_util;
@@ -51,7 +51,7 @@ static bool is_quiet(const struct rules *rules, const struct gpu_slice *gpu)
 
 bool watch_is_in_doubt(const struct rules *rules, const struct gpu_slice *gpu)
 {
-    return !gpu->own && (gpu->own_elsewhere || (gpu->other_job && !is_quiet(rules, gpu)));
+    return !gpu->own && (gpu->own_elsewhere || (gpu->other_job && !watch_is_quiet(rules, gpu)));
 }
 
 static enum sight look(const struct rules *rules, const struct moment *moment,
@@ -67,7 +67,7 @@ static enum sight look(const struct rules *rules, const struct moment *moment,
             (double)span_length_ms(moment->span) ||
         watch_is_in_doubt(rules, gpu))
         return SIGHT_NOTHING;
-    if (!is_quiet(rules, gpu))
+    if (!watch_is_quiet(rules, gpu))
         return SIGHT_BUSY;
     return moment->slice->kind == SLICE_MAYBE_SUSPENDED ? SIGHT_NOTHING : SIGHT_QUIET;
 }

@@ -91,6 +91,9 @@ struct stint {
     struct clue load, swing;
 };
 
+/* False also where there is no reading. */
+bool watch_is_quiet(const struct rules *rules, const struct gpu_slice *gpu);
+
 /* Where Slurm and the processes disagree, the readings may not be about this run's work. */
 bool watch_is_in_doubt(const struct rules *rules, const struct gpu_slice *gpu);
 

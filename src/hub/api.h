@@ -19,6 +19,7 @@ api_handler api_nodes, api_node;
 api_handler api_query, api_events;
 api_handler api_findings, api_ledger;
 api_handler api_shares;
+api_handler api_reclaims;
 api_handler api_cluster;
 api_handler api_replay, api_digests;
 api_handler api_rules, api_rule, api_add_rule, api_edit_rule, api_remove_rule;

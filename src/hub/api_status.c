@@ -9,6 +9,7 @@
 #include "hub/courier.h"
 #include "hub/poller.h"
 #include "hub/privacy.h"
+#include "hub/reclaiming.h"
 #include "report/catalogue.h"
 
 void api_health(struct hub *hub, struct request *request)
@@ -162,6 +163,7 @@ void api_status(struct hub *hub, struct request *request)
     json_put_bool(private, "nodes", privacy_hides(hub, &request->caller, "nodes"));
     json_put_text(status, "withheld", snapshot_parameter(&hub->briefing.lists, PARAMETER_WITHHELD));
     json_object_set_new(status, "scheduler", poller_status(hub, request->now_ms));
+    json_object_set_new(status, "reclaim", reclaiming_status(hub));
     count_nodes(hub, request, status);
     count_jobs(hub, request, status);
     json_object_set_new(status, "deliveries",

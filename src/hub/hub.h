@@ -30,6 +30,8 @@ struct hub {
     struct memberships *memberships;
     struct courier *courier;
     struct alerting *alerting;
+    struct reclaiming *reclaiming;
+    struct bailiff *bailiff;
     struct briefing briefing; /* only its parameters are stored: it is soon asked for again */
 
     /* These mirror the store, and are read from it again after a rollback. */

@@ -5,10 +5,12 @@
 #include "base/number.h"
 #include "base/thread.h"
 #include "hub/alerting.h"
+#include "hub/bailiff.h"
 #include "hub/courier.h"
 #include "hub/errands.h"
 #include "hub/ingest.h"
 #include "hub/poller.h"
+#include "hub/reclaiming.h"
 #include "hub/tracker.h"
 #include "hub/weekly_post.h"
 #include "store/upkeep.h"
@@ -89,6 +91,7 @@ void loop_run(struct hub *hub, struct server *server, int stop_flag)
                             { errands_flag(hub->ledgers), POLLIN, 0 },
                             { errands_flag(hub->replays), POLLIN, 0 },
                             { courier_flag(hub->courier), POLLIN, 0 },
+                            { bailiff_flag(hub->bailiff), POLLIN, 0 },
                             { server_fd(server), POLLIN, 0 } };
     struct chores chores = { .tracking = true };
     struct error err;
@@ -110,12 +113,16 @@ void loop_run(struct hub *hub, struct server *server, int stop_flag)
             watch_rules(hub);
         if (flag_wait(courier_flag(hub->courier), 0) || clock_steady_ms() >= courier_due_ms(hub))
             courier_work(hub);
+        bailiff_collect(hub);
+        if (clock_steady_ms() >= reclaiming_due_ms(hub->reclaiming))
+            reclaiming_work(hub, clock_steady_ms() + TURN_MS);
         if (clock_steady_ms() >= chores.upkeep_due_ms)
             keep_up(hub, &chores);
         server_run(server);
         due_ms = min64(tracking_due_ms(hub, &chores), chores.upkeep_due_ms);
         due_ms = min64(due_ms, alerting_due_ms(hub->alerting));
         due_ms = min64(due_ms, courier_due_ms(hub));
+        due_ms = min64(due_ms, reclaiming_due_ms(hub->reclaiming));
         if (hub->pushes.count)
             due_ms = min64(due_ms, hub->commit_due_ms);
         poll(fds, COUNT_OF(fds),

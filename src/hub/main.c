@@ -9,14 +9,17 @@
 #include "base/user.h"
 #include "hub/alerting.h"
 #include "hub/auth.h"
+#include "hub/bailiff.h"
 #include "hub/courier.h"
 #include "hub/errands.h"
 #include "hub/loop.h"
 #include "hub/membership.h"
 #include "hub/poller.h"
+#include "hub/reclaiming.h"
 #include "hub/rulebook.h"
 #include "model/options.h"
 #include "notify/notify.h"
+#include "reclaim/ruling.h"
 #include "slurm/conf.h"
 
 static const struct option_spec flags[] = {
@@ -94,7 +97,7 @@ static void check_users(const char *setting, const char *list)
     strings_split(&names, list, ", ");
     vec_each (name, &names) {
         if (user_id(*name) < 0)
-            log_line("warning: [access] %s: there is no user %s", setting, *name);
+            log_line("warning: %s: there is no user %s", setting, *name);
     }
     strings_free(&names);
 }
@@ -103,6 +106,8 @@ static int start(struct hub *hub, struct footing *footing, struct error *err)
 {
     footing->claim_fd = -1;
     if (notify_check_settings(hub->settings, err) < 0)
+        return -1;
+    if (ruling_check_settings(hub->settings, err) < 0)
         return -1;
     footing->claim_fd = file_claim_dir(hub->settings->hub.data, err);
     if (footing->claim_fd < 0)
@@ -123,6 +128,8 @@ static int serve(struct settings *settings)
     struct hub hub = { .settings = settings,
                        .auth = auth_create(),
                        .courier = courier_create(),
+                       .reclaiming = reclaiming_create(&settings->reclaim),
+                       .bailiff = bailiff_create(stop_flag),
                        .ledgers = errands_create("ledgers"),
                        .replays = errands_create("replays"),
                        .started_ms = clock_steady_ms(),
@@ -135,8 +142,9 @@ static int serve(struct settings *settings)
     /* The store holds every user's jobs. */
     umask(077);
     slurm_conf_find_munge_socket(settings);
-    check_users("admins", settings->access.admins);
-    check_users("agents", settings->access.agents);
+    check_users("[access] admins", settings->access.admins);
+    check_users("[access] agents", settings->access.agents);
+    check_users("[reclaim] exempt_users", settings->reclaim.exempt_users);
     result = start(&hub, &footing, &err);
     if (result < 0) {
         log_line("%s", err.message);
@@ -147,6 +155,8 @@ static int serve(struct settings *settings)
     }
     courier_destroy(&hub);
     poller_finish(hub.poller);
+    bailiff_destroy(hub.bailiff);
+    reclaiming_destroy(hub.reclaiming);
     server_stop(footing.server);
     tls_free(&footing.tls);
     errands_destroy(hub.ledgers);

@@ -44,6 +44,7 @@ static const struct route {
     { "GET", "/api/v1/alerts/deliveries", READERS, "status, rule, " PAGED, api_deliveries },
     { "GET", "/api/v1/alerts/deliveries/", READERS, "", api_delivery },
     { "GET", "/api/v1/findings", READERS, "kind, " PAGED, api_findings },
+    { "GET", "/api/v1/reclaims", READERS, "since, " PAGED, api_reclaims },
     { "GET", "/api/v1/ledger", READERS, "by, since, until", api_ledger },
     { "GET", "/api/v1/alerts/replays/", READERS, "since, until, target", api_replay },
     { "GET", "/api/v1/alerts/digests", READERS, "until", api_digests },

@@ -286,11 +286,8 @@ static void step_window(struct entry *entry, const struct sheet *sheet, size_t w
         diagnose_step(entry->diagnosis, &slice);
 }
 
-void slices_follow(struct hub *hub, struct entry *entry, struct span span,
-                   void (*after_step)(void *context), void *context)
+static struct sheet read_sheet(struct hub *hub, const struct entry *entry, struct span span)
 {
-    struct store *store = hub->store;
-    const int64_t end_ms = entry->stored.run.job.end_s * SECOND_MS;
     struct sheet sheet = { hub, &entry->stored.run, span, span_length_ms(span) / WINDOW_MS,
                            .host_count = entry->nodes.count };
 
@@ -298,11 +295,44 @@ void slices_follow(struct hub *hub, struct entry *entry, struct span span,
     sheet.unheld = xcalloc(sheet.window_count, sizeof(*sheet.unheld));
     sheet.hosts = xcalloc(sheet.window_count * sheet.host_count, sizeof(*sheet.hosts));
     for (size_t host = 0; host < sheet.host_count; host++) {
-        const struct store_node *node = store_node(store, entry->nodes.items[host]);
+        const struct store_node *node = store_node(hub->store, entry->nodes.items[host]);
 
         if (node)
-            read_node(&sheet, store, node, host);
+            read_node(&sheet, hub->store, node, host);
     }
+    return sheet;
+}
+
+static void free_sheet(struct sheet *sheet)
+{
+    for (size_t window = 0; window < sheet->window_count; window++)
+        vec_free(&sheet->unheld[window]);
+    free(sheet->gpus);
+    free(sheet->unheld);
+    free(sheet->hosts);
+}
+
+void slices_peek(struct hub *hub, const struct entry *entry, struct span span,
+                 void (*visit)(void *context, const struct gpu_slice *gpu, struct span window),
+                 void *context)
+{
+    struct sheet sheet = read_sheet(hub, entry, span);
+
+    for (size_t window = 0; window < sheet.window_count; window++) {
+        for (size_t i = 0; i < sheet.run->allocations.count; i++) {
+            if (!sheet.run->allocations.items[i].to_ms)
+                visit(context, cell(&sheet, window, i), window_span(&sheet, window));
+        }
+    }
+    free_sheet(&sheet);
+}
+
+void slices_follow(struct hub *hub, struct entry *entry, struct span span,
+                   void (*after_step)(void *context), void *context)
+{
+    const int64_t end_ms = entry->stored.run.job.end_s * SECOND_MS;
+    struct sheet sheet = read_sheet(hub, entry, span);
+
     for (size_t window = 0; window < sheet.window_count; window++) {
         if (end_ms && window_span(&sheet, window).to_ms > end_ms) {
             diagnose_glimpse(entry->diagnosis, cell(&sheet, window, 0), true);
@@ -311,11 +341,8 @@ void slices_follow(struct hub *hub, struct entry *entry, struct span span,
             if (after_step)
                 after_step(context);
         }
-        vec_free(&sheet.unheld[window]);
     }
-    free(sheet.gpus);
-    free(sheet.unheld);
-    free(sheet.hosts);
+    free_sheet(&sheet);
 }
 
 void slices_feed(struct hub *hub, struct entry *entry, struct span span)

@@ -7,6 +7,7 @@ sources = files(
   'codec.c',
   'completion.c',
   'delivery.c',
+  'docket.c',
   'event.c',
   'fields.c',
   'figure.c',

@@ -25,6 +25,7 @@ enum kind {
     KIND_PRICE,
     KIND_WEEKDAY,
     KIND_TIME_OF_DAY,
+    KIND_RECLAIM_MODE,
 };
 
 static const struct setting {
@@ -65,6 +66,18 @@ static const struct setting {
     { "slurm.poll", KIND_TOGGLE, AT(slurm.poll), "auto", NULL, NULL },
     { "slurm.interval", KIND_DURATION, AT(slurm.interval_ms), "10s", "1s", "10m" },
     { "slurm.timeout", KIND_DURATION, AT(slurm.timeout_ms), "60s", "1s", "1h" },
+    { "reclaim.mode", KIND_RECLAIM_MODE, AT(reclaim.mode), "off", NULL, NULL },
+    { "reclaim.warn_after", KIND_DURATION, AT(reclaim.warn_after_ms), "1h", "10s", "30d" },
+    { "reclaim.warn_again_after", KIND_DURATION, AT(reclaim.warn_again_after_ms), "2h", "10s",
+      "30d" },
+    { "reclaim.cancel_after", KIND_DURATION, AT(reclaim.cancel_after_ms), "3h", "10s", "30d" },
+    { "reclaim.max_per_hour", KIND_NUMBER, AT(reclaim.max_per_hour), "5", "1", "10000" },
+    { "reclaim.exempt_users", KIND_LIST, AT(reclaim.exempt_users), "", NULL, NULL },
+    { "reclaim.exempt_accounts", KIND_LIST, AT(reclaim.exempt_accounts), "", NULL, NULL },
+    { "reclaim.exempt_partitions", KIND_LIST, AT(reclaim.exempt_partitions), "", NULL, NULL },
+    { "reclaim.exempt_qos", KIND_LIST, AT(reclaim.exempt_qos), "", NULL, NULL },
+    { "reclaim.exempt_interactive", KIND_BOOL, AT(reclaim.exempt_interactive), "yes", NULL, NULL },
+    { "reclaim.notify", KIND_LIST, AT(reclaim.notify), "", NULL, NULL },
     { "retention.10s", KIND_DURATION, AT(retention.series_ms[PERIOD_10S]), "7d", "1h", "forever" },
     { "retention.60s", KIND_DURATION, AT(retention.series_ms[PERIOD_60S]), "30d", "1h", "forever" },
     { "retention.300s", KIND_DURATION, AT(retention.series_ms[PERIOD_300S]), "90d", "1h",
@@ -196,6 +209,24 @@ static int set_time_of_day(int64_t *time_ms, const char *text, struct error *err
     return 0;
 }
 
+const char *settings_reclaim_mode_name(enum reclaim_mode mode)
+{
+    static const char *const names[] = { "off", "dry_run", "warn", "cancel" };
+
+    return names[mode];
+}
+
+static int set_reclaim_mode(enum reclaim_mode *mode, const char *value, struct error *err)
+{
+    for (enum reclaim_mode each = RECLAIM_OFF; each <= RECLAIM_CANCEL; each++) {
+        if (text_equal(value, settings_reclaim_mode_name(each))) {
+            *mode = each;
+            return 0;
+        }
+    }
+    return error_set(err, "'%s' is not off, dry_run, warn or cancel", value);
+}
+
 static int set(struct settings *settings, const struct setting *setting, const char *value,
                struct error *err)
 {
@@ -216,6 +247,8 @@ static int set(struct settings *settings, const struct setting *setting, const c
         return set_weekday(slot(settings, setting), value, err);
     case KIND_TIME_OF_DAY:
         return set_time_of_day(slot(settings, setting), value, err);
+    case KIND_RECLAIM_MODE:
+        return set_reclaim_mode(slot(settings, setting), value, err);
     case KIND_BOOL:
         if (toggle < 0 || toggle == TOGGLE_AUTO)
             return error_set(err, "'%s' is not yes or no", value);

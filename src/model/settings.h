@@ -17,6 +17,14 @@ enum toggle {
     TOGGLE_AUTO,
 };
 
+/* Stored. */
+enum reclaim_mode {
+    RECLAIM_OFF,
+    RECLAIM_DRY_RUN,
+    RECLAIM_WARN,
+    RECLAIM_CANCEL,
+};
+
 /* The thresholds of the states. */
 struct rules {
     int64_t idle_util; /* a mean at or below this percentage is "near zero" */
@@ -105,6 +113,14 @@ struct settings {
         int64_t min_lost_ms;
         char *exempt_users;
     } digest;
+    struct reclaim_settings {
+        enum reclaim_mode mode;
+        int64_t warn_after_ms, warn_again_after_ms, cancel_after_ms;
+        int64_t max_per_hour;
+        char *exempt_users, *exempt_accounts, *exempt_partitions, *exempt_qos;
+        bool exempt_interactive;
+        char *notify;
+    } reclaim;
     struct retention retention;
     struct prices prices;
     struct rules rules;
@@ -117,3 +133,5 @@ int settings_load(struct settings *settings, const char *path, struct error *err
 /* Sets "section.key" as a line of the file would. The error tells what the value should be. */
 int settings_set(struct settings *settings, const char *name, const char *value, struct error *err);
 void settings_free(struct settings *settings);
+
+const char *settings_reclaim_mode_name(enum reclaim_mode mode);

@@ -288,8 +288,8 @@ int ask_coordinators(struct asker *asker, struct snapshot *snapshot, struct erro
 
 void ask_drop_filters(void)
 {
-    static const char *const prefixes[] = { "SQUEUE_", "SINFO_",  "SACCT_",         "SCONTROL_",
-                                            "SPRIO_",  "SSHARE_", "SLURM_CLUSTERS=" };
+    static const char *const prefixes[] = { "SQUEUE_", "SINFO_",  "SACCT_",   "SCONTROL_",
+                                            "SPRIO_",  "SSHARE_", "SCANCEL_", "SLURM_CLUSTERS=" };
     struct strings unwanted = { 0 };
 
     for (char **entry = environ; *entry; entry++) {

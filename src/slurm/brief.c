@@ -6,6 +6,7 @@
 #include "base/text.h"
 #include "base/user.h"
 #include "slurm/bids.h"
+#include "slurm/cancel.h"
 #include "slurm/decode.h"
 #include "slurm/quotas.h"
 #include "slurm/shares.h"
@@ -16,32 +17,15 @@
     "SchedulerType, AccountingStorageType, AccountingStorageEnforce, PriorityWeightFairShare, "    \
     "PreemptType"
 
-/* Root, SlurmUser and operators see everything. SlurmUser is given as "NAME(UID)". */
-static bool is_privileged(struct asker *asker, const char *slurm_user)
-{
-    char *user = user_name(getuid());
-    char *filter = xasprintf("name=%s", user);
-    const char *const argv[] = { "sacctmgr",          "-nP", "show", "user", filter,
-                                 "format=adminlevel", NULL };
-    struct buf level = { 0 };
-    struct error ignored;
-    const bool result =
-        getuid() == 0 || (slurm_user && text_skip(&slurm_user, user) && *slurm_user == '(') ||
-        (ask_text(asker, argv, &level, &ignored) == 0 &&
-         (strstr(buf_text(&level), "Operator") || strstr(buf_text(&level), "Administrator")));
-
-    buf_free(&level);
-    free(filter);
-    free(user);
-    return result;
-}
-
+/* Root, SlurmUser and operators see everything. */
 static void note_withheld(struct asker *asker, struct snapshot *snapshot)
 {
     const char *kinds = snapshot_parameter(snapshot, "PrivateData");
+    struct error ignored;
 
     if (text_lists_meet(kinds, "jobs,reservations,usage,users,accounts") &&
-        !is_privileged(asker, snapshot_parameter(snapshot, "SlurmUser")))
+        cancel_ask_rights(asker, snapshot_parameter(snapshot, "SlurmUser"), &ignored) !=
+            RIGHTS_HELD)
         *vec_push(&snapshot->parameters) =
             (struct parameter){ xstrdup(PARAMETER_WITHHELD), xstrdup(kinds) };
 }

@@ -2,6 +2,7 @@ sources = files(
   'ask.c',
   'bids.c',
   'brief.c',
+  'cancel.c',
   'conf.c',
   'decode_cluster.c',
   'decode_jobs.c',

@@ -308,3 +308,9 @@ bool deliveries_expire(struct store *store, int64_t now_ms)
                    SQL_ARGS(SQL_INT(max64(now_ms - FINISHED_KEPT_MS, crowded_ms)),
                             SQL_INT(ROWS_PER_STEP))) > 0;
 }
+
+enum delivery_status store_delivery_status(struct store *store, int64_t id)
+{
+    return sql_number(store, "SELECT coalesce((SELECT status FROM deliveries WHERE id = ?), ?)",
+                      SQL_ARGS(SQL_INT(id), SQL_INT(DELIVERY_FAILED)));
+}

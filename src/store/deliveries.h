@@ -60,3 +60,6 @@ void store_list_deliveries(struct store *store, const struct delivery_filter *fi
 
 /* Sets waiting, retrying, failed, channel and error, as the API's status has them. */
 void store_sum_up_deliveries(struct store *store, int64_t now_ms, json_t *sum);
+
+/* One that is no longer kept counts as failed. */
+enum delivery_status store_delivery_status(struct store *store, int64_t id);

@@ -125,6 +125,9 @@ void runs_find_unsealed(struct store *store, struct stored_runs *runs);
 /* Drops what only a replay of the run would need. */
 void runs_make_final(struct store *store, int64_t id);
 
+/* Drops a run's docket and its part of the audit record. */
+void reclaims_forget(struct store *store, int64_t run_id);
+
 /* Notes that what ended before a time may be gone. */
 void history_forget(struct store *store, int64_t before_ms);
 

@@ -11,6 +11,7 @@ sources = files(
   'intervals.c',
   'inventory.c',
   'read.c',
+  'reclaims.c',
   'runs.c',
   'schema.c',
   'sql.c',

@@ -71,6 +71,13 @@ static const char *const steps[STORE_VERSION] = {
     "CREATE INDEX spells_by_topic ON spells (kind, name, slurm_index, to_ms);"
     "CREATE INDEX spells_by_end ON spells (to_ms);",
 
+    "CREATE TABLE dockets (run INTEGER PRIMARY KEY, body BLOB NOT NULL);"
+    "CREATE TABLE reclaims (id INTEGER PRIMARY KEY AUTOINCREMENT, run INTEGER NOT NULL,"
+    "  time_s INTEGER NOT NULL, uid INTEGER NOT NULL, user TEXT NOT NULL, account TEXT NOT NULL,"
+    "  action TEXT NOT NULL, outcome TEXT NOT NULL, reason TEXT NOT NULL, body TEXT NOT NULL);"
+    "CREATE INDEX reclaims_by_run ON reclaims (run);"
+    "CREATE INDEX reclaims_by_time ON reclaims (time_s);"
+
     "CREATE TABLE alert_rules (id INTEGER PRIMARY KEY AUTOINCREMENT, name TEXT NOT NULL UNIQUE,"
     "  body BLOB NOT NULL);"
     "CREATE TABLE sentries (rule INTEGER PRIMARY KEY, body BLOB NOT NULL);"

@@ -30,6 +30,7 @@ static bool expire_one_run(struct store *store, int64_t before_ms)
 
     if (id) {
         store_delete_run(store, id);
+        reclaims_forget(store, id);
         history_forget(store, before_ms);
     }
     return id;

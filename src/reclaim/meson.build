@@ -1,0 +1,6 @@
+sources = files(
+  'hold.c',
+  'notice.c',
+  'ruling.c',
+  'sighting.c',
+)
