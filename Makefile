@@ -50,6 +50,7 @@ lint:
 
 format:
 	git ls-files -z '*.c' '*.h' | xargs -0 clang-format -i
+	web/prepare npm --prefix web run --silent format
 
 install: build
 	meson configure $(BUILD) --prefix=$(PREFIX)

@@ -23,6 +23,7 @@ add_project_arguments(
   language: 'c',
 )
 
+subdir('web')
 subdir('src')
 
 # Defined here so that they land at the top of the build folder.

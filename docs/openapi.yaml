@@ -10,6 +10,22 @@ info:
     A list has "items" and "next"; pass "next" as cursor until it is null.
 security: [{bearer: []}]
 paths:
+  /:
+    get:
+      summary: The dashboard (see dashboard.md)
+      x-roles: anyone
+      security: []
+      responses:
+        "200": {description: HTML}
+  /app.css: &asset
+    get:
+      summary: A file of the dashboard
+      x-roles: anyone
+      security: []
+      responses:
+        "200": {description: The file}
+  /app.js: *asset
+  /icon.svg: *asset
   /healthz:
     get:
       summary: Whether the hub is up and its store works
@@ -175,6 +191,7 @@ paths:
         - {name: since, in: query, schema: {$ref: "#/components/schemas/Time"}, description: "By default the job's start, or an hour before until"}
         - {name: until, in: query, schema: {$ref: "#/components/schemas/Time"}}
         - {name: period, in: query, schema: {enum: [10, 60, 300, 3600, 86400]}, description: "By default the finest that is kept and gives at most 1,000 points"}
+        - {name: points, in: query, schema: {type: integer, minimum: 2, maximum: 10000}, description: "In place of period: the most points in a series. The answer's period is then a round multiple of a stored one."}
         - {name: stat, in: query, schema: {enum: [mean, min, max, covered]}}
         - {name: by, in: query, schema: {enum: [gpu, node, job, cluster]}, description: "By default gpu for a GPU's metric, and else node"}
         - $ref: "#/components/parameters/limit"

@@ -3,6 +3,7 @@
 #include "base/text.h"
 #include "hub/api.h"
 #include "hub/auth.h"
+#include "hub/grid.h"
 #include "hub/lookup.h"
 #include "hub/poller.h"
 #include "hub/query.h"
@@ -109,8 +110,8 @@ static bool read_period(const struct hub *hub, struct request *request, struct s
                        span.from_ms >= kept_since_ms(hub, query->period, request->now_ms))
             break;
     }
-    step_ms = period_ms(query->period);
-    query->span = (struct span){ round_down(span.from_ms, step_ms), round_up(span.to_ms, step_ms) };
+    query->step_ms = step_ms = period_ms(query->period);
+    query->span = grid_span(span, step_ms);
     if (text && step_ms != wanted_ms)
         request_refuse(request, 400, "bad_request",
                        "period: '%.80s' is not 10, 60, 300, 3600 or 86400 seconds", text);
@@ -119,6 +120,31 @@ static bool read_period(const struct hub *hub, struct request *request, struct s
                        "a series may have %d points; choose a longer period or a shorter time",
                        SERIES_MAX_POINTS);
     return !request->status;
+}
+
+/* For a chart: the shortest points that fit, each made of the coarsest period that divides it. */
+static bool read_points(const struct hub *hub, struct request *request, struct span span,
+                        struct query *query)
+{
+    int64_t points = 0;
+    int64_t shortest_ms;
+
+    if (request_parameter(request, "period")) {
+        request_refuse(request, 400, "bad_request", "give points or period, not both");
+        return false;
+    }
+    if (!request_points(request, &points))
+        return false;
+    query->period = 0;
+    while (query->period < PERIOD_1D &&
+           span.from_ms < kept_since_ms(hub, query->period, request->now_ms))
+        query->period++;
+    shortest_ms = period_ms(query->period);
+    query->step_ms = grid_step_ms(span, shortest_ms, points);
+    while (query->period < PERIOD_1D && query->step_ms % period_ms(query->period + 1) == 0)
+        query->period++;
+    query->span = grid_span(span, query->step_ms);
+    return true;
 }
 
 static int compare_nodes(const void *a, const void *b)
@@ -174,8 +200,7 @@ static void add_notes(json_t *answer, const struct query *query)
 
 static void answer(struct hub *hub, struct request *request, const struct query *query)
 {
-    const int64_t step_ms = period_ms(query->period);
-    const size_t windows = span_length_ms(query->span) / step_ms;
+    const size_t windows = span_length_ms(query->span) / period_ms(query->period);
     size_t points = 0;
     struct page page;
     size_t at;
@@ -205,7 +230,7 @@ static void answer(struct hub *hub, struct request *request, const struct query 
     json_put_text(page.answer, "metric", metric_info(query->metric)->name);
     json_put_text(page.answer, "unit",
                   query->statistic == STATISTIC_COVERED ? "s" : metric_info(query->metric)->unit);
-    json_put_int(page.answer, "period", step_ms / SECOND_MS);
+    json_put_int(page.answer, "period", query->step_ms / SECOND_MS);
     json_put_int(page.answer, "since", query->span.from_ms / SECOND_MS);
     json_put_int(page.answer, "until", query->span.to_ms / SECOND_MS);
     json_put_int(page.answer, "kept_since",
@@ -225,7 +250,9 @@ void api_query(struct hub *hub, struct request *request)
         check_access(hub, request, &query) && request_nodes(request, &nodes) &&
         lookup_nodes(hub, request, &nodes.names) &&
         (!job || lookup_job(hub, request, job, &lookup)) &&
-        read_span(hub, request, &lookup, &span) && read_period(hub, request, span, &query)) {
+        read_span(hub, request, &lookup, &span) &&
+        (request_parameter(request, "points") ? read_points : read_period)(hub, request, span,
+                                                                           &query)) {
         add_members(hub, request, &lookup.runs, &nodes.set, &query);
         answer(hub, request, &query);
     }

@@ -1,6 +1,7 @@
 sources = files(
   'alerting.c',
   'api_alerts.c',
+  'api_assets.c',
   'api_attachments.c',
   'api_cluster.c',
   'api_deliveries.c',
@@ -29,6 +30,7 @@ sources = files(
   'errands.c',
   'estate.c',
   'hearing.c',
+  'grid.c',
   'history.c',
   'hub.c',
   'incidents.c',
@@ -75,3 +77,4 @@ sources = files(
   'weekly_post.c',
   'weekly_words.c',
 )
+sources += dashboard

@@ -164,7 +164,7 @@ static bool has_any(const struct series *series)
 static void add_to_cells(const struct query *query, const struct member *members, size_t count,
                          const struct series *series, struct cell *cells)
 {
-    const int64_t step_ms = period_ms(query->period);
+    const int64_t step_ms = query->step_ms;
 
     for (size_t i = 0; i < (size_t)(span_length_ms(query->span) / step_ms); i++) {
         const int64_t from_ms = query->span.from_ms + (int64_t)i * step_ms;
@@ -190,7 +190,7 @@ static size_t read_for_runs(const struct query *query, struct store *store,
                             const struct member *members, size_t count, struct cell *cells)
 {
     const enum domain domain = metric_info(query->metric)->domain;
-    const int64_t step_ms = period_ms(query->period);
+    const int64_t step_ms = query->step_ms;
     struct readings readings = { 0 };
     const struct series *series =
         domain == DOMAIN_JOB
@@ -257,7 +257,7 @@ static size_t read_members(const struct query *query, struct store *store,
         taken++;
     for (size_t i = 0; i < taken; i++)
         readings_want(&readings, domain, members[i].subject, query->metric, query->span,
-                      period_ms(query->period));
+                      query->step_ms);
     store_read(store, members->node, query->period, query->span, &readings, NULL);
     if (metric_is_optional(query->metric) && query->grouping != GROUP_BY_GPU &&
         metric_info(query->metric)->aggregation == AGGREGATE_SUM)
@@ -313,7 +313,7 @@ static void put_labels(json_t *labels, enum grouping grouping, const struct memb
 json_t *query_series(const struct query *query, struct store *store, size_t first, size_t count)
 {
     const struct member *members = query->members.items + first;
-    const int64_t step_ms = period_ms(query->period);
+    const int64_t step_ms = query->step_ms;
     const size_t windows = span_length_ms(query->span) / step_ms;
     struct cell *cells = xcalloc(windows, sizeof(*cells));
     json_t *series = json_object();

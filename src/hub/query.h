@@ -35,10 +35,11 @@ struct member {
 
 struct query {
     enum metric metric;
-    enum period period;
+    enum period period; /* what is read */
+    int64_t step_ms;    /* a point's length: a whole number of periods */
     enum grouping grouping;
     enum statistic statistic;
-    struct span span; /* whole windows of the period */
+    struct span span; /* whole steps */
     struct {
         VEC_MEMBERS(struct member);
     } members;            /* those of one group follow each other */

@@ -36,6 +36,13 @@ void request_reply(struct request *request, int status, json_t *answer)
     json_decref(request->answer);
     request->status = status;
     request->answer = answer;
+    strings_free(&request->answer_headers);
+}
+
+void request_add_header(struct request *request, const char *name, const char *value)
+{
+    strings_add(&request->answer_headers, name);
+    strings_add(&request->answer_headers, value);
 }
 
 void request_refuse(struct request *request, int status, const char *code, const char *format, ...)
@@ -130,6 +137,14 @@ bool request_job_ref(struct request *request, const char *text, struct job_ref *
     if (result < 0)
         request_refuse(request, 400, "bad_request", "%s", err.message);
     return result == 0;
+}
+
+bool request_points(struct request *request, int64_t *points)
+{
+    const char *text = request_parameter(request, "points");
+
+    return !text || number_parse(text, 2, 10000, points) ||
+           refuse_value(request, "points", "a number from 2 to 10000");
 }
 
 bool request_page(struct request *request, struct page *page)

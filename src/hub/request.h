@@ -4,6 +4,7 @@
 #include "base/json.h"
 #include "base/map.h"
 #include "base/vec.h"
+#include "hub/assets.h"
 #include "model/names.h"
 #include "model/role.h"
 
@@ -36,6 +37,8 @@ struct request {
 
     int status; /* 0 until there is an answer */
     json_t *answer;
+    struct bytes file;             /* is sent if there is no answer; it is never freed */
+    struct strings answer_headers; /* names and values in turn */
 
     /* Sends the answer of a request whose handler left it without one. */
     void (*resume)(struct request *request);
@@ -50,9 +53,13 @@ void request_reply(struct request *request, int status, json_t *answer);
 void request_refuse(struct request *request, int status, const char *code, const char *format, ...)
     PRINTF_LIKE(4, 5);
 
+/* Call it after request_reply or request_refuse, which drop those of an earlier answer. */
+void request_add_header(struct request *request, const char *name, const char *value);
+
 /* These leave *value alone if the parameter is not there. On a bad one they refuse the request and
  * return false. */
 bool request_time(struct request *request, const char *name, int64_t *time_ms);
+bool request_points(struct request *request, int64_t *points); /* the most that a series may have */
 bool request_flag(struct request *request, const char *name, bool *value);
 
 /* Sets *choice to a position in choices, which are joined by commas. */

@@ -15,11 +15,15 @@
 
 static const struct route {
     const char *method;
-    const char *path; /* one that ends in a slash takes an operand */
+    const char *path; /* one that ends in a slash takes an operand, but for the root */
     unsigned roles;
     const char *parameters;
     api_handler *handle;
 } routes[] = {
+    { "GET", "/", ANYONE, "", api_asset },
+    { "GET", "/app.css", ANYONE, "", api_asset },
+    { "GET", "/app.js", ANYONE, "", api_asset },
+    { "GET", "/icon.svg", ANYONE, "", api_asset },
     { "GET", "/healthz", ANYONE, "", api_health },
     { "GET", "/api/v1/login", ANYONE, "", api_login_terms },
     { "POST", "/api/v1/login", ANYONE, "", api_login },
@@ -38,7 +42,7 @@ static const struct route {
     { "GET", "/api/v1/nodes", READERS, "partition, brief, " PAGED, api_nodes },
     { "GET", "/api/v1/nodes/", READERS, "", api_node },
     { "GET", "/api/v1/query", READERS,
-      "metric, node, gpu, job, since, until, period, stat, by, " PAGED, api_query },
+      "metric, node, gpu, job, since, until, period, points, stat, by, " PAGED, api_query },
     { "GET", "/api/v1/events", READERS, "node, job, kind, cause, since, until, " PAGED,
       api_events },
     { "GET", "/api/v1/alerts/deliveries", READERS, "status, rule, " PAGED, api_deliveries },
@@ -77,7 +81,8 @@ static bool find_route(struct request *request)
     for (const struct route *route = routes; route < routes + COUNT_OF(routes); route++) {
         const char *rest = request->path;
 
-        if (!text_skip(&rest, route->path) || (rest[-1] == '/') != (*rest != '\0'))
+        if (!text_skip(&rest, route->path) ||
+            (rest[-1] == '/' && route->path[1]) != (*rest != '\0'))
             continue;
         path_exists = true;
         if (text_equal(route->method, method)) {
@@ -129,7 +134,7 @@ size_t routes_admit(struct hub *hub, struct request *request)
     else if (!(route->roles & ONLY(request->caller.role)))
         request_refuse(request, 403, "forbidden", "the %s role may not %s %s",
                        role_name(request->caller.role), route->method, route->path);
-    else
+    else if (route->handle != api_asset) /* Portals add parameters of their own to links. */
         check_parameters(request);
     return route && route->handle == api_push ? ingest_body_limit(request->caller.role)
                                               : SMALL_BODY_BYTES;

@@ -41,22 +41,38 @@ static void resume(struct request *request)
     MHD_resume_connection(((struct exchange *)request)->connection);
 }
 
-static enum MHD_Result send_answer(struct exchange *exchange)
+static struct MHD_Response *json_response(const json_t *answer)
 {
-    const struct request *request = &exchange->request;
     struct MHD_Response *response;
     struct buf text = { 0 };
-    enum MHD_Result result;
 
-    json_write(&text, request->answer, JSON_COMPACT);
+    json_write(&text, answer, JSON_COMPACT);
     buf_putc(&text, '\n');
     response = MHD_create_response_from_buffer(text.length, text.data, MHD_RESPMEM_MUST_FREE);
     if (!response) {
         buf_free(&text);
-        return MHD_NO;
+        return NULL;
     }
     MHD_add_response_header(response, "Content-Type", "application/json");
     MHD_add_response_header(response, "Cache-Control", "no-store");
+    return response;
+}
+
+static enum MHD_Result send_answer(struct exchange *exchange)
+{
+    const struct request *request = &exchange->request;
+    const struct strings *headers = &request->answer_headers;
+    struct MHD_Response *response =
+        request->answer
+            ? json_response(request->answer)
+            : MHD_create_response_from_buffer(request->file.length, (void *)request->file.data,
+                                              MHD_RESPMEM_PERSISTENT);
+    enum MHD_Result result;
+
+    if (!response)
+        return MHD_NO;
+    for (size_t i = 0; i < headers->count; i += 2)
+        MHD_add_response_header(response, headers->items[i], headers->items[i + 1]);
     MHD_add_response_header(response, "X-Content-Type-Options", "nosniff");
     if (request->status == 401)
         MHD_add_response_header(response, "WWW-Authenticate", "Bearer");
@@ -136,6 +152,7 @@ static void on_end(void *context, struct MHD_Connection *connection, void **stat
     vec_free(&exchange->request.headers);
     buf_free(&exchange->request.body);
     json_decref(exchange->request.answer);
+    strings_free(&exchange->request.answer_headers);
     free(exchange);
     *state = NULL;
 }

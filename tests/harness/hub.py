@@ -66,7 +66,8 @@ class Hub(Daemon):
         with contextlib.closing(connection):
             connection.request(method, path, body, headers)
             response = connection.getresponse()
-            return response.status, json.loads(response.read())
+            is_json = response.getheader("Content-Type") == "application/json"
+            return response.status, (json.loads if is_json else bytes)(response.read())
 
     def get(self, path, who="admin", status=200, **parameters):
         got, answer = self.request("GET", f"/api/v1/{path}?{urlencode(parameters)}", who=who)

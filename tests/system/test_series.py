@@ -49,7 +49,7 @@ def roll_up(gpus, period, stat, start=0, end=2 ** 40):
         "covered": lambda rows: sum(row[3] for row in rows) / 1000,
     }[stat]
     return pytest.approx({at: compute(rows) for at, rows in windows.items()},
-                         abs=0.06 if period == 10 else 0.011)
+                         abs=0.06 if period < 60 else 0.011)
 
 
 def check_rollups(hub, periods=PERIODS):
@@ -58,6 +58,11 @@ def check_rollups(hub, periods=PERIODS):
             asked = dict(period=period, stat=stat, since=T, until=T + LENGTH)
             assert hub.series("gpu.util", **asked) == [roll_up([gpu], period, stat) for gpu in GPUS]
             assert hub.series("gpu.util", by="node", **asked) == [roll_up(GPUS, period, stat)]
+    if periods == PERIODS:
+        for points, step in ((1080, 10), (1079, 20), (100, 120), (12, 900), (2, 7200)):
+            asked = dict(points=points, since=T, until=T + LENGTH, by="node")
+            assert hub.get("query", metric="gpu.util", **asked)["period"] == step
+            assert hub.series("gpu.util", **asked) == [roll_up(GPUS, step, "mean")]
 
 
 # It starts and ends within a window of every period.
@@ -73,6 +78,9 @@ def check_job(hub, periods=PERIODS):
                 roll_up([gpu], period, stat, START, END) for gpu in GPUS]
             assert hub.series("gpu.util", by="job", **asked) == [
                 roll_up(GPUS, period, stat, START, END)]
+    if 3600 in periods:
+        assert hub.series("gpu.util", job=1, by="job", points=2) == [
+            roll_up(GPUS, 7200, "mean", START, END)]
         lowest, = hub.series("cpu.util", job=1, period=period, stat="min")
         assert min(lowest.values()) == 2
 

@@ -1,0 +1,72 @@
+// What the browser tests share. tests/harness/browser.py runs them, and says what they are given.
+import assert from "node:assert/strict";
+import { existsSync } from "node:fs";
+import { createRequire } from "node:module";
+import { delimiter, join } from "node:path";
+import { after, test } from "node:test";
+
+const { chromium } = createRequire(new URL("../../web/", import.meta.url))("playwright-core");
+
+export const given = JSON.parse(process.env.SWEAT_GIVEN);
+
+const executablePath = process.env.PATH.split(delimiter)
+  .flatMap((folder) => ["chromium", "chromium-browser"].map((name) => join(folder, name)))
+  .find(existsSync);
+const browser = await chromium.launch({ executablePath });
+after(() => browser.close());
+
+/** A page in a fresh profile. Whatever the browser complains of is added to faults. */
+export async function newPage(faults, options = {}) {
+  const context = await browser.newContext({
+    viewport: { width: 1366, height: 800 },
+    timezoneId: "UTC",
+    ...options,
+  });
+  const page = await context.newPage();
+  page.setDefaultTimeout(60_000);
+  page.on("pageerror", (error) => faults.push(error.stack));
+  page.on("console", (message) => {
+    if (message.type() === "error" && !message.text().startsWith("Failed to load resource"))
+      faults.push(message.text());
+  });
+  page.on("request", (request) => {
+    if (!/^(blob:)?https?:\/\/(127\.0\.0\.1|localhost)[:/]/.test(request.url()))
+      faults.push(`asked for ${request.url()}`);
+  });
+  return page;
+}
+
+/**
+ * A test. Its body gets open(who, view, options), which gives a page at a view such as "jobs/12",
+ * for a name among the given tokens. It fails on any error in a page, or breach of its policy.
+ */
+export function scene(name, body) {
+  test(name, async () => {
+    const faults = [];
+    await body(async (who, view, options = {}) => {
+      const page = await newPage(faults, {
+        extraHTTPHeaders: { Authorization: `Bearer ${given.tokens[who]}` },
+        ...options,
+      });
+      await page.goto(`${given.url}/#/${view}`);
+      return page;
+    }).finally(() => Promise.all(browser.contexts().map((context) => context.close())));
+    assert.deepEqual(faults, []);
+  });
+}
+
+/** What the API gives that caller, to hold a page against. path is under api/v1/. */
+export async function api(who, path) {
+  const response = await fetch(`${given.url}/api/v1/${path}`, {
+    headers: { Authorization: `Bearer ${given.tokens[who]}` },
+  });
+  assert.equal(response.status, 200, path);
+  return response.json();
+}
+
+/** Waits until the page has drawn all that it loads. */
+export async function settled(page) {
+  await page.waitForFunction(
+    () => document.querySelector("h1") && !document.querySelector("[aria-busy], .busy"),
+  );
+}

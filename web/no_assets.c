@@ -1,0 +1,4 @@
+/* For a hub that is built without the dashboard. */
+#include "hub/assets.h"
+
+const struct asset assets[] = { { 0 } };

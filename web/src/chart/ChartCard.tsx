@@ -1,0 +1,88 @@
+import type { ComponentChildren, JSX } from "preact";
+import { request } from "../lib/api";
+import { useLoad } from "../lib/load";
+import { rangeParams, rangeSpan, type Range } from "../lib/range";
+import type { Params } from "../lib/route";
+import { useWidth } from "../lib/size";
+import { shortTime } from "../lib/time";
+import type { QueryAnswer, Series } from "../lib/types";
+import { Await, Card } from "../parts/Page";
+import { Chart, type ChartProps } from "./Chart";
+import type { Plot } from "./data";
+import { AXIS_PX } from "./options";
+
+/** The chart is not loaded again for every pixel by which its width changes. */
+const POINTS_STEP = 50;
+
+export interface Source {
+  /** Changes when what is to be loaded does. */
+  key: string;
+  /** Gives at most so many points in a line. */
+  load: (points: number, signal: AbortSignal) => Promise<Plot>;
+  everyS?: number;
+}
+
+interface ChartCardProps extends Omit<ChartProps, "plot"> {
+  source: Source;
+  tools?: ComponentChildren;
+}
+
+/** A chart that loads its own data, with no more points than it has pixels. */
+export function ChartCard({ source, tools, ...chart }: ChartCardProps): JSX.Element {
+  const [ref, width] = useWidth<HTMLDivElement>();
+  const points = Math.max(Math.floor((width - AXIS_PX) / POINTS_STEP), 1) * POINTS_STEP;
+  const loaded = useLoad(
+    width ? `${points} ${source.key}` : null,
+    (signal) => source.load(points, signal),
+    source.everyS,
+  );
+  return (
+    <Card title={chart.label} tools={tools}>
+      <div ref={ref} class="chart-room" style={{ minHeight: (chart.height ?? 200) + 26 }}>
+        <Await loaded={loaded}>{(plot) => <Chart {...chart} plot={plot} />}</Await>
+      </div>
+    </Card>
+  );
+}
+
+export function seriesName({ labels }: Series): string {
+  if (labels.gpu !== undefined) return `${labels.node ?? "?"}:${labels.gpu}`;
+  return labels.node ?? (labels.job ? `job ${labels.job}` : "cluster");
+}
+
+function whyEmpty(answer: QueryAnswer): string {
+  if (answer.until <= answer.kept_since)
+    return `readings are kept only since ${shortTime(answer.kept_since)}`;
+  return (
+    answer.notes[0] ??
+    (answer.items.length
+      ? "no agent reported this metric in this time range"
+      : "no agent has reported any such device in this time range")
+  );
+}
+
+/** One metric from the hub's query. params has metric, and whatever picks and groups the series. */
+export async function loadMetric(
+  params: Params,
+  range: Range,
+  points: number,
+  signal: AbortSignal,
+): Promise<Plot> {
+  const answer = await request<QueryAnswer>("query", {
+    params: { ...params, ...rangeParams(range), points },
+    signal,
+  });
+  const [from, to] = rangeSpan(range);
+  const lines = answer.items.map((series) => ({ ...series, label: seriesName(series) }));
+  return { lines, unit: answer.unit, step: answer.period, from, to, why: whyEmpty(answer) };
+}
+
+export function metricSource(params: Params, range: Range): Source {
+  const [from, to] = rangeSpan(range);
+  return {
+    key: JSON.stringify([params, range]),
+    load: (points, signal) => loadMetric(params, range, points, signal),
+    // By then a pixel or so is new.
+    everyS: (to - from) / 1000,
+  };
+}
