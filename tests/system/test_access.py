@@ -28,13 +28,14 @@ def test_the_first_start_writes_private_tokens_and_later_ones_keep_them(hub):
 def test_every_documented_route_admits_its_roles_and_no_others(hub):
     paths = yaml.safe_load((ROOT / "docs" / "openapi.yaml").read_text())["paths"]
     routes = [(method.upper(), path, operation["x-roles"])
-              for path, item in paths.items() for method, operation in item.items()]
+              for path, item in paths.items() for method, operation in item.items()
+              if method != "parameters"]
     assert len(routes) == (ROOT / "src" / "hub" / "routes.c").read_text().count('", "/')
     for role in ROLES:
         hub.token(role, role)
     hub.tokens["stranger"] = "sweat_" + "0" * 48
     for method, path, roles in routes:
-        path = path.replace("{id}", "1").replace("{name}", "x").replace("events", "events?job=1")
+        path = path.format(id=1, name="x", account="x", user="user").replace("events", "events?job=1")
         for who in (None, "stranger", *ROLES):
             status, answer = hub.request(method, path, who=who)
             assert "there is no " + method not in str(answer)
