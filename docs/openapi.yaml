@@ -774,7 +774,7 @@ components:
     ReclaimJob:
       properties:
         stage: {enum: [watched, warned, warned_again, cancelling, cancelled, left]}
-        reason: {description: What keeps it from its next step; null if nothing does}
+        reason: {description: "What keeps it from its next step, or from being cancelled; null if nothing does"}
         next_action: {}
         next_time: {description: The earliest; null if there is to be no step}
         cancel_time: {description: Likewise}

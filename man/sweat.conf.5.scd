@@ -163,6 +163,10 @@ be longer than the one before.
 *exempt_interactive* = yes
 	Shells and notebooks.
 
+*spare_busy_cpus* = yes
+	A job that is seen to use half a CPU or more on a node is only warned,
+	until it has not done so for *warn_after*. With *no*, only its GPUs count.
+
 *notify* =
 	A list of channels that get each notice too: *webhook:*_URL_, *slack:*_URL_
 	or *mail:*_ADDRESS_.

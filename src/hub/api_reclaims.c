@@ -59,7 +59,7 @@ static json_t *describe(const struct listing *listing, const struct docket *dock
     json_put_text(item, "next_action", next_ms ? notice_action_after(docket->stage) : NULL);
     json_put_int_if(item, "next_time", next_ms, next_ms / SECOND_MS);
     json_put_int_if(item, "cancel_time", cancel_ms, cancel_ms / SECOND_MS);
-    json_put_text(item, "reason", hold_reason(docket->hold));
+    json_put_text(item, "reason", hold_reason(docket->hold ? docket->hold : docket->reprieve));
     return item;
 }
 

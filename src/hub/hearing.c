@@ -74,8 +74,7 @@ static void take_reading(void *context, const struct gpu_slice *gpu, struct span
 {
     struct hearing *hearing = context;
 
-    sighting_add_reading(&hearing->sighting, &hearing->hub->settings->rules, gpu, window,
-                         hearing->now_ms);
+    sighting_add_reading(&hearing->sighting, hearing->hub->settings, gpu, window, hearing->now_ms);
 }
 
 static void look(struct hearing *hearing)

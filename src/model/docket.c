@@ -2,11 +2,12 @@
 
 #define DOCKET(member) FIELD(struct docket, member)
 const struct field docket_fields[] = {
-    DOCKET(run_id),     DOCKET(job_id),      DOCKET(run),         DOCKET(mode),
-    DOCKET(state),      DOCKET(since_ms),    DOCKET(breaks_ms),   DOCKET(stage),
-    DOCKET(stepped_ms), DOCKET(record_id),   DOCKET(delivery_id), DOCKET(told_ms),
-    DOCKET(has_failed), DOCKET(promised_ms), DOCKET(hold),        DOCKET(recorded),
-    DOCKET(ready_ms),   DOCKET(evidence),    DOCKET(advice),      FIELDS_END,
+    DOCKET(run_id),       DOCKET(job_id),      DOCKET(run),         DOCKET(mode),
+    DOCKET(state),        DOCKET(since_ms),    DOCKET(breaks_ms),   DOCKET(stage),
+    DOCKET(stepped_ms),   DOCKET(record_id),   DOCKET(delivery_id), DOCKET(told_ms),
+    DOCKET(has_failed),   DOCKET(promised_ms), DOCKET(hold),        DOCKET(recorded),
+    DOCKET(ready_ms),     DOCKET(evidence),    DOCKET(advice),      DOCKET(reprieve),
+    DOCKET(reprieved_ms), FIELDS_END,
 };
 
 void docket_free(struct docket *docket)

@@ -36,6 +36,9 @@ struct docket {
     int64_t recorded;    /* a bit for each hold that the audit record has already */
     int64_t ready_ms;    /* since when its next step has been waiting to be taken; or 0 */
     char *evidence, *advice;
+
+    /* A hold for which it is only warned, though it is idle; and when that was last seen. */
+    int64_t reprieve, reprieved_ms;
 };
 
 struct dockets {

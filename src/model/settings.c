@@ -77,6 +77,7 @@ static const struct setting {
     { "reclaim.exempt_partitions", KIND_LIST, AT(reclaim.exempt_partitions), "", NULL, NULL },
     { "reclaim.exempt_qos", KIND_LIST, AT(reclaim.exempt_qos), "", NULL, NULL },
     { "reclaim.exempt_interactive", KIND_BOOL, AT(reclaim.exempt_interactive), "yes", NULL, NULL },
+    { "reclaim.spare_busy_cpus", KIND_BOOL, AT(reclaim.spare_busy_cpus), "yes", NULL, NULL },
     { "reclaim.notify", KIND_LIST, AT(reclaim.notify), "", NULL, NULL },
     { "retention.10s", KIND_DURATION, AT(retention.series_ms[PERIOD_10S]), "7d", "1h", "forever" },
     { "retention.60s", KIND_DURATION, AT(retention.series_ms[PERIOD_60S]), "30d", "1h", "forever" },

@@ -118,7 +118,7 @@ struct settings {
         int64_t warn_after_ms, warn_again_after_ms, cancel_after_ms;
         int64_t max_per_hour;
         char *exempt_users, *exempt_accounts, *exempt_partitions, *exempt_qos;
-        bool exempt_interactive;
+        bool exempt_interactive, spare_busy_cpus;
         char *notify;
     } reclaim;
     struct retention retention;

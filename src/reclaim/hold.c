@@ -28,6 +28,8 @@ const char *hold_reason(enum hold hold)
         [HOLD_WORKED] = "one of its GPUs is at work again",
         [HOLD_BROKEN] = "it was not seen idle without a break, so its time starts afresh",
         [HOLD_ENDED] = "it ended first",
+        [HOLD_CPU_WORK] = "it works on its CPUs, so it is only warned",
+        [HOLD_SLICE_IN_USE] = "it has a process on a MIG slice, so it is only warned",
     };
 
     return hold < HOLD_COUNT ? reasons[hold] : NULL;

@@ -27,6 +27,8 @@ enum hold {
     HOLD_WORKED,
     HOLD_BROKEN,
     HOLD_ENDED,
+    HOLD_CPU_WORK,
+    HOLD_SLICE_IN_USE,
     HOLD_COUNT
 };
 

@@ -9,7 +9,7 @@
 
 bool ruling_threatens(const struct docket *docket)
 {
-    return docket->state == STATE_IDLE &&
+    return docket->state == STATE_IDLE && !docket->reprieve &&
            (docket->mode == RECLAIM_DRY_RUN || docket->mode == RECLAIM_CANCEL);
 }
 
@@ -21,7 +21,7 @@ static bool is_warned(const struct docket *docket)
 /* Only a cancellation depends on the owner's having been told. */
 static bool awaits_delivery(const struct docket *docket)
 {
-    return is_warned(docket) && docket->mode == RECLAIM_CANCEL && docket->state == STATE_IDLE &&
+    return is_warned(docket) && docket->mode == RECLAIM_CANCEL && ruling_threatens(docket) &&
            !docket->told_ms;
 }
 
@@ -91,6 +91,30 @@ static struct ruling hold_back(const struct reclaim_settings *settings, struct d
     return (struct ruling){ STEP_NONE, hold };
 }
 
+/* Returns the reprieve, once, when it is all that keeps the job from being cancelled. It outlasts
+ * lulls, and the warnings given meanwhile threatened nothing, so they do not count afterwards. */
+static enum hold follow_reprieve(const struct reclaim_settings *settings, struct docket *docket,
+                                 const struct sighting *sighting)
+{
+    const bool matters = docket->mode != RECLAIM_WARN && is_warned(docket) &&
+                         (docket->promised_ms || docket->stage == DOCKET_WARNED_AGAIN);
+
+    if (sighting->reprieve && docket->state == STATE_IDLE) {
+        docket->reprieve = sighting->reprieve;
+        docket->reprieved_ms = sighting->until_ms;
+        docket->promised_ms = 0;
+    } else if (docket->reprieve &&
+               sighting->until_ms >= docket->reprieved_ms + settings->warn_after_ms) {
+        docket->reprieve = docket->recorded = 0;
+        if (ruling_threatens(docket))
+            void_warnings(docket);
+    }
+    if (!docket->reprieve || !matters || docket->recorded & INT64_C(1) << docket->reprieve)
+        return HOLD_NONE;
+    docket->recorded |= INT64_C(1) << docket->reprieve;
+    return docket->reprieve;
+}
+
 static struct ruling go_on(const struct reclaim_settings *settings, struct docket *docket,
                            int64_t allowance, int64_t now_ms)
 {
@@ -116,6 +140,8 @@ struct ruling ruling_make(const struct reclaim_settings *settings, struct docket
 {
     const enum state state = sighting_state(sighting);
     bool was_threatened;
+    enum hold reprieve;
+    struct ruling ruling;
 
     if (docket->stage == DOCKET_CANCELLING || docket->stage == DOCKET_CANCELLED)
         return (struct ruling){ STEP_NONE, HOLD_NONE };
@@ -148,12 +174,15 @@ struct ruling ruling_make(const struct reclaim_settings *settings, struct docket
         docket->state = state;
         docket->since_ms = sighting->until_ms;
         docket->breaks_ms = sighting->breaks_ms;
-        docket->hold = docket->recorded = 0;
+        docket->hold = docket->reprieve = docket->recorded = 0;
         return (struct ruling){ STEP_NONE, was_threatened ? HOLD_BROKEN : HOLD_NONE };
     }
     /* Late frames may have filled a gap. */
     docket->breaks_ms = sighting->breaks_ms;
-    return go_on(settings, docket, allowance, now_ms);
+    reprieve = follow_reprieve(settings, docket, sighting);
+    ruling = go_on(settings, docket, allowance, now_ms);
+    ruling.spared = reprieve ? reprieve : ruling.spared;
+    return ruling;
 }
 
 static int check_channels(const char *list, struct error *err)

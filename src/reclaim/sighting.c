@@ -9,6 +9,9 @@
 /* A window's readings must have come this long after its end. */
 #define ON_THE_WAY_MS (10 * SECOND_MS)
 
+/* On one node, over a window. Loggers and monitors take far less. */
+#define BUSY_CPUS 0.5
+
 void sighting_hold(struct sighting *sighting, enum hold hold)
 {
     if (hold && (!sighting->hold || hold < sighting->hold))
@@ -113,11 +116,11 @@ void sighting_add_run(struct sighting *sighting, const struct settings *settings
     sighting->until_ms = max64(sighting->until_ms, summary->until_ms);
 }
 
-void sighting_add_reading(struct sighting *sighting, const struct rules *rules,
+void sighting_add_reading(struct sighting *sighting, const struct settings *settings,
                           const struct gpu_slice *gpu, struct span window, int64_t now_ms)
 {
     const double covered_ms = gpu->figures[FIGURE_UTIL].covered_ms;
-    const bool is_quiet = watch_is_quiet(rules, gpu);
+    const bool is_quiet = watch_is_quiet(&settings->rules, gpu);
     const bool is_vacant = is_quiet && covered_ms <= 0;
 
     if (gpu->other_job)
@@ -129,6 +132,12 @@ void sighting_add_reading(struct sighting *sighting, const struct rules *rules,
     if (!is_vacant && 2 * covered_ms < (double)span_length_ms(window) &&
         window.to_ms <= now_ms - ON_THE_WAY_MS)
         sighting_hold(sighting, HOLD_SILENT);
+    if (settings->reclaim.spare_busy_cpus && gpu->host &&
+        point_mean(&gpu->host->figures[HOST_JOB_CPU_USED]) >= BUSY_CPUS)
+        sighting->reprieve = HOLD_CPU_WORK;
+    /* Only a profiling counter tells of a slice's work, and that can stick at 0 after an Xid. */
+    if (gpu->is_mig && (gpu->own || point_max(&gpu->figures[FIGURE_PROCESSES]) > 0))
+        sighting->reprieve = HOLD_SLICE_IN_USE;
     /* A hung GPU is never quiet. */
     if (covered_ms > 0 && !is_quiet && !sighting->hung_count) {
         sighting->working_count++;

@@ -9,7 +9,8 @@
 
 /* Start it zeroed. */
 struct sighting {
-    enum hold hold; /* the first in the order of the enum, of those that apply */
+    enum hold hold;     /* the first in the order of the enum, of those that apply */
+    enum hold reprieve; /* a sign of work that its GPUs do not show: it is only to be warned */
     size_t idle_count, hung_count, working_count, other_count; /* GPUs */
     int64_t since_ms; /* when the last of them became idle or hung */
     int64_t until_ms; /* how far the diagnosis has got, or when work was read beyond that */
@@ -26,7 +27,7 @@ void sighting_add_run(struct sighting *sighting, const struct settings *settings
                       const struct run *run, const struct summary *summary);
 
 /* Adds a window of one of its GPUs, which the diagnosis may not have reached. */
-void sighting_add_reading(struct sighting *sighting, const struct rules *rules,
+void sighting_add_reading(struct sighting *sighting, const struct settings *settings,
                           const struct gpu_slice *gpu, struct span window, int64_t now_ms);
 
 /* Working if any GPU is. Idle if all are, hung if some are and the rest idle, and else unknown. */

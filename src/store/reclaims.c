@@ -81,7 +81,7 @@ int64_t store_count_cancellations(struct store *store, int64_t after_ms, bool is
     return sql_number(
         store,
         "SELECT count(*) FROM reclaims WHERE time_s >= ? AND action = 'cancel' AND"
-        " iif(?, outcome = 'dry_run', outcome IN ('cancelling', 'cancelled', 'unknown'))",
+        " iif(?, outcome = 'dry_run', outcome NOT IN ('dry_run', 'spared', 'refused'))",
         SQL_ARGS(SQL_INT(after_ms / SECOND_MS), SQL_INT(is_dry)));
 }
 

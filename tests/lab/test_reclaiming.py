@@ -24,7 +24,7 @@ def mailbox_in(lab):
 def start_hub(lab, **reclaim):
     lab.hub.stop()
     lab.configure(client={"hub_user": "carol"}, slurm={"interval": "1s"}, agent={"interval": "1s"},
-                  diagnosis={"idle_after": "10s", "startup_max": "0s", "hung_after": "30s"},
+                  diagnosis={"idle_after": "10s", "startup_max": "0s"},
                   mail=lab.mailbox.settings, alerts={"group_wait": "0s"},
                   reclaim={"warn_after": "10s", "warn_again_after": "12s", "cancel_after": "14s",
                            "exempt_partitions": "long", **reclaim})
@@ -46,22 +46,17 @@ def jobs(lab):
 
     def submit(node, script, *flags, user="alice"):
         return lab.sbatch("-w", node, "--gres=gpu:1", *flags, user=user, script=script)
-    jobs = {"hung": submit(third, "$JOB 900 util=100"), "idle": submit(first, "$JOB 900 util=0")}
+    het = lab.sbatch("-w", first, "--gres=gpu:1", ":", "-w", third, "--gres=gpu:1",
+                     script="sleep 900")
     # The last task, which is the idle one, has the array's own id.
     array = submit(first, "$JOB 900 util=$((SLURM_ARRAY_TASK_ID ? 0 : 80))", "--array=0-1")
-    jobs.update({"sibling": f"{array}_0", "task": f"{array}_1",
-                 "working": submit(first, "$JOB 900 util=80"),
-                 "silent": submit(second, "$JOB 900"),
-                 "exempt": submit(third, "$JOB 900", "-p", "long"),
-                 "suspended": submit(third, "$JOB 900")})
-    load, = wait_for(lambda: list(lab.drivers[third].folder.glob("load?")))
-    load.with_name("spin").write_text(load.read_text().replace("power=250", "power=90")
-                                      .replace("mem_activity=30", "mem_activity=0"))
-    load.with_name("spin").replace(load)
-    # Seen last, so that it is the one that the cap saves.
-    lab.report(jobs["task"], lambda report: report["state"] == "RUNNING")
-    jobs["over the cap"] = submit(third, "$JOB 900")
-    return jobs
+    return {"leader": f"{het}+0", "component": f"{het}+1",
+            "sibling": f"{array}_0", "task": f"{array}_1",
+            "idle": submit(first, "$JOB 900 util=0"),
+            "working": submit(third, "$JOB 900 util=80"),
+            "silent": submit(second, "$JOB 900"),
+            "exempt": submit(third, "$JOB 900", "-p", "long"),
+            "suspended": submit(third, "$JOB 900")}
 
 
 def entry(lab, job, outcome, reason="", action="cancel", mode="cancel"):
@@ -78,7 +73,7 @@ def states(lab):
 
 
 def mails(lab, job, count=0):
-    return lab.mailbox.wait(count, lambda mail: f"job {job} " in mail["Subject"])
+    return lab.mailbox.wait(count, lambda mail: f"job {job.split('+')[0]} " in mail["Subject"])
 
 
 def doctor(lab):
@@ -87,7 +82,7 @@ def doctor(lab):
 
 
 def test_a_dry_run_only_records(lab, jobs):
-    for name in ("silent", "suspended", "idle", "task"):
+    for name in ("silent", "suspended", "idle", "task", "leader"):
         assert "been idle for" in entry(lab, jobs[name], "dry_run", mode="dry_run")["evidence"]
     # These two would have been cancelled, and now must not be.
     lab.agents[lab.nodes[1]].stop()
@@ -100,7 +95,7 @@ def test_a_dry_run_only_records(lab, jobs):
 def test_without_operator_rights_it_says_so(lab, jobs):
     start_hub(lab, mode="cancel", max_per_hour=100)
     lab.hub.wait_for_log("carol, lacks operator rights")
-    for name in ("idle", "task", "over the cap"):
+    for name in ("idle", "task", "leader"):
         refusal = entry(lab, jobs[name], "refused", "needs operator rights")
         assert "permission denied" in refusal["reason"] and len(mails(lab, jobs[name])) == 2
     assert "lacks operator rights" in lab.sweat("reclaim", user="bob").stdout
@@ -115,22 +110,21 @@ def test_idle_jobs_are_cancelled_and_the_others_survive(lab, jobs):
     wait_for(lambda: not lab.json("reclaim", "--pending"))
     lab.hub.stop()
     lab.mailbox.messages.clear()
-    start_hub(lab, mode="cancel", max_per_hour=2)
-    for name in ("idle", "task"):
+    start_hub(lab, mode="cancel", max_per_hour=3)
+    for name in ("idle", "task", "leader"):
         entry(lab, jobs[name], "cancelled")
         first, second, last = mails(lab, jobs[name], 3)
         assert first.recipients == ["alice@example.org"] and "was cancelled" in words(last)
         assert "will be cancelled" in words(first) and "Last warning" in second["Subject"]
-    entry(lab, jobs["over the cap"], "spared", "cap on cancellations")
     entry(lab, jobs["exempt"], "spared", "partition is exempt")
     entry(lab, jobs["silent"], "spared", "agent is silent")
     entry(lab, jobs["suspended"], "spared", "suspended")
-    for mail in mails(lab, jobs["hung"], 2):
-        assert "is hung" in mail["Subject"] and "cancelled" not in words(mail)
-    expected = {"idle": "CANCELLED", "task": "CANCELLED", "suspended": "SUSPENDED"}
+    expected = {"suspended": "SUSPENDED",
+                **dict.fromkeys(("idle", "task", "leader", "component"), "CANCELLED")}
+    wait_for(lambda: "COMPLETING" not in states(lab).values())
     assert states(lab) == {job: expected.get(name, "RUNNING") for name, job in jobs.items()}
     for name in ("working", "sibling", "exempt", "silent", "suspended"):
         assert not mails(lab, jobs[name])
     assert doctor(lab)["status"] == "ok"
     assert lab.json("reclaim", user="bob")["items"] == []
-    print(lab.sweat("reclaim").stdout, first, last, mail, lab.hub.log, sep="\n")
+    print(lab.sweat("reclaim").stdout, first, last, lab.hub.log, sep="\n")

@@ -26,6 +26,7 @@ esac
 """
 TIMES = {"warn_after": "60s", "warn_again_after": "61s", "cancel_after": "62s"}
 IDLE, BUSY = {"gpu.util": 0}, {"gpu.util": 90}
+SPIN = {"gpu.util": 100, "gpu.power": 90, "gpu.power_limit": 400, "gpu.mem_activity": 0}
 
 
 class Site:
@@ -41,7 +42,7 @@ class Site:
         (self.slurm / "calls").touch()
         (self.slurm / "answer").touch()
         self.began = self.fed = int(time.time()) // 10 * 10 - 200
-        self.jobs, self.gpus = {}, []
+        self.jobs, self.gpus, self.cpus = {}, [], b""
         self.stopping, self.feeder = threading.Event(), None
 
     def add(self, number, gpu=IDLE, **fields):
@@ -70,7 +71,7 @@ class Site:
         while not self.stopping.is_set():
             now = int(time.time())
             if now > self.fed:
-                self.hub.push(*(frames.frame("n1", at, self.gpus, length=1)
+                self.hub.push(*(frames.frame("n1", at, self.gpus, length=1, extra=self.cpus)
                                 for at in range(self.fed, now)))
                 self.fed = now
             self.stopping.wait(0.5)
@@ -80,7 +81,8 @@ class Site:
         self.hub.start(env={"PATH": self.slurm, "SCANCEL_BATCH": "true"},
                        slurm={"interval": interval, "timeout": "10s"}, mail=self.mailbox.settings,
                        alerts={"group_wait": "0s"},
-                       diagnosis={"startup_max": "0s", "interactive_idle_after": "2m"},
+                       diagnosis={"startup_max": "0s", "interactive_idle_after": "2m",
+                                  "hung_after": "1m"},
                        retention={"jobs": retention}, reclaim={"mode": mode, **TIMES, **reclaim})
         self.stopping.clear()
         self.feeder = threading.Thread(target=self.feed)
@@ -137,6 +139,11 @@ def test_who_is_cancelled_and_who_is_spared(site):
     site.change(15, gres_detail=[])
     for task in range(3):
         site.add(22 - task, array_job_id=20, array_task_id=task)
+    site.add(30, SPIN)
+    site.add(31)
+    site.cpus = frames.jobs((31, {"job.cpu_used": 4}), (1, {"job.cpu_used": 0.05}))
+    site.add(32, gres_detail=[f"gpu:2(IDX:{len(site.gpus)}-{len(site.gpus) + 1})"])
+    site.gpus.append(BUSY)
     with Webhook() as hook:
         site.start(notify=hook.channel, max_per_hour=100)
         assert sorted(site.calls(5)) == [f"--state=RUNNING --user=1001 {name}"
@@ -158,10 +165,13 @@ def test_who_is_cancelled_and_who_is_spared(site):
     site.entry("10+0", "cancelled")
 
     for job, reason in ((2, "shares"), (3, "shares"), (4, "could not be delivered"),
-                        (5, "interactive"), ("14+0", "has no GPU")):
+                        (5, "interactive"), ("14+0", "has no GPU"), (31, "works on its CPUs")):
         site.entry(job, "spared", reason)
-    assert not any(site.story(job) for job in (6, 7, "12+0", "13+1"))
-    assert len(site.calls()) == 5 and len(site.mailbox.messages) == 9
+    assert not any(site.story(job) for job in (6, 7, "12+0", "12+1", 32))
+    for job, state in ((30, "hung"), (31, "idle")):
+        for mail in site.mails(job, 2):
+            assert f"is {state}" in mail["Subject"] and "cancelled" not in words(mail)
+    assert len(site.calls()) == 5 and len(site.mailbox.messages) == 13
 
     own = json.loads(site.hub.cli("reclaim", "--json", who="bob").stdout)
     assert {item["job"] for item in own["items"] + own["jobs"]} == {"5"} and own["jobs"]
@@ -207,7 +217,7 @@ def test_a_crash_loses_no_record_and_repeats_nothing_and_the_cap_outlasts_it(sit
     finally:
         (site.slurm / "go").touch()
     site.end(1)
-    site.start(max_per_hour=1)
+    site.start(max_per_hour=2)
     site.entry(1, "cancelled")
     site.mails(1, 3)
     site.entry(2, "failed", "the hub stopped")
@@ -216,10 +226,13 @@ def test_a_crash_loses_no_record_and_repeats_nothing_and_the_cap_outlasts_it(sit
     assert len(site.calls()) == 1 and len(site.mails(2)) == 2
 
 
-def test_a_silent_scancel_is_not_believed(site):
+def test_a_restart_repeats_no_warning_and_a_silent_scancel_is_not_believed(site):
     site.add(1)
-    site.start()
-    site.entry(1, "failed", "still there")
+    times = {"warn_again_after": "64s", "cancel_after": "65s"}
+    site.start(**times)
+    wait_for(lambda: "delivered" in [item["outcome"] for item in site.story(1)])
+    site.start(**times)
+    assert site.entry(1, "failed", "still there")["time"] >= site.story(1)[0]["time"] + 5
     assert len(site.calls()) == 1 and len(site.mails(1)) == 2
 
 

@@ -13,7 +13,7 @@ static struct world {
     struct run run;
     struct summary summary;
     struct docket docket;
-    enum hold hold;
+    enum hold hold, reprieve;
     int64_t allowance, now_ms, quiet_since_ms;
     enum hold spared;
 } w;
@@ -61,7 +61,7 @@ static void start_again(void)
 
 static struct sighting look(void)
 {
-    struct sighting sighting = { .hold = w.hold };
+    struct sighting sighting = { .hold = w.hold, .reprieve = w.reprieve };
 
     w.summary.until_ms = w.now_ms;
     vec_each (usage, &w.summary.gpus)
@@ -210,6 +210,27 @@ TEST(a_job_with_a_hung_gpu_is_only_warned)
     expect_only_warnings();
 }
 
+TEST(a_job_at_work_on_its_cpus_is_only_warned_and_those_warnings_never_count)
+{
+    w.reprieve = HOLD_CPU_WORK;
+    warn_twice();
+    expect_nothing(HOLD_CPU_WORK);
+    assert_int_equal(w.docket.promised_ms, 0);
+    w.reprieve = HOLD_NONE;
+    expect_warning(1319 + 60);
+    expect_warning(1319 + 120);
+    expect(STEP_CANCEL, 1319 + 180);
+}
+
+TEST(work_on_its_cpus_at_the_last_moment_saves_it)
+{
+    warn_twice();
+    expect(STEP_CANCEL, 180);
+    w.reprieve = HOLD_CPU_WORK;
+    expect_nothing(HOLD_CPU_WORK);
+    assert_int_equal(w.docket.ready_ms, 0);
+}
+
 TEST(warnings_of_a_hang_do_not_count_for_idleness)
 {
     w.summary.gpus.items[1].state_now = STATE_HUNG;
@@ -348,8 +369,8 @@ static struct sighting read_also(struct gpu_slice gpu, double util, double cover
 
     if (covered_ms > 0)
         gpu.figures[FIGURE_UTIL] = point_of(util, covered_ms);
-    sighting_add_reading(&sighting, &w.settings.rules, &gpu,
-                         (struct span){ end_ms - WINDOW_MS, end_ms }, w.now_ms);
+    sighting_add_reading(&sighting, &w.settings, &gpu, (struct span){ end_ms - WINDOW_MS, end_ms },
+                         w.now_ms);
     return sighting;
 }
 
@@ -367,6 +388,23 @@ TEST(the_newest_readings_count_before_the_diagnosis_has_them)
                      HOLD_SHARED);
     assert_int_equal(read_also((struct gpu_slice){ .own_elsewhere = true }, 0, 10000, 0).hold,
                      HOLD_ELSEWHERE);
+}
+
+TEST(busy_cpus_and_a_process_on_a_slice_are_signs_of_work)
+{
+    struct host_slice host = { .figures[HOST_JOB_CPU_USED] = point_of(0.4, 10000) };
+    const struct gpu_slice card = { .host = &host, .own = true };
+    struct gpu_slice slice = { .is_mig = true, .figures[FIGURE_PROCESSES] = point_of(0, 10000) };
+
+    assert_int_equal(read_also(card, 0, 10000, 0).reprieve, HOLD_NONE);
+    host.figures[HOST_JOB_CPU_USED] = point_of(0.5, 10000);
+    assert_int_equal(read_also(card, 0, 10000, 0).reprieve, HOLD_CPU_WORK);
+    w.settings.reclaim.spare_busy_cpus = false;
+    assert_int_equal(read_also(card, 0, 10000, 0).reprieve, HOLD_NONE);
+    assert_int_equal(read_also(slice, 0, 10000, 0).reprieve, HOLD_NONE);
+    slice.figures[FIGURE_PROCESSES] = point_of(1, 10000);
+    assert_int_equal(read_also(slice, 0, 10000, 0).reprieve, HOLD_SLICE_IN_USE);
+    assert_int_equal(read_also(slice, 0, 0, 0).reprieve, HOLD_SLICE_IN_USE);
 }
 
 TEST(only_the_very_same_run_is_confirmed)
@@ -408,6 +446,8 @@ int main(void)
         CASE(warnings_of_another_mode_do_not_count),
         CASE(the_mode_warn_threatens_nothing),
         CASE(a_job_with_a_hung_gpu_is_only_warned),
+        CASE(a_job_at_work_on_its_cpus_is_only_warned_and_those_warnings_never_count),
+        CASE(work_on_its_cpus_at_the_last_moment_saves_it),
         CASE(warnings_of_a_hang_do_not_count_for_idleness),
         CASE(work_on_one_gpu_ends_it),
         CASE(whatever_came_between_two_looks_starts_it_afresh),
@@ -416,6 +456,7 @@ int main(void)
         CASE(a_passing_doubt_and_the_cap_only_delay),
         CASE(components_are_seen_together),
         CASE(the_newest_readings_count_before_the_diagnosis_has_them),
+        CASE(busy_cpus_and_a_process_on_a_slice_are_signs_of_work),
         CASE(only_the_very_same_run_is_confirmed),
     };
 
