@@ -135,7 +135,9 @@ static void word_backlog(struct finding *finding, const struct demand *demand)
     if (demand->supplies.count)
         buf_printf(&finding->evidence, "; %" PRId64 " of %" PRId64 " usable GPUs are free",
                    demand->free_gpus, demand->usable_gpus);
-    if (is_mostly_free(demand))
+    if (demand->kept_gpus)
+        buf_printf(&finding->evidence, ", and %" PRId64 " reserved", demand->kept_gpus);
+    if (2 * (demand->free_gpus + demand->kept_gpus) > demand->usable_gpus)
         buf_puts(&finding->advice, "see why the free GPUs do not suit them: their partition or "
                                    "type, too few cores or too little memory left, or a "
                                    "reservation");

@@ -6,6 +6,11 @@
 /* Hardly a GPU job could start in less. */
 #define USEFUL_BYTES (INT64_C(1) << 30)
 
+bool demand_is_kept(const struct node *node)
+{
+    return text_lists_meet(node->state, "RESERVED,MAINTENANCE,MAINT,PLANNED,BLOCKED,COMPLETING");
+}
+
 bool demand_lacks_cores(const struct node *node)
 {
     return node->cpu_count > 0 && node->cpus_allocated >= node_usable_cpus(node);
@@ -90,7 +95,10 @@ static void count_supply(struct demand *demand, struct supply *supply)
         return;
     supply->free_count = node->gpu_count - supply->taken_count;
     demand->usable_gpus += node->gpu_count;
-    demand->free_gpus += supply->free_count;
+    if (demand_is_kept(node) || *node->owner)
+        demand->kept_gpus += supply->free_count;
+    else
+        demand->free_gpus += supply->free_count;
 }
 
 void demand_measure(struct demand *demand, const struct cluster *cluster)

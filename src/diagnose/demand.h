@@ -35,7 +35,8 @@ struct demand {
     } supplies;          /* of the nodes that have GPUs */
     struct map by_node;  /* into the supplies */
     int64_t usable_gpus; /* on nodes that are up */
-    int64_t free_gpus;
+    int64_t free_gpus;   /* not counting the next */
+    int64_t kept_gpus;   /* that no job holds, on nodes that are kept or have an owner */
     bool is_any_held;
 
     /* Of GPU jobs. An array's waiting tasks count one by one. */
@@ -51,6 +52,10 @@ struct demand {
 /* Borrows the cluster's nodes. */
 void demand_measure(struct demand *demand, const struct cluster *cluster);
 void demand_free(struct demand *demand);
+
+/* By its state alone: in a reservation, under maintenance, planned for a job that is to start, or
+ * still clearing up after one, until which Slurm starts nothing there. */
+bool demand_is_kept(const struct node *node);
 
 bool demand_lacks_cores(const struct node *node);
 bool demand_lacks_memory(const struct node *node);

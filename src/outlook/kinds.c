@@ -127,8 +127,3 @@ enum node_class kinds_class_of(const struct node *node)
         return NODE_DOWN;
     return kinds_node_has_jobs(node) ? NODE_BUSY : NODE_IDLE;
 }
-
-bool kinds_node_is_kept(const struct node *node)
-{
-    return text_lists_meet(node->state, "RESERVED,MAINTENANCE,MAINT,PLANNED,BLOCKED");
-}

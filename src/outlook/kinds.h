@@ -35,6 +35,3 @@ enum node_class {
 
 enum node_class kinds_class_of(const struct node *node);
 bool kinds_node_has_jobs(const struct node *node);
-
-/* By its state alone: in a reservation, under maintenance, or kept for a job that is to start. */
-bool kinds_node_is_kept(const struct node *node);

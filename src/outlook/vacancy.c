@@ -1,7 +1,6 @@
 #include "outlook/vacancy.h"
 
 #include "base/number.h"
-#include "base/text.h"
 #include "outlook/kinds.h"
 
 /* No node has more cores or bytes, so sums over a cluster cannot overflow. */
@@ -37,10 +36,7 @@ static enum use use_of_rest(const struct vacancy *vacancy, struct terms terms, b
         return USE_RUNNING;
     if (class == NODE_DOWN || terms.is_closed || (terms.is_whole && has_lost_gpu(vacancy)))
         return USE_DOWN;
-
-    /* Slurm starts nothing on a node until its jobs that have ended are cleared away. */
-    if (terms.is_reserved || kinds_node_is_kept(vacancy->node) ||
-        text_list_has(vacancy->node->state, "COMPLETING"))
+    if (terms.is_reserved || demand_is_kept(vacancy->node))
         return USE_RESERVED;
     return is_stranded ? USE_STRANDED : USE_AVAILABLE;
 }

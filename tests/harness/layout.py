@@ -17,20 +17,24 @@ PARTITION_FIELDS = dict(
 RESERVATION_FIELDS = dict(name="r", nodes="", start=0, end=0, users="", groups="", accounts="",
                           flags="")
 
+SHARE_FIELDS = dict(account="", user="", partition="", parent="")
+
 
 def records(kind, fields, items):
     assert all(item.keys() <= fields.keys() for item in items)
     return b"".join(frames.record(kind, *{**fields, **item}.values()) for item in items)
 
 
-def push_layout(hub, at, nodes, partitions=({},), queue=(), reservations=(), private="none"):
+def push_layout(hub, at, nodes, partitions=({},), queue=(), reservations=(), private="none",
+                version=None, shares=()):
     """With None for reservations or private, the snapshot does not have that list."""
-    parts = 7 | (private is not None) << 4 | (reservations is not None) << 5
+    parts = 7 | (private is not None) << 4 | (reservations is not None) << 5 | bool(shares) << 6
     body = frames.record(1, parts, round(at * 1000), 0)
     body += b"".join(frames.raw_record(2, frames.encode_job(job)) for job in queue)
     body += records(4, NODE_FIELDS, nodes) + records(5, PARTITION_FIELDS, partitions)
     body += frames.record(7, "PrivateData", private) if private is not None else b""
-    body += records(8, RESERVATION_FIELDS, reservations or ())
+    body += frames.record(7, "SLURM_VERSION", version) if version else b""
+    body += records(8, RESERVATION_FIELDS, reservations or ()) + records(9, SHARE_FIELDS, shares)
     hub.token("scheduler", "scheduler")
     hub.push(frames.seal(frames.record(1, next(frames.streams), 0, round(at * 1000), 1000, "") +
                          frames.raw_record(6, body)), who="scheduler")

@@ -8,6 +8,7 @@ import time
 import pytest
 
 from harness.frames import ended, event, job, snapshot
+from harness.layout import push_layout
 from harness.process import wait_for
 
 BOB = dict(user="bob", uid=1002, account="nlp")
@@ -56,6 +57,23 @@ def test_the_queue_against_the_gpus(hub, now, minutes, held, reason, expected):
     play(hub, now, minutes,
          lambda ago: [holder(now, held)] * bool(held) + [pending(now, reason)] * bool(reason))
     assert kinds(hub) == expected
+
+
+@pytest.mark.parametrize("node", [dict(state="IDLE,RESERVED"), dict(state="IDLE,COMPLETING"),
+                                  dict(state="MIXED", owner="bob")])
+def test_reserved_gpus_are_not_free(hub, now, node):
+    for ago in range(30, -1, -3):
+        push_layout(hub, now - 60 * ago, [dict(name="a"), dict(node, name="b")],
+                    queue=[pending(now, "Resources")])
+    finding, = found(hub)
+    assert "4 of 8 usable GPUs are free, and 4 reserved" in finding["evidence"]
+    assert "a reservation" in finding["advice"]
+    assert [(row["available"], row["reserved"]) for row in hub.get("cluster")["free"]] == [(4, 4)]
+
+
+def test_a_reserved_cluster_is_not_idle_or_spare(hub, now):
+    play(hub, now, 70, nodes=lambda ago: [dict(node, state="IDLE,MAINTENANCE") for node in NODES])
+    assert kinds(hub) == []
 
 
 def test_a_backlog_is_unbroken_and_survives_a_restart(hub, now):
