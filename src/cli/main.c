@@ -76,13 +76,40 @@ static size_t list_commands(FILE *out, const char *words)
     return count;
 }
 
+/* The first is the whole program. */
+static const struct group {
+    const char *word, *summary, *examples;
+} groups[] = {
+    { "", "Tells whether a Slurm cluster's GPUs are doing work or only being held.",
+      "  sweat\n"
+      "  sweat job 4821\n"
+      "  sweat run -- python train.py\n" },
+    { "alert", "Sets who is told when something is wrong. A rule acts where it is attached.",
+      "  sweat alert list\n"
+      "  sweat alert add hot --when 'gpu.temperature > 80' --for 5m\n"
+      "  sweat alert attach hot partition:gpu --notify mail:ops@example.org\n" },
+    { "signal", "Reads and controls this machine's GPUs, by GEOPM's names.",
+      "  sweat signal list\n"
+      "  sweat signal read GPU_POWER board 0\n" },
+    { "token", "Manages the tokens with which people and programs sign in to the hub.",
+      "  sweat token add alice\n"
+      "  sweat token list\n" },
+};
+
 static void print_usage(FILE *out, const char *words)
 {
-    fprintf(out, "Usage: sweat [COMMAND] [OPTION...]\n\n"
-                 "Tells whether a Slurm cluster's GPUs are doing work or only being held.\n\n"
-                 "Commands:\n");
+    const struct group *group = groups;
+    const char *space = *words ? " " : "";
+
+    for (size_t i = 0; i < COUNT_OF(groups); i++) {
+        if (text_equal(groups[i].word, words))
+            group = &groups[i];
+    }
+    fprintf(out, "Usage: sweat %s%s [OPTION...]\n\n%s\n\nCommands:\n", words,
+            *words ? " COMMAND" : "[COMMAND]", group->summary);
     list_commands(out, words);
-    fprintf(out, "\n'sweat COMMAND --help' gives a command's options, with examples.\n");
+    fprintf(out, "\n'sweat %s%sCOMMAND --help' gives a command's options.\n\nExamples:\n%s", words,
+            space, group->examples);
 }
 
 /* How many of the words name the command: 0 if they do not. */

@@ -50,6 +50,7 @@ def calls_in(examples):
 
 def test_every_command_has_examples_that_it_would_accept():
     names = [f"sweat {name}" for name in command_names()] + DAEMONS
+    names += sorted({name.rpartition(" ")[0] for name in names} - {""})
     assert len(names) > 20
     for name in names:
         text = attempt(f"{name} --help", 0).stdout
