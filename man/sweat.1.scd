@@ -165,7 +165,8 @@ each type and band, in seconds and bytes.
 
 *-p, --partition* _NAMES_
 	Only these partitions, joined by commas. Without it, those are left out that
-	are hidden, are for other groups or for root, or need a reservation.
+	are hidden, are for other groups, other accounts or root, or need a
+	reservation.
 
 *--direct*
 	Ask Slurm, even if there is a hub.

@@ -8,6 +8,7 @@
 #include "base/text.h"
 #include "base/user.h"
 #include "model/run_update.h"
+#include "outlook/gate.h"
 #include "report/print.h"
 #include "slurm/brief.h"
 
@@ -117,7 +118,9 @@ static json_t *ask_slurm(struct asker *asker, const struct view *view, struct qu
     asker->layout_is_optional = view->layout_is_optional;
     question->refusal = REFUSAL_NO_DATA;
     if (!(view->parts & ~BRIEFING_PARTS) || ask_cluster(asker, &snapshot, &question->cause) == 0) {
-        brief_ask(asker, view->parts, &briefing);
+        brief_ask(asker,
+                  view->parts | (gate_needs_shares(&snapshot.partitions) ? SNAPSHOT_SHARES : 0),
+                  &briefing);
         briefing_take(&briefing, &snapshot);
         answer = answer_from(view, &snapshot, &briefing, question);
     }

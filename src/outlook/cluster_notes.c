@@ -89,37 +89,50 @@ static void note_unknowns(const struct scene *scene, json_t *notes)
 
 static bool is_restricted(const struct partition *partition, const struct viewer *viewer)
 {
-    return *partition->allow_accounts || *partition->deny_accounts || *partition->allow_qos ||
-           *partition->deny_qos || partition->is_root_only || partition->needs_reservation ||
+    return *partition->allow_qos || *partition->deny_qos || partition->is_root_only ||
+           partition->needs_reservation ||
            (*partition->allow_groups &&
             !(viewer->groups && text_lists_meet(partition->allow_groups, viewer->groups)));
 }
 
-static void note_partitions(const struct scene *scene, const struct shown *shown, json_t *notes)
+static void note_partitions(const struct offer *offer, const struct shown *shown, json_t *notes)
 {
+    const struct scene *scene = offer->scene;
     struct buf closed = { 0 };
     struct buf restricted = { 0 };
+    struct buf doubtful = { 0 };
     bool lacks_flags = false;
 
     vec_each (partition, scene->partitions) {
+        const enum passage passage = gate_for_viewer(&offer->gate, partition);
+
         if (!map_get(&shown->partitions, partition->name))
             continue;
         lacks_flags = lacks_flags || partition->lacks_flags;
         if (offer_closure_of(partition))
             buf_printf(&closed, "%s%s (%s)", closed.length ? ", " : "", partition->name,
                        offer_closure_of(partition));
-        else if (is_restricted(partition, &scene->viewer))
+        else if (passage == PASSAGE_UNKNOWN && *scene->viewer.user)
+            buf_join(&doubtful, ", ", partition->name);
+        else if (passage != PASSAGE_OPEN || is_restricted(partition, &scene->viewer))
             buf_join(&restricted, ", ", partition->name);
     }
     if (closed.length)
         add_note(notes, xasprintf("No new job can start in: %s.", closed.data));
     if (restricted.length)
         add_note(notes, xasprintf("Counted, but not open to everybody: %s.", restricted.data));
+    if (doubtful.length)
+        add_note(notes,
+                 xasprintf("Counted, but only for certain accounts, and %s: %s.",
+                           offer->gate.own.count ? "it is not known whether yours are among them"
+                                                 : "yours are not known",
+                           doubtful.data));
     if (lacks_flags)
         add_note(notes, xstrdup("Slurm did not say this time which partitions are hidden, closed "
                                 "to users or exclusive, so less may be available than is shown."));
     buf_free(&closed);
     buf_free(&restricted);
+    buf_free(&doubtful);
 }
 
 static void note_nodes(const struct offer *offer, const struct shown *shown, json_t *notes)
@@ -160,6 +173,6 @@ void cluster_notes_put(const struct offer *offer, const struct shown *shown, jso
 
     put_reservations(offer->scene, shown, answer);
     note_unknowns(offer->scene, notes);
-    note_partitions(offer->scene, shown, notes);
+    note_partitions(offer, shown, notes);
     note_nodes(offer, shown, notes);
 }

@@ -95,10 +95,11 @@ int64_t fit_least_nodes(const struct job *job, const struct bid *bid)
     return bid->least_nodes > 0 ? bid->least_nodes : job->node_count;
 }
 
-bool fit_partition(const struct job *job, const struct bid *bid, const struct partition *partition)
+bool fit_partition(const struct gate *gate, const struct job *job, const struct bid *bid,
+                   const struct partition *partition)
 {
     return (!*partition->state || text_list_has("UP,DRAIN", partition->state)) &&
-           admits(partition->allow_accounts, partition->deny_accounts, job->account) &&
+           gate_admits(gate, partition, job->account) &&
            admits(partition->allow_qos, partition->deny_qos, job->qos) &&
            (!partition->max_node_cpus || bid->cpus <= partition->max_node_cpus) &&
            (!partition->max_node_bytes || bid->memory_bytes <= partition->max_node_bytes) &&

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "base/map.h"
-#include "model/snapshot.h"
+#include "outlook/gate.h"
 
 /* Takes an expression of --constraint, and a node's features joined by commas. */
 bool fit_features(const char *expression, const char *features);
@@ -13,7 +13,8 @@ bool fit_hardware(const struct bid *bid, const struct node *node);
 int64_t fit_least_nodes(const struct job *job, const struct bid *bid);
 
 /* Whether it is up, and takes the job's account, QOS and size. Groups are not known. */
-bool fit_partition(const struct job *job, const struct bid *bid, const struct partition *partition);
+bool fit_partition(const struct gate *gate, const struct job *job, const struct bid *bid,
+                   const struct partition *partition);
 
 /* The shortest time limit that the job will take; INT64_MAX if it wants no end, 0 if unknown. */
 int64_t fit_least_time_s(const struct job *job, const struct bid *bid);

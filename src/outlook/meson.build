@@ -2,6 +2,7 @@ sources = files(
   'cluster.c',
   'cluster_notes.c',
   'fit.c',
+  'gate.c',
   'kinds.c',
   'offer.c',
   'overview.c',

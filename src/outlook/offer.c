@@ -18,11 +18,14 @@ const char *offer_closure_of(const struct partition *partition)
     return partition->max_nodes == PARTITION_NO_NODES ? "MaxNodes=0" : NULL;
 }
 
-static bool is_for(const struct partition *partition, const struct viewer *viewer)
+static bool is_for(const struct offer *offer, const struct partition *partition)
 {
+    const struct viewer *viewer = &offer->scene->viewer;
+
     return !partition->is_hidden && !partition->is_root_only && !partition->needs_reservation &&
            (!*partition->allow_groups || !viewer->groups ||
-            text_lists_meet(partition->allow_groups, viewer->groups));
+            text_lists_meet(partition->allow_groups, viewer->groups)) &&
+           gate_for_viewer(&offer->gate, partition) != PASSAGE_CLOSED;
 }
 
 static bool hands_out_whole_nodes(const struct scene *scene, const struct partition *partition)
@@ -117,8 +120,9 @@ void offer_gather(struct offer *offer, const struct scene *scene, const char *na
 {
     *offer = (struct offer){ scene, .jobs = jobs };
     demand_measure(&offer->demand, &scene->cluster);
+    gate_read(&offer->gate, scene);
     vec_each (partition, scene->partitions) {
-        if ((names ? text_list_has(names, partition->name) : is_for(partition, &scene->viewer)) &&
+        if ((names ? text_list_has(names, partition->name) : is_for(offer, partition)) &&
             !(jobs == JOBS_SHARED && hands_out_whole_nodes(scene, partition)))
             map_put(&offer->partitions, partition->name, partition);
     }
@@ -133,6 +137,7 @@ void offer_gather(struct offer *offer, const struct scene *scene, const char *na
 void offer_free(struct offer *offer)
 {
     demand_free(&offer->demand);
+    gate_free(&offer->gate);
     map_free(&offer->partitions, NULL);
     map_free(&offer->by_node, NULL);
     vec_free(&offer->lots);

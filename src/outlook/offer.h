@@ -1,6 +1,7 @@
 /* The nodes that a viewer's jobs could be given: through which partitions, and for how long. */
 #pragma once
 
+#include "outlook/gate.h"
 #include "outlook/kinds.h"
 #include "outlook/vacancy.h"
 
@@ -31,6 +32,7 @@ struct offer {
     const struct scene *scene;
     enum offer_jobs jobs;
     struct demand demand;
+    struct gate gate;
     struct map partitions; /* the chosen ones, by name */
     struct {
         VEC_MEMBERS(struct lot);
@@ -39,7 +41,8 @@ struct offer {
 };
 
 /* names, unless NULL, are the only partitions to choose, joined by commas. Otherwise those are
- * left out that sinfo would hide, or that take no ordinary job. Borrows the scene. */
+ * left out that sinfo would hide, or that take no ordinary job of the viewer's. Borrows the scene.
+ */
 void offer_gather(struct offer *offer, const struct scene *scene, const char *names,
                   enum offer_jobs jobs);
 void offer_free(struct offer *offer);

@@ -24,6 +24,7 @@ void wait_begin(struct wait *wait, const struct scene *scene, const struct job *
         vec_each (partition, scene->partitions)
             map_put(&wait->partitions, partition->name, partition);
     }
+    gate_read(&wait->gate, scene);
     wait->bid = map_get(&wait->bids, wait_key(job->job_id).text);
 }
 
@@ -35,6 +36,7 @@ void wait_end(struct wait *wait)
     map_free(&wait->bids, NULL);
     map_free(&wait->partitions, NULL);
     map_free(&wait->bookings, NULL);
+    gate_free(&wait->gate);
 }
 
 bool wait_may_lack(const struct scene *scene, const char *kind)

@@ -1,7 +1,7 @@
 /* What the parts of the answer to `sweat why` share. */
 #pragma once
 
-#include "outlook/scene.h"
+#include "outlook/gate.h"
 
 /* Lists of jobs in the answer are cut to this. */
 #define WAIT_JOBS_SHOWN 20
@@ -28,6 +28,7 @@ struct wait {
     struct {
         VEC_MEMBERS(struct venue);
     } venues;
+    struct gate gate;
     json_t *answer;
 };
 

@@ -53,7 +53,7 @@ static void find_venues(struct wait *wait, const struct node_list *suitable)
             struct node_list nodes;
 
             if (!text_list_has(job->partition, partition->name) ||
-                (!pass && !(fit_partition(job, wait->bid, partition) &&
+                (!pass && !(fit_partition(&wait->gate, job, wait->bid, partition) &&
                             fit_time(job, wait->bid, partition))))
                 continue;
             nodes = wait_within(suitable, partition);

@@ -291,8 +291,8 @@ static struct ticket best_ticket(const struct contest *contest, struct arena *ar
         struct ticket ticket;
 
         if (!partition ||
-            (names.count > 1 &&
-             !(fit_partition(job, bid, partition) && fit_time(job, bid, partition))) ||
+            (names.count > 1 && !(fit_partition(&contest->wait->gate, job, bid, partition) &&
+                                  fit_time(job, bid, partition))) ||
             !could_take_a_node(arena, job, bid, *name))
             continue;
         ticket = ticket_for(contest, job, bid, partition);

@@ -152,7 +152,7 @@ void wait_put_shorter(const struct wait *wait, const struct node_list *suitable,
 {
     json_put_array(wait->answer, "shorter");
     vec_each (partition, wait->scene->partitions) {
-        if (is_open(wait, partition) && fit_partition(wait->job, wait->bid, partition))
+        if (is_open(wait, partition) && fit_partition(&wait->gate, wait->job, wait->bid, partition))
             offer_partition(wait, partition, suitable, own);
     }
     offer_gaps(wait, suitable, own);

@@ -15,7 +15,7 @@
     "ClusterName, SlurmUser, PrivateData, PriorityType, PriorityFlags, SelectType, "               \
     "SelectTypeParameters, "                                                                       \
     "SchedulerType, AccountingStorageType, AccountingStorageEnforce, PriorityWeightFairShare, "    \
-    "PreemptType"
+    "PreemptType, SLURM_VERSION"
 
 /* Root, SlurmUser and operators see everything. */
 static void note_withheld(struct asker *asker, struct snapshot *snapshot)

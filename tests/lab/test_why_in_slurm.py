@@ -41,6 +41,22 @@ def submit(lab, *flags, user="carol"):
     return lab.sbatch(*flags, user=user, script="sleep 900")
 
 
+@pytest.mark.parametrize("rule, admitted", [("allowaccounts=nlp", "bob carol"),
+                                            ("denyaccounts=nlp", "alice bob")])
+def test_a_partition_for_certain_accounts_is_shown_to_those_it_takes(lab, rule, admitted):
+    def is_shown(user, *flags):
+        return any("theirs" in band["partitions"]
+                   for band in lab.json("cluster", *flags, user=user)["bands"])
+    lab.run("scontrol", "create", "partition=theirs", f"nodes={lab.nodes[2]}", rule)
+    for user, accounts in dict(alice=["vision"], bob=["vision", "nlp"], carol=["nlp"]).items():
+        starts = any(lab.run("srun", "--immediate", "-p", "theirs", "-A", account, "-t1", "echo",
+                             user=user, status=None).stdout for account in accounts)
+        assert starts == is_shown(user, "--direct") == (user in admitted)
+        wait_for(lambda: is_shown(user) == (user in admitted), what="the hub")
+    wait_for(lambda: not lab.run("squeue", "-h").stdout, what="the jobs to end")
+    lab.run("scontrol", "delete", "partition=theirs")
+
+
 @pytest.fixture(scope="module")
 def holders(lab):
     ids = submit(lab, "--gres=gpu:h100:4", "-w", lab.nodes[0], user="alice"), submit(
@@ -166,6 +182,8 @@ def test_private_nodes_leave_the_reason(lab, jobs, kind):
     answer = why(lab, jobs.after, "--direct", user="carol", until=lambda got: not got["nodes"])
     assert answer["dependencies"][0]["states"] == {"RUNNING": 1}
     assert "keeps nodes or partitions private" in answer["notes"][-1]
+    blocked = why(lab, jobs.second, "--direct", user="carol")
+    assert (blocked["rank"], blocked["nodes"], blocked["shorter"]) == (None, None, None)
     overview = lab.json("overview", "--direct", user="carol")
     assert overview["jobs"] and f"keeps the cluster's {kind}" in overview["free_error"]
 

@@ -104,7 +104,7 @@ def test_parts_and_units(shared):
 
 
 def test_partitions_that_are_closed_hidden_or_exclusive(shared):
-    partitions = [dict(name="gpu", allow_accounts="vision"),
+    partitions = [dict(name="gpu", allow_qos="high"),
                   dict(name="long", time_limit=7 * DAY, state="DRAIN"),
                   dict(name="whole", time_limit=2 * DAY, is_exclusive=1),
                   dict(name="secret", time_limit=9 * DAY, is_hidden=1),
@@ -121,6 +121,36 @@ def test_partitions_that_are_closed_hidden_or_exclusive(shared):
     assert bands(shared.get("cluster", partition="secret")) == {9 * DAY: dict(available=4)}
     both = json.loads(shared.cli("cluster", "-p", "secret", "-p", "gpu", "--json").stdout)
     assert list(bands(both)) == [DAY, 9 * DAY]
+
+
+TREE = [dict(account="root"), dict(account="sci", parent="root"),
+        dict(account="phys", parent="sci"), dict(account="phys", user="alice"),
+        dict(account="nlp", parent="root"), dict(account="nlp", user="alice", partition="gpu"),
+        dict(account="art", parent="root"), dict(account="art", user="alice", partition="other"),
+        dict(account="unseen", user="bob")]
+
+
+@pytest.mark.parametrize("who, version, lists, available, note", [
+    ("alice", "22.05.8", dict(allow_accounts="x,nlp", deny_accounts="nlp"), 8, None),
+    ("alice", "22.05.8", dict(allow_accounts="art"), 4, None),
+    ("alice", "22.05.8", dict(deny_accounts="phys"), 8, None),
+    ("alice", "22.05.8", dict(deny_accounts="phys,nlp"), 4, None),
+    ("alice", "22.05.8", dict(allow_accounts="sci"), 4, None),
+    ("alice", "24.05.1", dict(allow_accounts="sci"), 8, None),
+    ("alice", "24.05.1", dict(deny_accounts="sci,nlp"), 4, None),
+    ("alice", "23.02.7", dict(allow_accounts="sci"), 8, "not known whether yours"),
+    ("alice", None, dict(allow_accounts="art"), 4, None),
+    ("bob", "24.05.1", dict(allow_accounts="sci"), 8, "not known whether yours"),
+    ("carol", "22.05.8", dict(allow_accounts="sci"), 8, "yours are not known: gpu.")])
+def test_a_partition_for_certain_accounts(shared, who, version, lists, available, note):
+    answer = show(shared, [dict(partitions="gpu"), dict(partitions="gpu,all")],
+                  [lists, dict(name="all")], who, version=version, shares=TREE)
+    assert bands(answer) == {DAY: dict(available=available)}
+    assert [note in text for text in answer["notes"]] == [True] * bool(note)
+    assert shared.get("overview", who)["free"] == answer["free"]
+    named = shared.get("cluster", who, partition="gpu")
+    assert bands(named) == {DAY: dict(available=8)}
+    assert ("Counted, but not open to everybody: gpu." in named["notes"]) == (available == 4)
 
 
 def test_a_partition_whose_jobs_share_no_node_with_other_users(shared):
