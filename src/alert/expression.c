@@ -349,6 +349,12 @@ bool expression_is_ordered(const struct expression *expression)
     return expression_has_threshold(expression) && expression->comparison < COMPARE_EQUAL;
 }
 
+bool expression_is_about_work(const struct expression *expression)
+{
+    return expression->comparison == COMPARE_BELOW || expression->comparison == COMPARE_AT_MOST ||
+           expression->comparison == COMPARE_EQUAL;
+}
+
 const char *expression_unit(const struct expression *expression)
 {
     return expression->metric                     ? metric_info(expression->metric)->unit

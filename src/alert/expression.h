@@ -54,6 +54,10 @@ bool expression_has_threshold(const struct expression *expression);
 /* Whether it has a threshold with a direction: >, >=, < or <=. */
 bool expression_is_ordered(const struct expression *expression);
 
+/* Of a metric: too little of it is the doing of the job that holds the GPU, while too much may be
+ * the card's. */
+bool expression_is_about_work(const struct expression *expression);
+
 /* The unit of its threshold; "" if it has none. */
 const char *expression_unit(const struct expression *expression);
 

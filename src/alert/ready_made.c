@@ -18,7 +18,7 @@ static const struct {
     { "high-temperature", "gpu.temperature > 85", UNIT_GPU, SEVERITY_WARNING, 5 * MINUTE_MS, -1,
       "check the node's fans and airflow, and compare the GPU with its neighbours" },
     { "hung-job", "state == hung", UNIT_JOB, SEVERITY_WARNING, 5 * MINUTE_MS, -1,
-      "before you cancel it, see whether its output still grows" },
+      "a job that is hung holds its GPUs until it is cancelled or runs out of time" },
     { "hardware-xid", "xid == hardware", UNIT_GPU, SEVERITY_CRITICAL, 0, -1,
       "`sweat events --verbose` has the driver's own line" },
     { "lost-gpu", "finding == gpu_lost", UNIT_GPU, SEVERITY_CRITICAL, 30 * SECOND_MS, -1,

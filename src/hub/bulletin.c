@@ -1,5 +1,6 @@
 #include "hub/bulletin.h"
 
+#include "alert/expression.h"
 #include "base/text.h"
 #include "client/http.h"
 #include "hub/tracker.h"
@@ -38,29 +39,48 @@ static void put_links(const struct hub *hub, json_t *alert, const char *rule, co
     buf_free(&url);
 }
 
-static void add_clauses(json_t *alert, const char *key, const char *more)
+static void put_joined(json_t *alert, const char *key, const char *first, const char *second)
 {
-    const char *so_far = json_text_at(alert, key);
-
-    if (*more && !strstr(so_far, more))
-        json_object_set_new(alert, key, json_sprintf("%s%s%s", so_far, *so_far ? "; " : "", more));
+    json_object_set_new(alert, key,
+                        json_sprintf("%s%s%s", first, *first && *second ? "; " : "", second));
 }
 
-static void explain(json_t *alert, const json_t *report, const char *state)
+/* The report has the verdict's words itself, and lists those of other states. NULL for none. */
+static const json_t *find_explanation(const json_t *report, const char *state)
 {
     const json_t *explanations = json_at(report, "explanations");
 
     for (size_t i = 0; i < json_array_size(explanations); i++) {
-        const json_t *explanation = json_array_get(explanations, i);
-
-        if (!text_equal(json_text_at(explanation, "state"), state))
-            continue;
-        add_clauses(alert, "evidence", json_text_at(explanation, "evidence"));
-        add_clauses(alert, "advice", json_text_at(explanation, "advice"));
+        if (text_equal(json_text_at(json_array_get(explanations, i), "state"), state))
+            return json_array_get(explanations, i);
     }
+    return text_equal(json_text_at(report, "verdict"), state) ? report : NULL;
 }
 
-static void diagnose(const struct hub *hub, json_t *alert, const json_t *subject, bool is_firing,
+static void explain(json_t *alert, const json_t *report, const char *state)
+{
+    const json_t *words = find_explanation(report, state);
+
+    if (!words)
+        return;
+    put_joined(alert, "evidence", json_text_at(alert, "evidence"), json_text_at(words, "evidence"));
+    put_joined(alert, "advice", json_text_at(words, "advice"), json_text_at(alert, "advice"));
+}
+
+/* A job's state says why its GPUs do too little, but not why one is hot or lost. */
+static bool is_explained_by_state(const char *when)
+{
+    struct expression expression;
+    struct error ignored;
+    size_t fault;
+
+    if (expression_parse(when, &expression, &fault, &ignored) < 0)
+        return false;
+    return expression.kind == EXPRESSION_STATE ||
+           (expression.kind == EXPRESSION_METRIC && expression_is_about_work(&expression));
+}
+
+static void diagnose(const struct hub *hub, json_t *alert, const json_t *subject, bool explains,
                      int64_t now_ms)
 {
     const struct entry *entry = map_get(&hub->roster.by_run, json_text_at(subject, "run"));
@@ -83,7 +103,7 @@ static void diagnose(const struct hub *hub, json_t *alert, const json_t *subject
     buf_puts(&text, json_text_at(report, "headline"));
     json_put_text(alert, "diagnosis", text.data);
     /* One GPU's state may not be the job's. */
-    if (is_firing)
+    if (explains)
         explain(alert, report,
                 *json_text_at(subject, "value") ? json_text_at(subject, "value") : state);
     buf_free(&text);
@@ -91,10 +111,21 @@ static void diagnose(const struct hub *hub, json_t *alert, const json_t *subject
     summary_free(&standing.summary);
 }
 
+/* For a rule without advice, about something that has no diagnosis. */
+static void advise_by_default(json_t *alert)
+{
+    if (!*json_text_at(alert, "advice"))
+        json_object_set_new(alert, "advice",
+                            json_sprintf("see with `%s` what else changed; if this is normal, "
+                                         "change the rule or silence it",
+                                         json_text_at(alert, "command")));
+}
+
 void bulletin_complete(const struct hub *hub, json_t *message, int64_t now_ms)
 {
     static const char *const repeated[] = { "diagnosis", "evidence", "advice", "url", "command" };
     const bool is_firing = text_equal(json_text_at(message, "status"), "firing");
+    const bool explains = is_firing && is_explained_by_state(json_text_at(message, "when"));
     const json_t *alerts = json_at(message, "alerts");
     size_t at = 0;
 
@@ -112,7 +143,8 @@ void bulletin_complete(const struct hub *hub, json_t *message, int64_t now_ms)
                                          is_firing ? "holds" : "held",
                                          json_text_at(alert, "place")));
         if (i < MOST_DIAGNOSED)
-            diagnose(hub, alert, subject, is_firing, now_ms);
+            diagnose(hub, alert, subject, explains, now_ms);
+        advise_by_default(alert);
     }
     for (size_t i = 0; i < COUNT_OF(repeated); i++)
         json_object_set(message, repeated[i],

@@ -63,14 +63,6 @@ static bool is_at_work(const struct survey *survey, const struct run *run,
            !run_suspended_ms(run, window, &maybe) && !maybe;
 }
 
-/* Too little of something is the doing of the job that holds the GPU. Too much may be the card's.
- */
-static bool is_about_work(const struct expression *expression)
-{
-    return expression->comparison == COMPARE_BELOW || expression->comparison == COMPARE_AT_MOST ||
-           expression->comparison == COMPARE_EQUAL;
-}
-
 /* One card's readings. */
 struct card_sheet {
     const char *node;
@@ -83,7 +75,7 @@ struct card_sheet {
 static void add_tenant(struct survey *survey, const struct card_sheet *sheet,
                        const struct tenant *tenant)
 {
-    const bool of_work = is_about_work(survey->expression);
+    const bool of_work = expression_is_about_work(survey->expression);
     const struct whom whom = { .run = tenant->run,
                                .allocation = tenant->allocation,
                                .gpu_count = run_allocation_weight(tenant->allocation),
@@ -201,7 +193,7 @@ static bool is_watched(struct survey *survey, const char *name)
 /* What is said of a job waits for the scheduler to confirm that it was still there. */
 static bool waits_for_scheduler(struct survey *survey, const char *name)
 {
-    if (!survey->is_live || !is_about_work(survey->expression) ||
+    if (!survey->is_live || !expression_is_about_work(survey->expression) ||
         sentry_rule(survey->sentry)->unit != UNIT_GPU || !survey_is_heard(survey, 0))
         return false;
     return survey_tenants(survey, name)->count;
