@@ -347,7 +347,7 @@ paths:
       x-roles: [user, admin]
       parameters: [$ref: "#/components/parameters/limit", $ref: "#/components/parameters/cursor"]
       responses:
-        "200": {description: "A list of Rule, without subjects and notes"}
+        "200": {description: "A list of Rule, without subjects and notes. The list has notes of its own."}
     post:
       summary: Add a rule
       description: |
@@ -507,7 +507,7 @@ components:
         notify: {description: "Its own channels. Here as everywhere, a URL is cut after its host."}
         advice: {}
         created: {}
-        status: {enum: [unattached, ok, pending, firing, silenced], description: By what the caller may see}
+        status: {enum: [unattached, ok, pending, firing, silenced, hidden], description: "By what the caller may see; hidden if that is only jobs, and it is about nodes or the cluster"}
         targets: {description: Those of its attachments}
         attachments: {description: "Each with target, user (null for an admin's), notify (whom it tells), created, and for a job submitted and ended"}
         silences: {description: "Each with target, user, until, comment and author"}

@@ -96,7 +96,8 @@ Removes a rule. Its alerts resolve, and stay in the history.
 ## sweat alert list
 
 Lists the rules. The status is *unattached*, *ok*, *pending*, *firing* or
-*silenced*. For a user it counts only the jobs that they may see.
+*silenced*. For a user it counts only the jobs that they may see, and is *hidden*
+if the rule is about nodes or the cluster.
 
 ## sweat alert show NAME
 

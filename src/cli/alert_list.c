@@ -50,8 +50,10 @@ static int run_list(struct options *options, const struct command_spec *spec)
     json_t *answer = cli_list(&call, 0);
     const json_t *items = json_at(answer, "items");
 
-    if (answer && !cli_print_data(options, items, columns, items))
+    if (answer && !cli_print_data(options, items, columns, items)) {
         table_print(columns, items);
+        alert_print_notes(answer);
+    }
     json_decref(answer);
     return call.status;
 }
@@ -75,6 +77,13 @@ static void print_and_clear(const char *label, struct buf *text)
     buf_truncate(text, 0);
 }
 
+static const char *side_that_clears(const char *when)
+{
+    if (strchr(when, '>'))
+        return strchr(when, '=') ? "below" : "at or below";
+    return strchr(when, '=') ? "above" : "at or above";
+}
+
 static void print_terms(const json_t *rule)
 {
     const double resolves_at = json_number_at(rule, "resolves_at");
@@ -91,7 +100,7 @@ static void print_terms(const json_t *rule)
     if (isnan(resolves_at))
         buf_puts(&text, "without it");
     else
-        buf_printf(&text, "%s %s", strchr(json_text_at(rule, "when"), '>') ? "down to" : "up to",
+        buf_printf(&text, "%s %s", side_that_clears(json_text_at(rule, "when")),
                    units_label(resolves_at, json_text_at(rule, "unit")).text);
     print_and_clear("Ends", &text);
     alert_write_list(&text, json_at(rule, "notify"));

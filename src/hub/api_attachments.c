@@ -144,8 +144,9 @@ static void check_name(struct order *order)
     else if (target->kind == TARGET_PARTITION)
         buf_printf(&order->doubt, "the hub knows no partition %s", target->name);
     else
-        buf_printf(&order->doubt, "no job in the queue belongs to %s; check the spelling",
-                   order->text);
+        buf_printf(
+            &order->doubt, "no job in the queue belongs to %s; check the spelling%s", order->text,
+            target->kind == TARGET_ACCOUNT ? ", and attach to each sub-account in turn" : "");
 }
 
 static bool is_for_user(const struct order *order, bool is_silence)

@@ -34,6 +34,9 @@ void api_rules(struct hub *hub, struct request *request)
         json_array_append_new(page.items, rulebook_json(hub, request, rule, false));
         last = name;
     }
+    json_put_array(page.answer, "notes");
+    if (!auth_sees_all(hub, &request->caller))
+        rulebook_note(request, "each status counts only the jobs that you may see");
     alert_rules_free(&rules);
 }
 

@@ -4,6 +4,7 @@
 
 #include "base/text.h"
 #include "hub/alerting.h"
+#include "hub/auth.h"
 #include "hub/bulletin.h"
 #include "hub/rulebook.h"
 
@@ -148,10 +149,13 @@ static void count_subjects(const struct hub *hub, const struct caller *caller, c
     }
 }
 
-static const char *status_of(const json_t *item, bool is_awake, const struct count *count)
+static const char *status_of(const json_t *item, bool is_awake, bool is_hidden,
+                             const struct count *count)
 {
     if (!json_array_size(json_at(item, "attachments")) && !count->firing && !count->pending)
         return "unattached";
+    if (is_hidden)
+        return "hidden";
     if ((!is_awake && json_array_size(json_at(item, "attachments"))) ||
         (count->firing && count->silenced == count->firing))
         return "silenced";
@@ -166,6 +170,9 @@ json_t *rulebook_json(struct hub *hub, const struct request *request, const stru
         rule->attachments.count
             ? alerting_subjects(hub, rule, caller->role == ROLE_ADMIN ? "" : caller->user)
             : json_array();
+    /* Such a caller sees only jobs, so a rule about no job would always seem ok. */
+    const bool is_hidden =
+        !auth_sees_all(hub, caller) && rule->unit != UNIT_GPU && rule->unit != UNIT_JOB;
     json_t *item = json_object();
     struct count count = { 0 };
     json_t *shown;
@@ -177,7 +184,7 @@ json_t *rulebook_json(struct hub *hub, const struct request *request, const stru
     shown = in_full ? json_put_array(item, "subjects") : NULL;
     count_subjects(hub, caller, subjects, true, shown, &count);
     count_subjects(hub, caller, subjects, false, shown, &count);
-    json_put_text(item, "status", status_of(item, is_awake, &count));
+    json_put_text(item, "status", status_of(item, is_awake, is_hidden, &count));
     json_put_int(item, "pending", count.pending);
     json_put_int(item, "firing", count.firing);
     if (in_full)
