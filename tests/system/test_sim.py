@@ -143,8 +143,9 @@ def test_make_demo_goes_on_live_and_cleans_up(tmp_path):
         assert all(re.search(rf"sweat job \d+ +# {verdict}", text)
                    for verdict in ("hung", "starved", "idle", "light"))
         assert "sim-deadlock" in run(["sh", "-ec", advice]).stdout
-        wait_for(lambda: re.search(r"^idle-job .* firing +cluster$", run(
-            ["sh", "-ec", f"{settings}\nsweat alert list"]).stdout, re.M))
+        wait_for(lambda: {"low-utilisation", "hung-job", "lost-gpu"} <= {
+            alert["rule"] for alert in json.loads(run(
+                ["sh", "-ec", f"{settings}\nsweat alert history --status firing --json"]).stdout)})
 
         def polled():
             status = run(["sh", "-ec", f"{settings}\nsweat status --json"]).stdout
