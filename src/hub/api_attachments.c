@@ -175,9 +175,11 @@ static bool read_order(struct order *order, const char *keys, bool is_silence)
     if (is_silence && !json_is_string(json_at(order->body, "target")))
         xreplace(&order->text, "cluster");
     form->field = "target";
-    if (target_parse(order->text, &order->target, &form->err) < 0)
+    if (target_parse(order->text, &order->target, &form->err) < 0) {
         rulebook_refuse_form(request, form);
-    else if (*order->user && !is_for_user(order, is_silence))
+        return false;
+    }
+    if (*order->user && !is_for_user(order, is_silence))
         request_refuse(request, 403, "forbidden",
                        "only admins choose that target; yours are job:ID and user:%s", order->user);
     else if (*order->rule.owner && (*order->user || !is_silence) &&
