@@ -80,14 +80,18 @@ class Hub:
             items += page["items"]
         return items
 
+    def simulator(self, *flags: str) -> list[Any]:
+        """The command by which sweat-sim feeds the hub."""
+        token = self.folder / "scheduler.token"
+        token.write_text(self.call("POST", "tokens", {"name": "sim", "role": "scheduler"})["token"])
+        return [self.build / "sweat-sim", "--hub", self.url, "--scheduler-token-file", token,
+                "--token-file", self.folder / "data" / "agent.token", "--poll", self.poll, *flags]
+
     def simulate(self, *flags: str) -> Json:
         """Feeds the hub with sweat-sim, and returns what that planted."""
-        token, truth = self.folder / "scheduler.token", self.folder / "truth.json"
-        token.write_text(self.call("POST", "tokens", {"name": "sim", "role": "scheduler"})["token"])
-        result = subprocess.run(
-            [self.build / "sweat-sim", "--hub", self.url, "--scheduler-token-file", token,
-             "--token-file", self.folder / "data" / "agent.token", "--poll", self.poll,
-             "--truth", truth, *flags], env=self.env, stderr=subprocess.PIPE, text=True)
+        truth = self.folder / "truth.json"
+        result = subprocess.run(self.simulator("--truth", str(truth), *flags), env=self.env,
+                                stderr=subprocess.PIPE, text=True)
         if result.returncode:
             raise BenchError(result.stderr.strip())
         planted: Json = json.loads(truth.read_text())

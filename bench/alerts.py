@@ -1,0 +1,93 @@
+#!/usr/bin/python3
+"""Measures the hub's CPU time for the ready-made alerts on simulated clusters: live on a large one,
+and replayed over a week of a small one."""
+import argparse
+import subprocess
+import tempfile
+import time
+from pathlib import Path
+
+from hub import BenchError, Hub, wait_for
+
+# A large cluster has a round this often.
+ROUND_S = 8
+
+# Whole numbers of rounds and of the agents' windows.
+WATCH_S = 80
+
+
+def cpu_s(hub: Hub) -> float:
+    """Of all its threads. This is the clock that clock_getcpuclockid(3) gives on Linux."""
+    return time.clock_gettime(~hub.process.pid << 3 | 2)
+
+
+def cpu_during(hub: Hub, seconds: float) -> float:
+    before = cpu_s(hub)
+    time.sleep(seconds)
+    return cpu_s(hub) - before
+
+
+def settle(hub: Hub) -> None:
+    wait_for("the hub to catch up", lambda: cpu_during(hub, 2) < 0.02, 900)
+
+
+def rule_names(hub: Hub) -> list[str]:
+    return [rule["name"] for rule in hub.items("alerts/rules")]
+
+
+def measure_rounds(hub: Hub, nodes: int) -> None:
+    log = hub.folder / "sim.log"
+    with open(log, "w") as file:
+        sim = subprocess.Popen(hub.simulator("--nodes", str(nodes), "--gpus", "8", "--scenario",
+                                             "jobs", "--history", "10m", "--live"),
+                               env=hub.env, stderr=file)
+    try:
+        wait_for("the history", lambda: log.read_text(), 900)
+        if "of simulated history" not in log.read_text():
+            raise BenchError(log.read_text().strip())
+        settle(hub)
+        bare = cpu_during(hub, WATCH_S)
+        for name in rule_names(hub):
+            hub.call("POST", f"alerts/attachments/{name}", {"target": "cluster"})
+        watched = cpu_during(hub, WATCH_S)
+        jobs = len(hub.items("jobs", state="running", limit=1000))
+    finally:
+        sim.terminate()
+        sim.wait()
+    print(f"{nodes} nodes of 8 GPUs, {jobs} running jobs: {100 * bare / WATCH_S:.1f}% of a core "
+          f"without rules, {100 * watched / WATCH_S:.1f}% with them; the difference is "
+          f"{(watched - bare) / WATCH_S * ROUND_S:.2f} s in {ROUND_S} s", flush=True)
+
+
+def measure_replays(hub: Hub, nodes: int) -> None:
+    hub.simulate("--nodes", str(nodes), "--history", "7d")
+    settle(hub)
+    for name in rule_names(hub):
+        if name == "store-nearly-full":
+            continue
+        before = cpu_s(hub)
+        replay = hub.call("GET", f"alerts/replays/{name}")
+        print(f"{name}: {cpu_s(hub) - before:.2f} s for {nodes} nodes of 4 GPUs, "
+              f"{(replay['until'] - replay['since']) / 86400:.1f} days and "
+              f"{replay['alert_count']} alerts", flush=True)
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--build", type=Path, default=Path("build"))
+    parser.add_argument("--live-nodes", type=int, default=1000, help="0 leaves that part out")
+    parser.add_argument("--replay-nodes", type=int, default=12, help="0 leaves that part out")
+    flags = parser.parse_args()
+    for measure, nodes, poll in ((measure_rounds, flags.live_nodes, "10s"),
+                                 (measure_replays, flags.replay_nodes, "60s")):
+        if nodes:
+            with tempfile.TemporaryDirectory() as folder, \
+                    Hub(flags.build.resolve(), Path(folder), poll) as hub:
+                measure(hub, nodes)
+
+
+if __name__ == "__main__":
+    try:
+        main()
+    except BenchError as error:
+        raise SystemExit(str(error))
