@@ -114,6 +114,19 @@ static bool is_confirmed(const struct hearing *hearing, const struct jobs *queue
     return hit == confirmed && hit == hearing->entries.count;
 }
 
+/* A report explains its verdict at the top, and other states in a list. */
+static const json_t *explanation_of(const json_t *report, enum state state)
+{
+    const json_t *explanation;
+    size_t i;
+
+    json_array_foreach (json_at(report, "explanations"), i, explanation) {
+        if (text_equal(json_text_at(explanation, "state"), state_name(state)))
+            return explanation;
+    }
+    return text_equal(json_text_at(report, "verdict"), state_name(state)) ? report : NULL;
+}
+
 static void write_evidence(const struct hearing *hearing, struct docket *docket)
 {
     const struct sighting *sighting = &hearing->sighting;
@@ -122,9 +135,8 @@ static void write_evidence(const struct hearing *hearing, struct docket *docket)
     struct buf evidence = { 0 };
     const json_t *explanation;
     json_t *report;
-    size_t i;
 
-    for (i = 0; i < hearing->entries.count; i++)
+    for (size_t i = 0; i < hearing->entries.count; i++)
         views[i] = hearing->standings[i].view;
     report = report_json(views, hearing->entries.count, false, &hearing->hub->settings->rules);
     if (gpu_count == 1)
@@ -135,12 +147,10 @@ static void write_evidence(const struct hearing *hearing, struct docket *docket)
         buf_printf(&evidence, "its %zu GPUs have", gpu_count);
     buf_printf(&evidence, " been %s for %s", state_name(docket->state),
                clock_duration_label((sighting->until_ms - docket->since_ms) / SECOND_MS).text);
-    json_array_foreach (json_at(report, "explanations"), i, explanation) {
-        if (!text_equal(json_text_at(explanation, "state"), state_name(docket->state)))
-            continue;
+    explanation = explanation_of(report, docket->state);
+    if (*json_text_at(explanation, "evidence"))
         buf_join(&evidence, "; ", json_text_at(explanation, "evidence"));
-        xreplace(&docket->advice, json_text_at(explanation, "advice"));
-    }
+    xreplace(&docket->advice, json_text_at(explanation, "advice"));
     xreplace(&docket->evidence, evidence.data);
     buf_free(&evidence);
     json_decref(report);

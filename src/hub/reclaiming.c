@@ -220,6 +220,13 @@ static bool end_round(struct hub *hub, int64_t now_ms)
     return docketing.has_due_jobs;
 }
 
+/* Otherwise each restart would put on record that jobs were spared for stale data. */
+static bool awaits_first_poll(const struct hub *hub)
+{
+    return !poller_is_in_charge(hub) && poller_may_be_source(hub) &&
+           clock_steady_ms() < hub->started_ms + hub->settings->slurm.timeout_ms;
+}
+
 void reclaiming_work(struct hub *hub, int64_t deadline_ms)
 {
     struct reclaiming *reclaiming = hub->reclaiming;
@@ -230,6 +237,10 @@ void reclaiming_work(struct hub *hub, int64_t deadline_ms)
     bool has_more;
     struct error err;
 
+    if (is_on && awaits_first_poll(hub)) {
+        reclaiming->due_ms = began_ms + REST_LEAST_MS;
+        return;
+    }
     hub_begin(hub);
     while ((has_more = is_on && reclaiming->next < hub->roster.entries.count)) {
         const struct entry *entry = hub->roster.entries.items[reclaiming->next++];

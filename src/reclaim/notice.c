@@ -98,7 +98,9 @@ static void write_jobs(struct buf *out, const struct notice *notices, size_t cou
 
         buf_printf(out, "Job %s (", name_of_all(&notices[i], 1).text);
         text_escape(out, job->name);
-        buf_printf(out, ") on %s: %s since %s\n", job->nodes, state_name(notices[i].docket->state),
+        buf_printf(out, ") on %s%s: %s since %s\n", job->nodes,
+                   job->het_id ? ", with all of its components" : "",
+                   state_name(notices[i].docket->state),
                    moment_label(notices[i].docket->since_ms).text);
     }
     if (count > JOBS_SHOWN)

@@ -125,6 +125,9 @@ def test_idle_jobs_are_cancelled_and_the_others_survive(lab, jobs):
     assert states(lab) == {job: expected.get(name, "RUNNING") for name, job in jobs.items()}
     for name in ("working", "sibling", "exempt", "silent", "suspended"):
         assert not mails(lab, jobs[name])
+    record = lab.json("reclaim")["items"]
+    assert {item["job"] for item in record if item["mode"] == "cancel"
+            and item["outcome"] != "spared"} == {jobs[name] for name in ("idle", "task", "leader")}
     assert doctor(lab)["status"] == "ok"
     assert lab.json("reclaim", user="bob")["items"] == []
-    print(lab.sweat("reclaim").stdout, first, last, lab.hub.log, sep="\n")
+    print(lab.sweat("reclaim").stdout, first)

@@ -155,7 +155,8 @@ def test_who_is_cancelled_and_who_is_spared(site):
     assert [message["status"] for message in told] == ["warning", "warning", "cancelled"]
     assert told[1]["cancel_time"] <= site.entry(1, "cancelled")["time"]
     assert first.recipients == ["alice@example.org"] and b"\x1b" not in first.raw
-    for part in ("will be cancelled at", "To keep it", "has been idle for", "sweat job 1"):
+    for part in ("will be cancelled at", "To keep it", "has been idle for", "no work for",
+                 "Try: ", "sweat job 1"):
         assert part in words(first) and part in words(second)
     assert "was cancelled" in words(last)
     assert [(item["action"], item["outcome"]) for item in site.story(1)
@@ -163,6 +164,7 @@ def test_who_is_cancelled_and_who_is_spared(site):
         ("warning", "delivered"), ("second_warning", "delivered"), ("cancel", "cancelled")]
     assert ["3 tasks" in mail["Subject"] for mail in site.mails(20, 3)] == [True] * 3
     site.entry("10+0", "cancelled")
+    assert "with all of its components" in words(site.mails(10, 1)[0])
 
     for job, reason in ((2, "shares"), (3, "shares"), (4, "could not be delivered"),
                         (5, "interactive"), ("14+0", "has no GPU"), (31, "works on its CPUs")):
