@@ -26,6 +26,7 @@ _sweat() {
         done
     } <<<"$("${1/#\~\//$HOME/}" --complete "${words[@]:1}" 2>/dev/null </dev/null)"
     case $kind in
+    words) [[ ${COMPREPLY[*]} != *: ]] || compopt -o nospace ;;
     files) compopt -o default ;;
     folders) compopt -o dirnames ;;
     commands)

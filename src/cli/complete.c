@@ -88,6 +88,21 @@ static void offer_periods(struct completion *completion)
     }
 }
 
+/* First the kind, and after its colon the names. */
+static void offer_targets(struct completion *completion)
+{
+    if (text_skip(&completion->stem, "partition:"))
+        complete_look_up(completion, LOOKUP_PARTITIONS);
+    else if (text_skip(&completion->stem, "node:"))
+        complete_look_up(completion, LOOKUP_NODES);
+    else if (text_skip(&completion->stem, "account:"))
+        complete_look_up(completion, LOOKUP_ACCOUNTS);
+    else if (text_skip(&completion->stem, "job:"))
+        complete_look_up(completion, LOOKUP_JOBS);
+    else
+        completion_offer_list(completion, "cluster, partition:, node:, account:, user:, job:");
+}
+
 /* The first that fits is taken. Those without a command hold for any that is yet to come. */
 static const struct rule {
     const char *command; /* how its name starts */
@@ -113,6 +128,9 @@ static const struct rule {
     { "sweat alert", "severity", .choices = SEVERITY_NAMES },
     { "sweat alert", "per", .choices = "gpu, node, job" },
     { "sweat alert history", "status", .choices = "firing, resolved" },
+    { "sweat alert deliveries", "status", .choices = "waiting, sent, failed" },
+    { "sweat alert", "CHANNEL", .choices = "mail:, mail:owner, webhook:, slack:, alertmanager:" },
+    { "sweat alert", "TARGET", .offer = offer_targets },
     { "sweat alert add", "NAME", .choices = "" },
     { "sweat alert", "NAME", .lookup = LOOKUP_RULES },
     { "sweat node", "NAME", .lookup = LOOKUP_NODES },

@@ -74,6 +74,9 @@ def test_every_command_and_flag_is_offered():
     ("sweat cluster --unit m", ["memory"]), ("sweat cluster --part l", ["largemem"]),
     ("sweat-hub --tls o", ["on", "off"]), ("sweat-agent --spool ", "folders"),
     ("sweat explain a b ", "files"), ("sweat jobs --config=", "files"),
+    ("sweat alert attach x c", ["cluster"]), ("sweat alert replay x --target n", ["node:"]),
+    ("sweat alert add x --notify mail:o", ["mail:owner"]),
+    ("sweat alert deliveries --status f", ["failed"]),
     ("sweat run -o x -- ", "commands"), ("sweat run python --", "files")])
 def test_what_comes_next(line, expected):
     assert offers(line) == expected
@@ -94,6 +97,7 @@ def test_names_from_the_hub(hub, tmp_path):
     assert offers_of_hub(hub, "sweat job ") == ["5001", "5000", "4821"]
     assert offers_of_hub(hub, "sweat events -j ", "bob") == ["5000"]
     assert offers_of_hub(hub, "sweat node g") == ["gpu01", "gpu02"]
+    assert offers_of_hub(hub, "sweat alert silence x node:g") == ["node:gpu01", "node:gpu02"]
     assert offers_of_hub(hub, "sweat jobs -A ") == ["speech", "vision"]
     assert offers_of_hub(hub, f"sweat --hub {hub.url} job --token-file {hub.data}/admin.token 4",
                          "bob") == ["4821"]
@@ -164,8 +168,10 @@ def test_in_a_real_shell(tmp_path, shell, setup):
             "sweat --hub http://h:1 query gpu.temp": "erature", "sweat explain my": " log.csv",
             "sweat signal info DCGM::SM_AC": "TIVE", "sweat jobs --config=my": " log.csv",
             "sweat jobs --since my": "", "sweat-hub --tls a": "uto", "sweat run -- sweat-ag": "ent",
-            "sweat-agent --spool spo": "ol"}
-    assert [line.rstrip("/") for line in type_into(shell, setup, ends, tmp_path)] == [
+            "sweat-agent --spool spo": "ol", "sweat alert add x --notify mail:o": "wner"}
+    *lines, target = type_into(shell, setup, [*ends, "sweat alert attach x part\tgpu"], tmp_path)
+    assert target == "sweat alert attach x partition:gpu"
+    assert [line.rstrip("/") for line in lines] == [
         " ".join((start + end).replace("'", "").split()) for start, end in ends.items()]
 
 
