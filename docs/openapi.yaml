@@ -266,6 +266,35 @@ paths:
         "200": {description: A Ledger. It is never paged.}
         "503": {description: "An Error: busy if too many ledgers are under way, or stopping"}
         default: {$ref: "#/components/responses/Error"}
+  /api/v1/states:
+    get:
+      summary: How many GPUs were in each state, over time (see ledger.md)
+      x-roles: [user, admin]
+      parameters: &trend
+        - {name: since, in: query, schema: {$ref: "#/components/schemas/Time"}, description: By default an hour before until}
+        - {name: until, in: query, schema: {$ref: "#/components/schemas/Time"}}
+        - {name: points, in: query, schema: {type: integer, minimum: 2, maximum: 10000, default: 1000}, description: The most points in a series}
+      responses:
+        "200": {description: "A Trend with a series for each state, which add up to the capacity. since may be up to a period earlier than was asked, and both ends are within what the ledger knows, so the first and last mean may be of part of a period. It also has notes, and total: the states and lost_seconds of the ledger from since to until."}
+        "503": {description: "An Error: busy if too many are under way, or stopping"}
+        default: {$ref: "#/components/responses/Error"}
+  /api/v1/queue:
+    get:
+      summary: Jobs in the queue and what was allocated, over time
+      description: A poll stands for the time since the one before it, unless that had gone stale. Means are kept as long as readings of the same period.
+      x-roles: [user, admin]
+      parameters: *trend
+      responses:
+        "200": {description: "A Trend with the series running, pending, cpus_allocated, cpu_count, gpus_allocated and gpu_count, counted as in the status. It also has private, as the status does: with jobs the first two series are empty, and with nodes the others."}
+        default: {$ref: "#/components/responses/Error"}
+  /api/v1/map:
+    get:
+      summary: Every GPU's state and jobs, in brief
+      x-roles: [user, admin]
+      responses:
+        "200": {description: "nodes, jobs and scheduler; it is never paged. A node with GPUs has its name, Slurm's state and reason if it can start no job, and gpus. Each of those is an array, such as [\"0\", \"idle\", 12]: its index, its state (held if the caller may not see its job), and the position in jobs of each holder that they may see. A job has id, name and user."}
+        "403": {description: "An Error: PrivateData keeps nodes from the caller"}
+        default: {$ref: "#/components/responses/Error"}
   /api/v1/alerts/replays/{name}:
     get:
       summary: What a rule would have done in the past (see alerts.md). Nothing is sent or stored.
@@ -550,6 +579,14 @@ components:
         gpu_seconds: {description: For which the condition was seen to hold}
         gpu_seconds_firing: {description: The part of that after it fired}
         told: {description: "Each channel that a message was posted to, with the user whom it was for"}
+    Trend:
+      properties:
+        period: {description: The seconds from one point to the next}
+        since: {}
+        until: {}
+        items: {description: "Each has labels.name, times (the starts of the periods that have a value) and values (their means)"}
+        next: {description: Always null}
+        scheduler: {$ref: "#/components/schemas/Scheduler"}
     Scheduler:
       properties:
         time: {description: Of the last good poll}

@@ -105,9 +105,14 @@ static void meet_claims(struct balance *balance, const struct present *present,
     balance->unplaced += unplaced * unplaced_part;
 }
 
+static void add_unheld(struct stock *stock, enum state state, struct span span, double cards)
+{
+    stock->unheld_ms[state] += cards * (double)span_length_ms(span);
+    strip_add(stock->strip, (int)state, span, cards);
+}
+
 static void share_out(const struct present *present, struct stock *stock, struct span span)
 {
-    const double length_ms = (double)span_length_ms(span);
     struct balance balance = { .stock = stock };
     double sound = 0;
     double lost = 0;
@@ -121,10 +126,12 @@ static void share_out(const struct present *present, struct stock *stock, struct
         *(balance.is_lost[i] ? &lost : &sound) += stock->weights[i] * balance.left[i];
     lost = fmax(lost - fmax(balance.unplaced - sound, 0), 0);
     sound = fmax(sound - balance.unplaced, 0);
-    stock->unheld_ms[STATE_DOWN] += lost * length_ms;
-    stock->unheld_ms[balance.is_unclear ? STATE_UNKNOWN
-                     : stock->is_down   ? STATE_DOWN
-                                        : STATE_FREE] += sound * length_ms;
+    add_unheld(stock, STATE_DOWN, span, lost);
+    add_unheld(stock,
+               balance.is_unclear ? STATE_UNKNOWN
+               : stock->is_down   ? STATE_DOWN
+                                  : STATE_FREE,
+               span, sound);
 }
 
 static int compare_starts(const void *a, const void *b)

@@ -2,8 +2,7 @@
 #pragma once
 
 #include "base/vec.h"
-#include "model/series.h"
-#include "model/state.h"
+#include "diagnose/strip.h"
 
 /* The node's GPUs, for a time in which they stayed the same. */
 struct stock {
@@ -11,6 +10,7 @@ struct stock {
     double *weights; /* for each of Slurm's indices, how much of a card it is */
     bool is_down;
     double unheld_ms[STATE_COUNT]; /* the result: free, down and unknown GPU-time */
+    struct strip *strip;           /* unless NULL, that is added to it too */
 };
 
 /* How much of a card a job had, for some time. */

@@ -18,6 +18,7 @@ sources = files(
   'sleuth.c',
   'slice.c',
   'spin.c',
+  'strip.c',
   'swing.c',
   'tally.c',
   'track.c',

@@ -7,6 +7,7 @@
 
 struct census;
 struct ledger;
+struct seat;
 
 typedef void api_handler(struct hub *hub, struct request *request);
 
@@ -19,6 +20,7 @@ api_handler api_jobs, api_job, api_why, api_overview;
 api_handler api_nodes, api_node;
 api_handler api_query, api_events;
 api_handler api_findings, api_ledger;
+api_handler api_states, api_queue, api_map;
 api_handler api_shares;
 api_handler api_reclaims;
 api_handler api_cluster;
@@ -34,6 +36,10 @@ json_t *api_recent_events(struct hub *hub, const struct request *request, const 
 /* The open findings that concern a node, likewise. */
 json_t *api_node_findings(const struct census *census, const struct caller *caller,
                           const char *node);
+
+/* The name of a GPU's state, or "held" if that would tell of a job that the caller may not see. */
+const char *api_seat_state(const struct census *census, const struct caller *caller,
+                           const struct seat *seat);
 
 /* Narrows the span that is asked of a ledger to what is known, in whole seconds, and adds to notes
  * why. It may be left empty. */

@@ -262,6 +262,15 @@ static json_t *node_json(const struct census *census, const struct caller *calle
     return item;
 }
 
+const char *api_seat_state(const struct census *census, const struct caller *caller,
+                           const struct seat *seat)
+{
+    const struct viewing viewing = { census->hub, caller,
+                                     .is_stale = poller_is_stale(census->hub, census->now_ms) };
+
+    return is_private(&viewing, seat) ? "held" : state_name(seat->state);
+}
+
 /* Enough for a map, at a tenth of the size. */
 static json_t *brief_node_json(const struct census *census, const struct caller *caller,
                                const char *name)
@@ -278,8 +287,7 @@ static json_t *brief_node_json(const struct census *census, const struct caller 
     json_put_bool(item, "down", node.scheduled && node_is_down(node.scheduled));
     states = json_put_array(item, "gpu_states");
     vec_each (seat, &node.seats)
-        json_array_append_new(
-            states, json_string(is_private(&viewing, seat) ? "held" : state_name(seat->state)));
+        json_array_append_new(states, json_string(api_seat_state(census, caller, seat)));
     census_node_free(&node);
     return item;
 }

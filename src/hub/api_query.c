@@ -135,14 +135,10 @@ static bool read_points(const struct hub *hub, struct request *request, struct s
     }
     if (!request_points(request, &points))
         return false;
-    query->period = 0;
-    while (query->period < PERIOD_1D &&
-           span.from_ms < kept_since_ms(hub, query->period, request->now_ms))
-        query->period++;
-    shortest_ms = period_ms(query->period);
+    shortest_ms =
+        period_ms(grid_finest_kept(&hub->settings->retention, span.from_ms, request->now_ms));
     query->step_ms = grid_step_ms(span, shortest_ms, points);
-    while (query->period < PERIOD_1D && query->step_ms % period_ms(query->period + 1) == 0)
-        query->period++;
+    query->period = grid_coarsest_within(query->step_ms);
     query->span = grid_span(span, query->step_ms);
     return true;
 }

@@ -88,26 +88,12 @@ static void count_ended(struct hub *hub, const struct request *request, json_t *
     }
 }
 
-/* By Slurm's word, so that it holds without agents, and with jobs that the hub is not shown. A card
- * that is handed out in shards is known only by its holders. */
-static void count_allocation(json_t *allocation, const struct node_census *node)
+static void put_allocation(json_t *allocation, const struct totals *totals)
 {
-    int64_t by_index = 0;
-    int64_t by_holders = 0;
-
-    for (int64_t index = 0; index < node->scheduled->gpu_count; index++) {
-        bool is_held = node_gpu_is_allocated(node->scheduled, index);
-
-        vec_each (seat, &node->seats)
-            is_held |= seat->slurm_index == index && seat->holders.count;
-        by_index += is_held;
-    }
-    vec_each (seat, &node->seats)
-        by_holders += seat->holders.count > 0;
-    count(allocation, "cpu_count", node->scheduled->cpu_count);
-    count(allocation, "cpus_allocated", node->scheduled->cpus_allocated);
-    count(allocation, "gpu_count", node->scheduled->gpu_count);
-    count(allocation, "gpus_allocated", max64(by_index, by_holders));
+    json_put_int(allocation, "cpu_count", totals->of[TOTAL_CPU_COUNT]);
+    json_put_int(allocation, "cpus_allocated", totals->of[TOTAL_CPUS_ALLOCATED]);
+    json_put_int(allocation, "gpu_count", totals->of[TOTAL_GPU_COUNT]);
+    json_put_int(allocation, "gpus_allocated", totals->of[TOTAL_GPUS_ALLOCATED]);
 }
 
 static void count_nodes(struct hub *hub, const struct request *request, json_t *status)
@@ -115,6 +101,7 @@ static void count_nodes(struct hub *hub, const struct request *request, json_t *
     json_t *agents = json_put_object(status, "agents");
     json_t *gpus = json_put_object(status, "gpus");
     json_t *allocation = json_put_object(status, "allocation");
+    struct totals totals = { 0 };
     struct census census;
 
     if (privacy_hides(hub, &request->caller, "nodes"))
@@ -127,10 +114,11 @@ static void count_nodes(struct hub *hub, const struct request *request, json_t *
         count(agents, census_agent_status(&node), 1);
         vec_each (seat, &node.seats)
             count(gpus, state_name(seat->state), 1);
-        if (node.scheduled)
-            count_allocation(allocation, &node);
+        census_count_allocation(&node, &totals);
         census_node_free(&node);
     }
+    if (totals.has_nodes)
+        put_allocation(allocation, &totals);
     census_free(&census);
 }
 

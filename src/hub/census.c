@@ -6,18 +6,13 @@
 #include "hub/poller.h"
 #include "hub/tracker.h"
 
-static void add_holders(struct census *census, const struct stored_run *stored)
+static void add_holders(struct census *census, const struct run *run, const struct run_view *view)
 {
-    const struct run *run = &stored->run;
-    struct standing standing;
-
-    tracker_standing(census->hub, stored, census->now_ms, &standing);
     for (size_t i = 0; i < run->allocations.count; i++) {
         const struct allocation *allocation = &run->allocations.items[i];
         struct holders *holders = map_get(&census->holders, allocation->node);
-        const enum state state = standing.view.is_current
-                                     ? (enum state)view_usage(&standing.view, i).state_now
-                                     : STATE_UNKNOWN;
+        const enum state state =
+            view->is_current ? (enum state)view_usage(view, i).state_now : STATE_UNKNOWN;
 
         if (allocation->to_ms)
             continue;
@@ -27,7 +22,6 @@ static void add_holders(struct census *census, const struct stored_run *stored)
         }
         *vec_push(holders) = (struct holder){ run, allocation, state };
     }
-    summary_free(&standing.summary);
 }
 
 void census_list_nodes(const struct hub *hub, struct strings *names)
@@ -46,8 +40,13 @@ void census_take(struct census *census, struct hub *hub, int64_t now_ms)
 {
     *census = (struct census){ .hub = hub, .now_ms = now_ms };
     vec_each (entry, &hub->roster.entries) {
-        if (job_is_active(&(*entry)->stored.run.job))
-            add_holders(census, &(*entry)->stored);
+        struct standing standing;
+
+        if (!job_is_active(&(*entry)->stored.run.job))
+            continue;
+        tracker_standing(hub, &(*entry)->stored, now_ms, &standing);
+        add_holders(census, &(*entry)->stored.run, &standing.view);
+        summary_free(&standing.summary);
     }
     census_list_nodes(hub, &census->names);
     strings_sort(&census->names);
@@ -158,17 +157,13 @@ static enum state state_of_held(const struct seat *seat)
     return tally_state_now(is_at_work ? &at_work : &rest);
 }
 
-void census_node(const struct census *census, const char *name, struct node_census *node)
+/* Finds the seats and their holders. Returns whether any holder is left without one. */
+static bool fill_seats(const struct census *census, struct node_census *node)
 {
     static const struct holders nobody;
-    struct hub *hub = census->hub;
-    const struct holders *holders = map_get(&census->holders, name);
+    const struct holders *holders = map_get(&census->holders, node->name);
     size_t seated = 0;
 
-    *node = (struct node_census){ name, map_get(&hub->schedule.nodes, name),
-                                  .reported = store_node(hub->store, name) };
-    if (node->reported && node->reported->newest_ms >= hub_silent_before_ms(census->now_ms))
-        node->frame = store_newest_frame(hub->store, node->reported);
     holders = holders ? holders : &nobody;
     find_seats(node);
     vec_each (seat, &node->seats) {
@@ -178,12 +173,24 @@ void census_node(const struct census *census, const char *name, struct node_cens
         }
         seated += seat->holders.count;
     }
+    return seated < holders->count;
+}
+
+void census_node(const struct census *census, const char *name, struct node_census *node)
+{
+    struct hub *hub = census->hub;
+    bool unplaced;
+
+    *node = (struct node_census){ name, map_get(&hub->schedule.nodes, name),
+                                  .reported = store_node(hub->store, name) };
+    if (node->reported && node->reported->newest_ms >= hub_silent_before_ms(census->now_ms))
+        node->frame = store_newest_frame(hub->store, node->reported);
+    unplaced = fill_seats(census, node);
     vec_each (seat, &node->seats) {
         seat->is_lost = is_lost(node, seat);
-        seat->state = seat->is_lost ? STATE_DOWN
-                      : seat->holders.count
-                          ? state_of_held(seat)
-                          : state_of_unheld(census, node, seat, seated < holders->count);
+        seat->state = seat->is_lost         ? STATE_DOWN
+                      : seat->holders.count ? state_of_held(seat)
+                                            : state_of_unheld(census, node, seat, unplaced);
     }
 }
 
@@ -198,4 +205,58 @@ void census_node_free(struct node_census *node)
 const char *census_agent_status(const struct node_census *node)
 {
     return node->frame ? "reporting" : node->reported ? "silent" : "none";
+}
+
+/* By Slurm's word, so that it holds without agents, and with jobs that the hub is not shown. A card
+ * that is handed out in shards is known only by its holders. */
+void census_count_allocation(const struct node_census *node, struct totals *totals)
+{
+    int64_t by_index = 0;
+    int64_t by_holders = 0;
+
+    if (!node->scheduled)
+        return;
+    for (int64_t index = 0; index < node->scheduled->gpu_count; index++) {
+        bool is_held = node_gpu_is_allocated(node->scheduled, index);
+
+        vec_each (seat, &node->seats)
+            is_held |= seat->slurm_index == index && seat->holders.count;
+        by_index += is_held;
+    }
+    vec_each (seat, &node->seats)
+        by_holders += seat->holders.count > 0;
+    totals->has_nodes = true;
+    totals->of[TOTAL_CPU_COUNT] += node->scheduled->cpu_count;
+    totals->of[TOTAL_CPUS_ALLOCATED] += node->scheduled->cpus_allocated;
+    totals->of[TOTAL_GPU_COUNT] += node->scheduled->gpu_count;
+    totals->of[TOTAL_GPUS_ALLOCATED] += max64(by_index, by_holders);
+}
+
+struct totals census_totals(struct hub *hub)
+{
+    static const struct run_view unjudged;
+    struct census census = { .hub = hub };
+    struct totals totals = { 0 };
+
+    vec_each (entry, &hub->roster.entries) {
+        const struct run *run = &(*entry)->stored.run;
+
+        if (job_is_pending(&run->job))
+            totals.of[TOTAL_PENDING] += job_task_count(&run->job);
+        if (!job_is_active(&run->job))
+            continue;
+        if (!job_is_suspended(&run->job))
+            totals.of[TOTAL_RUNNING] += job_task_count(&run->job);
+        add_holders(&census, run, &unjudged);
+    }
+    vec_each (scheduled, &hub->schedule.layout.nodes) {
+        struct node_census node = { scheduled->name, scheduled,
+                                    .reported = store_node(hub->store, scheduled->name) };
+
+        fill_seats(&census, &node);
+        census_count_allocation(&node, &totals);
+        census_node_free(&node);
+    }
+    census_free(&census);
+    return totals;
 }

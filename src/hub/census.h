@@ -2,6 +2,7 @@
 #pragma once
 
 #include "hub/hub.h"
+#include "store/totals.h"
 
 struct holder {
     const struct run *run;
@@ -54,3 +55,9 @@ void census_node_free(struct node_census *node);
 
 /* "reporting", "silent" or "none". */
 const char *census_agent_status(const struct node_census *node);
+
+/* Adds the node's CPUs and GPUs, if the scheduler knows it. */
+void census_count_allocation(const struct node_census *node, struct totals *totals);
+
+/* The jobs in the queue and all that is allocated. It reads no frame and no diagnosis. */
+struct totals census_totals(struct hub *hub);

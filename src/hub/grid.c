@@ -29,3 +29,21 @@ int64_t grid_step_ms(struct span span, int64_t unit_ms, int64_t points)
         step_ms += DAY_MS;
     return step_ms;
 }
+
+enum period grid_finest_kept(const struct retention *retention, int64_t from_ms, int64_t now_ms)
+{
+    enum period period = 0;
+
+    while (period < PERIOD_1D && from_ms < now_ms - retention->series_ms[period])
+        period++;
+    return period;
+}
+
+enum period grid_coarsest_within(int64_t step_ms)
+{
+    enum period period = 0;
+
+    while (period < PERIOD_1D && step_ms % period_ms(period + 1) == 0)
+        period++;
+    return period;
+}

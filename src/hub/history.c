@@ -2,7 +2,9 @@
 
 #include "base/number.h"
 #include "base/text.h"
+#include "hub/census.h"
 #include "hub/missing.h"
+#include "hub/poller.h"
 #include "store/history.h"
 
 /* Little that matters is missed between two polls this close: Slurm lists an ended job for five
@@ -99,12 +101,26 @@ static void note_queue(struct hub *hub, int64_t previous_ms, bool has_nodes)
     vec_free(&cluster.queue);
 }
 
+/* A poll stands for the time since the one before it, unless that had gone stale. */
+static void note_totals(struct hub *hub, int64_t previous_ms)
+{
+    const int64_t time_ms = hub->schedule.polled_ms;
+    const int64_t fresh_since_ms = time_ms - poller_fresh_ms(hub);
+    const int64_t from_ms = previous_ms >= fresh_since_ms ? previous_ms : time_ms - SECOND_MS;
+    struct totals totals = census_totals(hub);
+
+    totals.has_nodes &= store_get_number(hub->store, "nodes_ms") >= fresh_since_ms;
+    store_add_totals(hub->store, (struct span){ from_ms, time_ms }, &totals);
+}
+
 void history_note_snapshot(struct hub *hub, const struct snapshot *snapshot, int64_t previous_ms)
 {
     if (snapshot->parts & SNAPSHOT_NODES)
         note_nodes(hub, snapshot->time_ms);
-    if (snapshot->parts & SNAPSHOT_QUEUE)
+    if (snapshot->parts & SNAPSHOT_QUEUE) {
         note_queue(hub, previous_ms, snapshot->parts & SNAPSHOT_NODES);
+        note_totals(hub, previous_ms);
+    }
 }
 
 void history_note_frame(struct hub *hub, const struct frame *frame)

@@ -24,9 +24,10 @@ struct hub {
     struct poller *poller;   /* NULL if polling is turned off */
     const char *fingerprint; /* NULL without TLS */
     char *url;               /* as links in messages have it, without a slash at its end */
-    struct errands *ledgers, *replays;
-    int64_t started_ms;      /* by the steady clock */
-    int64_t weekly_rests_ms; /* likewise; no weekly mail is begun before this */
+    struct errands *ledgers, *replays, *charts;
+    struct chronicle *chronicle; /* for the charts */
+    int64_t started_ms;          /* by the steady clock */
+    int64_t weekly_rests_ms;     /* likewise; no weekly mail is begun before this */
     struct memberships *memberships;
     struct courier *courier;
     struct alerting *alerting;

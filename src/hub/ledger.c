@@ -225,7 +225,7 @@ static int compare_intervals(const void *left, const void *right)
 
 /* What no interval covers is not judged yet. */
 static struct amounts amounts_of(const struct grant *grant, const struct interval *intervals,
-                                 size_t count)
+                                 size_t count, struct strip *strip)
 {
     const struct plot *plot = (const struct plot *)grant->stock;
     int64_t rest_ms = span_length_ms(grant->span);
@@ -243,11 +243,16 @@ static struct amounts amounts_of(const struct grant *grant, const struct interva
         amounts.metered_ms += grant->weight * part.metered_ms;
         amounts.lost_ms += grant->weight * part.lost_ms;
         amounts.state_lost_ms[part.state] += grant->weight * part.lost_ms;
+        strip_add(strip, (int)part.state, interval_span(&part), grant->weight);
+        strip_add(strip, STATE_UNKNOWN, interval_span(&part), -grant->weight);
+        strip_add(strip, STRIP_LOST, interval_span(&part),
+                  grant->weight * part.lost_ms / (double)length_ms);
         if (part.lost_ms > 0)
             amounts.wanted_lost_ms += grant->weight * part.lost_ms / (double)length_ms *
                                       (double)estate_wanted_ms(plot, interval_span(&part));
     }
     amounts.state_ms[STATE_UNKNOWN] += grant->weight * (double)rest_ms;
+    strip_add(strip, STATE_UNKNOWN, grant->span, grant->weight);
     amounts.lost_cost = plot->price * amounts.lost_ms / HOUR_MS;
     return amounts;
 }
@@ -286,7 +291,8 @@ static void enter_holder(struct drawing *drawing, struct holder *holder)
             next++;
         vec_each (grant, &holder->grants[i]) {
             const struct amounts amounts =
-                amounts_of(grant, next > first ? &intervals->items[first] : NULL, next - first);
+                amounts_of(grant, next > first ? &intervals->items[first] : NULL, next - first,
+                           drawing->source->strip);
             const char *group = group_of(drawing, (const struct plot *)grant->stock, &run->job);
 
             outside_ms -= span_length_ms(grant->span);
@@ -330,6 +336,8 @@ void ledger_draw_up(struct ledger *ledger, struct hub *hub, const struct ledger_
         return;
     estate_load(&drawing.estate, hub, span);
     ledger->unheard_ms = drawing.estate.unheard_ms;
+    for (size_t i = 0; i < drawing.estate.eras.count; i++)
+        drawing.estate.plots[i].stock.strip = source->strip;
     store_visit_bare_runs(hub->store, span.from_ms / SECOND_MS, take_run, &drawing);
     estate_share_out(&drawing.estate);
     vec_each (holder, &drawing.holders) {

@@ -1,6 +1,7 @@
 /* Where the cluster's GPU-time went. docs/ledger.md gives the rules. */
 #pragma once
 
+#include "diagnose/strip.h"
 #include "hub/hub.h"
 #include "hub/request.h"
 
@@ -62,6 +63,8 @@ struct ledger_source {
     /* Unless NULL, it is shown what each run that the caller may see had of the span. */
     void (*visit_run)(void *context, const struct run *run, const struct amounts *amounts);
     void *context;
+
+    struct strip *strip; /* unless NULL, all of the cluster's time is added to it */
 };
 
 void ledger_source_take(struct ledger_source *source, const struct hub *hub);

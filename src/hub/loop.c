@@ -90,6 +90,7 @@ void loop_run(struct hub *hub, struct server *server, int stop_flag)
                             { poller_flag(hub->poller), POLLIN, 0 },
                             { errands_flag(hub->ledgers), POLLIN, 0 },
                             { errands_flag(hub->replays), POLLIN, 0 },
+                            { errands_flag(hub->charts), POLLIN, 0 },
                             { courier_flag(hub->courier), POLLIN, 0 },
                             { bailiff_flag(hub->bailiff), POLLIN, 0 },
                             { server_fd(server), POLLIN, 0 } };
@@ -105,6 +106,8 @@ void loop_run(struct hub *hub, struct server *server, int stop_flag)
             errands_work(hub->ledgers, hub);
         if (fds[3].revents)
             errands_work(hub->replays, hub);
+        if (fds[4].revents)
+            errands_work(hub->charts, hub);
         if (hub->pushes.count && clock_steady_ms() >= hub->commit_due_ms)
             ingest_commit(hub);
         if (clock_steady_ms() >= tracking_due_ms(hub, &chores))
@@ -130,7 +133,7 @@ void loop_run(struct hub *hub, struct server *server, int stop_flag)
     }
     /* Sending the answers may bring in further requests. */
     while (errands_abandon(hub->ledgers, hub) || errands_abandon(hub->replays, hub) ||
-           hub->pushes.count) {
+           errands_abandon(hub->charts, hub) || hub->pushes.count) {
         ingest_commit(hub);
         server_run(server);
     }

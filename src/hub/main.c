@@ -10,6 +10,7 @@
 #include "hub/alerting.h"
 #include "hub/auth.h"
 #include "hub/bailiff.h"
+#include "hub/chronicle.h"
 #include "hub/courier.h"
 #include "hub/errands.h"
 #include "hub/loop.h"
@@ -132,6 +133,8 @@ static int serve(struct settings *settings)
                        .bailiff = bailiff_create(stop_flag),
                        .ledgers = errands_create("ledgers"),
                        .replays = errands_create("replays"),
+                       .charts = errands_create("charts"),
+                       .chronicle = chronicle_create(),
                        .started_ms = clock_steady_ms(),
                        .memberships = memberships_create(),
                        .alerting = alerting_create() };
@@ -161,6 +164,8 @@ static int serve(struct settings *settings)
     tls_free(&footing.tls);
     errands_destroy(hub.ledgers);
     errands_destroy(hub.replays);
+    errands_destroy(hub.charts);
+    chronicle_destroy(hub.chronicle);
     memberships_destroy(hub.memberships);
     hub_unload(&hub);
     alerting_destroy(hub.alerting);

@@ -299,10 +299,14 @@ bool poller_may_be_source(const struct hub *hub)
             (!hub->poller->has_no_slurm && polled_ms < hub->poller->started_ms));
 }
 
+int64_t poller_fresh_ms(const struct hub *hub)
+{
+    return 2 * hub->settings->slurm.interval_ms + 10 * SECOND_MS;
+}
+
 bool poller_is_stale(const struct hub *hub, int64_t now_ms)
 {
-    return now_ms - hub->schedule.polled_ms >
-               2 * hub->settings->slurm.interval_ms + 10 * SECOND_MS ||
+    return now_ms - hub->schedule.polled_ms > poller_fresh_ms(hub) ||
            (poller_is_in_charge(hub) && *hub->poller->queue.last_problem.message);
 }
 

@@ -30,3 +30,6 @@ bool poller_is_stale(const struct hub *hub, int64_t now_ms);
 
 /* How old the scheduler's data is, and why. The caller owns it. */
 json_t *poller_status(const struct hub *hub, int64_t now_ms);
+
+/* For how long a poll is not stale. */
+int64_t poller_fresh_ms(const struct hub *hub);

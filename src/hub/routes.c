@@ -50,6 +50,9 @@ static const struct route {
     { "GET", "/api/v1/findings", READERS, "kind, " PAGED, api_findings },
     { "GET", "/api/v1/reclaims", READERS, "since, " PAGED, api_reclaims },
     { "GET", "/api/v1/ledger", READERS, "by, since, until", api_ledger },
+    { "GET", "/api/v1/states", READERS, "since, until, points", api_states },
+    { "GET", "/api/v1/queue", READERS, "since, until, points", api_queue },
+    { "GET", "/api/v1/map", READERS, "", api_map },
     { "GET", "/api/v1/alerts/replays/", READERS, "since, until, target", api_replay },
     { "GET", "/api/v1/alerts/digests", READERS, "until", api_digests },
     { "GET", "/api/v1/alerts/digests/", READERS, "until", api_digests },
@@ -145,7 +148,7 @@ void routes_handle(struct hub *hub, struct request *request)
     /* These may join a queue, and must not be answered before their turn. */
     if (request->route->handle == api_push || request->route->handle == api_ledger ||
         request->route->handle == api_replay || request->route->handle == api_digests ||
-        request->route->handle == api_shares) {
+        request->route->handle == api_shares || request->route->handle == api_states) {
         request->route->handle(hub, request);
         return;
     }

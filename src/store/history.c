@@ -47,6 +47,7 @@ void store_add_era(struct store *store, const struct era *era)
 {
     if (!store_get_number(store, "complete_ms"))
         store_set_number(store, "complete_ms", era->span.from_ms);
+    history_revise(store, era->span.from_ms);
     sql_run(store, "INSERT INTO eras VALUES (NULL, ?, ?, ?, ?, ?, ?, ?)",
             SQL_ARGS(SQL_INT(era->span.from_ms), SQL_INT(era->span.to_ms), SQL_TEXT(era->node),
                      SQL_INT(era->gpu_count), SQL_TEXT(era->gpu_type), SQL_TEXT(era->partitions),
@@ -55,6 +56,7 @@ void store_add_era(struct store *store, const struct era *era)
 
 void store_end_era(struct store *store, int64_t id, int64_t time_ms)
 {
+    history_revise(store, time_ms);
     sql_run(store, "UPDATE eras SET to_ms = ? WHERE id = ?",
             SQL_ARGS(SQL_INT(time_ms), SQL_INT(id)));
 }
@@ -62,6 +64,19 @@ void store_end_era(struct store *store, int64_t id, int64_t time_ms)
 int64_t store_history_start_ms(struct store *store)
 {
     return store_get_number(store, "complete_ms");
+}
+
+void history_revise(struct store *store, int64_t from_ms)
+{
+    store->revised_ms = min64(store->revised_ms, from_ms);
+}
+
+int64_t store_take_revised_ms(struct store *store)
+{
+    const int64_t revised_ms = store->revised_ms;
+
+    store->revised_ms = CLOCK_MAX_MS;
+    return revised_ms;
 }
 
 void history_forget(struct store *store, int64_t before_ms)
@@ -95,6 +110,7 @@ void store_add_spell(struct store *store, struct topic topic, struct span span)
         store, "DELETE " OF_TOPIC " AND to_ms >= ?4 AND from_ms <= ?5 RETURNING from_ms, to_ms",
         touching);
 
+    history_revise(store, span.from_ms);
     while (sql_row(store, row)) {
         span.from_ms = min64(span.from_ms, span_at(row, 0).from_ms);
         span.to_ms = max64(span.to_ms, span_at(row, 0).to_ms);

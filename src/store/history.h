@@ -29,6 +29,10 @@ void store_end_era(struct store *store, int64_t id, int64_t time_ms);
 /* From when the eras and the runs are complete; 0 if there has been no era. */
 int64_t store_history_start_ms(struct store *store);
 
+/* The earliest time whose intervals, eras, spells or sizes of GPUs have changed since the last
+ * call; CLOCK_MAX_MS if none have. Expiry is no change. */
+int64_t store_take_revised_ms(struct store *store);
+
 /* Stored. */
 enum spell_kind {
     SPELL_HEARD = 1,   /* the scheduler was polled without a long gap */

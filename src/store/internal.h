@@ -32,6 +32,7 @@ struct store {
     struct frame scratch;
     size_t compaction_cursor;
     int64_t letters_posted;
+    int64_t revised_ms; /* see store_take_revised_ms */
 };
 
 struct sql_value {
@@ -131,6 +132,9 @@ void reclaims_forget(struct store *store, int64_t run_id);
 /* Notes that what ended before a time may be gone. */
 void history_forget(struct store *store, int64_t before_ms);
 
+/* Notes that what a ledger would say from a time on may have changed. */
+void history_revise(struct store *store, int64_t from_ms);
+
 /* These do a bounded piece of work, and tell whether there was any. */
 bool alerts_expire(struct store *store, int64_t before_ms);
 bool chunks_expire(struct store *store, enum period period, int64_t before_ms);
@@ -138,5 +142,6 @@ bool deliveries_expire(struct store *store, int64_t now_ms);
 bool events_expire(struct store *store, int64_t before_ms);
 bool history_expire(struct store *store, int64_t before_ms);
 bool tenants_expire(struct store *store, int64_t before_ms);
+bool totals_expire(struct store *store, enum period period, int64_t before_ms);
 bool compact_one_node(struct store *store, int64_t now_ms);
 bool edges_seal_one_run(struct store *store, int64_t polled_ms);

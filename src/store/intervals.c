@@ -16,6 +16,7 @@ void store_add_intervals(struct store *store, int64_t run_id, int64_t time_ms,
         all.from_ms = min64(all.from_ms, interval->from_ms);
         all.to_ms = max64(all.to_ms, interval->to_ms);
     }
+    history_revise(store, all.from_ms);
     if (intervals->count)
         sql_run(store, "INSERT INTO intervals VALUES (?, ?, ?, ?, ?)",
                 SQL_ARGS(SQL_INT(run_id), SQL_INT(time_ms), SQL_INT(all.from_ms),
@@ -25,8 +26,12 @@ void store_add_intervals(struct store *store, int64_t run_id, int64_t time_ms,
 
 void store_drop_intervals_after(struct store *store, int64_t run_id, int64_t time_ms)
 {
-    sql_run(store, "DELETE FROM intervals WHERE run = ? AND time_ms > ?",
-            SQL_ARGS(SQL_INT(run_id), SQL_INT(time_ms)));
+    sqlite3_stmt *row =
+        sql_query(store, "DELETE FROM intervals WHERE run = ? AND time_ms > ? RETURNING from_ms",
+                  SQL_ARGS(SQL_INT(run_id), SQL_INT(time_ms)));
+
+    while (sql_row(store, row))
+        history_revise(store, sqlite3_column_int64(row, 0));
 }
 
 void store_find_intervals(struct store *store, int64_t run_id, struct span span,

@@ -181,6 +181,9 @@ static void add_placement(struct store *store, struct store_node *node, const st
         if (gpu_id)
             add_gpu(store, gpu_id, gpu->uuid);
     }
+    /* A slice's size also stands for the time before any agent told of it. */
+    if (gpu->slice)
+        history_revise(store, 0);
     fields_put_record(&details, RECORD_GPU, gpu_fields, gpu);
     id = sql_insert(store, "INSERT INTO placements VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
                     SQL_ARGS(SQL_INT(node->id), SQL_INT(gpu_id), SQL_INT(gpu->index),

@@ -18,5 +18,6 @@ sources = files(
   'store.c',
   'tenants.c',
   'tokens.c',
+  'totals.c',
   'upkeep.c',
 )

@@ -86,6 +86,12 @@ static const char *const steps[STORE_VERSION] = {
     "  body TEXT NOT NULL);"
     "CREATE INDEX alerts_by_end ON alerts (resolved_s);"
 
+    "CREATE TABLE totals (period INTEGER, time_ms INTEGER, jobs_ms INTEGER NOT NULL,"
+    "  nodes_ms INTEGER NOT NULL, running INTEGER NOT NULL, pending INTEGER NOT NULL,"
+    "  cpus_allocated INTEGER NOT NULL, cpu_count INTEGER NOT NULL,"
+    "  gpus_allocated INTEGER NOT NULL, gpu_count INTEGER NOT NULL,"
+    "  PRIMARY KEY (period, time_ms)) WITHOUT ROWID;"
+
     "CREATE TABLE deliveries (id INTEGER PRIMARY KEY AUTOINCREMENT, lane INTEGER NOT NULL,"
     "  key TEXT NOT NULL, channel TEXT NOT NULL, user TEXT NOT NULL, rule TEXT NOT NULL,"
     "  kind TEXT NOT NULL, summary TEXT NOT NULL, created_ms INTEGER NOT NULL,"

@@ -49,12 +49,14 @@ bool store_upkeep(struct store *store, const struct retention *retention, int64_
         return false;
     if (final_ms > store->final_ms)
         advance_final(store, final_ms);
-    if (edges_seal_one_run(store, polled_ms) || chunks_expire(store, PERIOD_10S, store->final_ms))
+    if (edges_seal_one_run(store, polled_ms) || chunks_expire(store, PERIOD_10S, store->final_ms) ||
+        totals_expire(store, PERIOD_10S, store->final_ms))
         return true;
     for (enum period period = PERIOD_60S; period < PERIOD_COUNT; period++) {
         const int64_t before_ms = max64(now_ms - retention->series_ms[period], 0);
 
-        if (chunks_expire(store, period, before_ms) || expire_edges(store, period, before_ms))
+        if (chunks_expire(store, period, before_ms) || expire_edges(store, period, before_ms) ||
+            totals_expire(store, period, before_ms))
             return true;
         oldest_ms = min64(oldest_ms, before_ms - period_ms(period));
     }
