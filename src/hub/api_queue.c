@@ -43,7 +43,7 @@ void api_queue(struct hub *hub, struct request *request)
         return;
     period = grid_finest_kept(&hub->settings->retention, question.span.from_ms, request->now_ms);
     step_ms = grid_step_ms(question.span, period_ms(period), question.points);
-    span = grid_span(question.span, step_ms);
+    span = span_length_ms(question.span) ? grid_span(question.span, step_ms) : question.span;
     request_reply(request, 200, answer = json_object());
     trend_put_head(answer, span, step_ms);
     for (int total = 0; total < TOTAL_COUNT; total++) {

@@ -103,8 +103,9 @@ void api_states(struct hub *hub, struct request *request)
     if (!trend_read(request, &question))
         return;
     step_ms = grid_step_ms(question.span, period_ms(PERIOD_10S), question.points);
-    question.span.from_ms =
-        round_down(question.span.from_ms, period_ms(grid_coarsest_within(step_ms)));
+    if (span_length_ms(question.span))
+        question.span.from_ms =
+            round_down(question.span.from_ms, period_ms(grid_coarsest_within(step_ms)));
     charting = xcalloc(1, sizeof(*charting));
     *charting = (struct charting){
         { &ops, request }, hub->chronicle, question.span, step_ms, .answer = json_object()
