@@ -8,6 +8,10 @@ info:
 
     A failure has a fitting status and an Error. An unknown or repeated parameter is a 400.
     A list has "items" and "next"; pass "next" as cursor until it is null.
+
+    A browser's cookie, or a proxy's single sign-on, may stand in for a token (see security.md).
+    Anything but a GET then needs the header Sweat-Dashboard, or it is a 403, cross_site.
+    A 401 is unauthorized, login_ended (a cookie's) or sso_refused.
 security: [{bearer: []}]
 paths:
   /:
@@ -53,6 +57,31 @@ paths:
       responses:
         "200": {description: 'token, expires_in, and proof: a credential of {"answers": NONCE}'}
         default: {$ref: "#/components/responses/Error"}
+  /api/v1/login/links:
+    post:
+      summary: Make a link that logs a browser in as the caller, once
+      description: The link is URL/#/VIEW?login=SECRET. A cookie or a proxy's word cannot make one.
+      x-roles: [user, admin]
+      responses:
+        "201": {description: "login (the secret), expires_in, role, user, url (the setting; null without it), and certificate (its SHA-256 in hex if the hub made it, else null)"}
+        default: {$ref: "#/components/responses/Error"}
+  /api/v1/session:
+    parameters: [{name: Sweat-Dashboard, in: header, required: true, schema: {enum: ["1"]}}]
+    post:
+      summary: Exchange a link's secret for a cookie
+      x-roles: anyone
+      security: []
+      requestBody: {content: {application/json: {example: {login: SECRET}}}}
+      responses:
+        "200": {description: "role and user, and the cookie. Under single sign-on the link is only used up, and there are none of these"}
+        default: {$ref: "#/components/responses/Error"}
+    delete:
+      summary: End the cookie's session, if there is one
+      x-roles: anyone
+      security: []
+      responses:
+        "200": {description: "{}"}
+        default: {$ref: "#/components/responses/Error"}
   /api/v1/frames:
     post:
       summary: Push frames (see formats.md)
@@ -73,7 +102,7 @@ paths:
       summary: The hub, the caller, and the cluster's totals
       x-roles: [user, admin]
       responses:
-        "200": {description: "version, time, simulated (whether sweat-sim feeds the hub), caller (role, user), scheduler, reclaim (a Reclaiming), and counts: agents by status, gpus by state, jobs by Slurm state, and jobs_ended, those of the last 24 hours, likewise. An array's tasks count one by one. allocation has Slurm's cpu_count, cpus_allocated, gpu_count and gpus_allocated, and is empty until it has named a node. private says what PrivateData keeps from the caller: with jobs, only those that they may see are counted, and with nodes, the counts of agents, gpus and allocation are empty. withheld is PrivateData's value if it holds for the hub's own user, or null. deliveries is null but for admins: how many are waiting, how many of those are retrying, how many failed within a day with none sent to that recipient since, and the channel and error of the latest trouble"}
+        "200": {description: "version, time, simulated (whether sweat-sim feeds the hub), caller (role, user), login (by: bearer, cookie or proxy; and for a proxy, logout_url), scheduler, reclaim (a Reclaiming), and counts: agents by status, gpus by state, jobs by Slurm state, and jobs_ended, those of the last 24 hours, likewise. An array's tasks count one by one. allocation has Slurm's cpu_count, cpus_allocated, gpu_count and gpus_allocated, and is empty until it has named a node. private says what PrivateData keeps from the caller: with jobs, only those that they may see are counted, and with nodes, the counts of agents, gpus and allocation are empty. withheld is PrivateData's value if it holds for the hub's own user, or null. deliveries is null but for admins: how many are waiting, how many of those are retrying, how many failed within a day with none sent to that recipient since, and the channel and error of the latest trouble"}
   /api/v1/overview:
     get:
       summary: A few of the caller's own jobs, and what is free
@@ -490,6 +519,7 @@ paths:
         "200": {description: "A list of name, role, user and created"}
     post:
       summary: Make a token
+      description: A cookie or a proxy's word cannot make one.
       x-roles: [admin]
       requestBody: {content: {application/json: {example: {name: ci, role: user, user: alice}}}}
       responses:

@@ -313,6 +313,21 @@ says so if the cluster is one that *sweat-sim*(1) simulates.
 Shows jobs, nodes and the scheduler's side, live, on the whole screen. See
 *sweat-top*(1).
 
+## sweat web [_ID_|_VIEW_]
+
+Prints a link that logs a browser in to the dashboard as you. It works once,
+within 5 minutes, so give it to nobody: send a colleague the address of a page
+instead.
+
+The link opens at that job or view: *overview*, *monitoring*, *jobs*, *nodes*,
+*nodes/*_NAME_, *capacity*, *shares*, *ledger*, *alerts*, or the address of any
+page. With neither, it opens at the page that last asked you to log in, or else
+at the overview.
+
+Unless the hub has a *url* under [web], a message gives the *ssh* tunnel for a
+browser on a laptop, and the fingerprint of a certificate that the hub made
+itself.
+
 ## sweat alert
 
 Manages the rules by which the hub tells of trouble. See *sweat-alert*(1).

@@ -99,7 +99,7 @@ For *sweat* and *sweat-agent*.
 # ACCESS
 
 *admins* =
-	Users who are admins through MUNGE, besides root and the hub's user.
+	Users who are admins through MUNGE or single sign-on, besides root and the hub's user.
 
 *agents* =
 	Users who may run an agent through MUNGE, besides those two.
@@ -112,6 +112,33 @@ For *sweat* and *sweat-agent*.
 
 *munge_socket* =
 	By default the one that AuthInfo in _slurm.conf_ names, or MUNGE's own.
+
+# WEB
+
+The dashboard. _deploy.md_ in the documentation has examples of proxies.
+
+*url* =
+	Where browsers find the hub, such as https://portal.example.org/sweat. Links
+	in messages and from *sweat web* start with it, and the hub serves under its
+	path as well as at the root. By default messages name where the hub listens,
+	and *sweat web* the address that it asked.
+
+*session_lifetime* = 1d
+	How long a login from *sweat web* lasts.
+
+*sso_proxies* =
+	Turns on single sign-on: a list of the IP addresses from which a proxy may
+	name the user.
+
+*sso_secret_file* =
+	Needed with it. It holds one word of 32 characters or more, which the proxy
+	must send in the header Sweat-Proxy-Secret. It may not be open to all users.
+
+*sso_header* = X-Forwarded-User
+	The header with the user's name, as Slurm has it.
+
+*sso_logout_url* =
+	Where Log out leads under single sign-on. Without it there is no such button.
 
 # SLURM
 
@@ -241,9 +268,6 @@ cost.
 
 *notify* =
 	The channels of rules that name none, such as mail:ops@example.org.
-
-*url* =
-	The hub's address as links in messages have it. By default it is where the hub listens.
 
 *group_wait* = 15s
 	How long a message waits for others to join it.

@@ -45,9 +45,14 @@ const rows = outputFiles.map(({ path, contents }) => {
 ${bytes(contents)},
 ${bytes(gzipSync(contents, { level: 9 }))} },\n`;
 });
+const page = outputFiles.find(({ path }) => path.endsWith(".html")).text;
+const scriptHash = createHash("sha256")
+  .update(/<script>(.*?)<\/script>/s.exec(page)[1])
+  .digest("base64");
 writeFileSync(
   target,
-  `#include "hub/assets.h"\n\nconst struct asset assets[] = {\n${rows.join("")}{ 0 } };\n`,
+  `#include "hub/assets.h"\n\nconst struct asset assets[] = {\n${rows.join("")}{ 0 } };
+const char asset_script_hash[] = "sha256-${scriptHash}";\n`,
 );
 
 const inputs = Object.keys(metafile.inputs).map((input) =>

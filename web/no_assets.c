@@ -2,3 +2,4 @@
 #include "hub/assets.h"
 
 const struct asset assets[] = { { 0 } };
+const char asset_script_hash[] = "";

@@ -1,5 +1,6 @@
 #include "base/net.h"
 
+#include <arpa/inet.h>
 #include <errno.h>
 #include <netdb.h>
 #include <netinet/in.h>
@@ -39,6 +40,37 @@ bool net_host_is_loopback(const char *host)
     loopback = net_is_loopback(found->ai_addr);
     freeaddrinfo(found);
     return loopback;
+}
+
+struct net_text net_address_text(const struct sockaddr *address)
+{
+    struct net_text out = { "" };
+
+    if (address && address->sa_family == AF_INET) {
+        inet_ntop(AF_INET, &((const struct sockaddr_in *)address)->sin_addr, out.text,
+                  sizeof(out.text));
+    } else if (address && address->sa_family == AF_INET6) {
+        const struct in6_addr *six = &((const struct sockaddr_in6 *)address)->sin6_addr;
+        const bool is_four = IN6_IS_ADDR_V4MAPPED(six);
+
+        inet_ntop(is_four ? AF_INET : AF_INET6, six->s6_addr + (is_four ? 12 : 0), out.text,
+                  sizeof(out.text));
+    }
+    return out;
+}
+
+bool net_parse_address(const char *text, struct net_text *address)
+{
+    struct sockaddr_in6 six = { .sin6_family = AF_INET6 };
+    struct sockaddr_in four = { .sin_family = AF_INET };
+
+    if (inet_pton(AF_INET, text, &four.sin_addr) == 1)
+        *address = net_address_text((const struct sockaddr *)&four);
+    else if (inet_pton(AF_INET6, text, &six.sin6_addr) == 1)
+        *address = net_address_text((const struct sockaddr *)&six);
+    else
+        return false;
+    return true;
 }
 
 static int bind_and_listen(const struct addrinfo *where, struct listener *listener)

@@ -27,6 +27,7 @@ extern const struct cli_command cluster_command;
 extern const struct cli_command share_command;
 extern const struct cli_command reclaim_command;
 extern const struct cli_command top_command;
+extern const struct cli_command web_command;
 extern const struct cli_command alert_list_command, alert_show_command, alert_add_command,
     alert_edit_command, alert_rm_command, alert_attach_command, alert_detach_command,
     alert_silence_command, alert_test_command, alert_history_command;

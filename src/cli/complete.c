@@ -134,6 +134,7 @@ static const struct rule {
     { "sweat alert add", "NAME", .choices = "" },
     { "sweat alert", "NAME", .lookup = LOOKUP_RULES },
     { "sweat node", "NAME", .lookup = LOOKUP_NODES },
+    { "sweat web", "VIEW", .choices = CHOICES_VIEW },
     { "", "verdict", .offer = offer_verdicts },
     { "", "ROLE", .offer = offer_roles },
     { "", "METRIC", .offer = offer_metrics },

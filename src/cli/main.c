@@ -19,6 +19,7 @@ static const struct cli_command *const commands[] = {
     &job_command,
     &why_command,
     &top_command,
+    &web_command,
     &run_command,
     &explain_command,
     &nodes_command,

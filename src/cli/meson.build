@@ -75,6 +75,7 @@ sources = files(
   'top_page.c',
   'top_sampler.c',
   'top_terminal.c',
+  'web.c',
   'why.c',
 )
 

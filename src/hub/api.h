@@ -13,6 +13,7 @@ typedef void api_handler(struct hub *hub, struct request *request);
 
 api_handler api_health, api_status, api_metrics, api_partitions;
 api_handler api_login_terms, api_login;
+api_handler api_add_link, api_add_session, api_remove_session;
 api_handler api_asset;
 api_handler api_push;
 api_handler api_deliveries, api_delivery;

@@ -1,11 +1,13 @@
 /* The dashboard's files. They hold no data, so they need no credential. */
+#include <stdio.h>
+
 #include "base/text.h"
 #include "hub/api.h"
 #include "hub/assets.h"
 
 /* Nothing but its own files runs, nothing is sent elsewhere, and no text can become markup. */
 #define POLICY                                                                                     \
-    "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; connect-src "        \
+    "default-src 'none'; script-src 'self' '%s'; style-src 'self'; img-src 'self'; connect-src "   \
     "'self'; base-uri 'none'; form-action 'none'; frame-ancestors 'none'; "                        \
     "require-trusted-types-for 'script'; trusted-types 'none'"
 
@@ -21,6 +23,7 @@ void api_asset(struct hub *hub, struct request *request)
     const char *name = request->path[1] ? request->path + 1 : "index.html";
     const bool takes_gzip = header_has(request, "Accept-Encoding", "gzip");
     const struct asset *asset = assets;
+    char policy[512];
 
     (void)hub;
     while (asset->name && !text_equal(asset->name, name))
@@ -37,6 +40,7 @@ void api_asset(struct hub *hub, struct request *request)
     request_add_header(request, "Vary", "Accept-Encoding");
     request_add_header(request, "ETag", asset->tag);
     request_add_header(request, "Cache-Control", "no-cache");
-    request_add_header(request, "Content-Security-Policy", POLICY);
+    snprintf(policy, sizeof(policy), POLICY, asset_script_hash);
+    request_add_header(request, "Content-Security-Policy", policy);
     request_add_header(request, "Referrer-Policy", "same-origin");
 }

@@ -27,12 +27,12 @@ static bool is_our_channel(const struct hub *hub, const char *channel)
 
 static enum role role_for(const struct hub *hub, const struct caller *caller, enum role wanted)
 {
-    const struct access_settings *access = &hub->settings->access;
-    const bool is_operator = caller->uid == 0 || caller->uid == geteuid();
-
-    if (wanted == ROLE_AGENT)
-        return is_operator || text_list_has(access->agents, caller->user) ? ROLE_AGENT : ROLE_NONE;
-    return is_operator || text_list_has(access->admins, caller->user) ? ROLE_ADMIN : ROLE_USER;
+    if (wanted != ROLE_AGENT)
+        return auth_role_of(hub, caller);
+    return auth_is_operator(hub, caller) ||
+                   text_list_has(hub->settings->access.agents, caller->user)
+               ? ROLE_AGENT
+               : ROLE_NONE;
 }
 
 /* The proof is sealed for the caller alone. One that others could open would be a credential of the

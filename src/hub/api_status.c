@@ -136,6 +136,17 @@ static void count_jobs(struct hub *hub, const struct request *request, json_t *s
     count_ended(hub, request, json_put_object(status, "jobs_ended"));
 }
 
+static void put_login(const struct hub *hub, const struct caller *caller, json_t *login)
+{
+    static const char *const names[] = {
+        [PROOF_BEARER] = "bearer", [PROOF_COOKIE] = "cookie", [PROOF_PROXY] = "proxy"
+    };
+
+    json_put_text(login, "by", names[caller->proof]);
+    json_put_text(login, "logout_url",
+                  caller->proof == PROOF_PROXY ? hub->settings->web.sso_logout_url : NULL);
+}
+
 void api_status(struct hub *hub, struct request *request)
 {
     json_t *status = json_object();
@@ -147,6 +158,7 @@ void api_status(struct hub *hub, struct request *request)
     json_put_bool(status, "simulated", is_simulated(hub));
     json_put_text(caller, "role", role_name(request->caller.role));
     json_put_text(caller, "user", request->caller.user);
+    put_login(hub, &request->caller, json_put_object(status, "login"));
     json_put_bool(private, "jobs", privacy_hides(hub, &request->caller, "jobs"));
     json_put_bool(private, "nodes", privacy_hides(hub, &request->caller, "nodes"));
     json_put_text(status, "withheld", snapshot_parameter(&hub->briefing.lists, PARAMETER_WITHHELD));

@@ -16,3 +16,6 @@ struct asset {
 };
 
 extern const struct asset assets[];
+
+/* The one script within index.html, as a content security policy names it. */
+extern const char asset_script_hash[];

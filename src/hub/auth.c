@@ -8,6 +8,9 @@
 #include "base/file.h"
 #include "base/number.h"
 #include "base/text.h"
+#include "base/user.h"
+#include "hub/logins.h"
+#include "hub/secret.h"
 
 #define HASH_BYTES 32
 #define TOKEN_PREFIX "sweat_"
@@ -15,33 +18,8 @@
 
 struct auth {
     uint64_t key[4];
+    char own_user[NAME_SIZE];
 };
-
-struct hex {
-    char text[2 * NAME_SIZE + 1];
-};
-
-static struct hex hex_of(const void *data, size_t length)
-{
-    static const char digits[] = "0123456789abcdef";
-    const unsigned char *bytes = data;
-    struct hex hex = { "" };
-
-    for (size_t i = 0; i < length && i < NAME_SIZE; i++) {
-        hex.text[2 * i] = digits[bytes[i] >> 4];
-        hex.text[2 * i + 1] = digits[bytes[i] & 15];
-    }
-    return hex;
-}
-
-static struct hex hash_of(const char *secret)
-{
-    unsigned char hash[HASH_BYTES];
-
-    if (gnutls_hash_fast(GNUTLS_DIG_SHA256, secret, strlen(secret), hash) < 0)
-        abort();
-    return hex_of(hash, sizeof(hash));
-}
 
 static struct hex signature_of(const struct auth *auth, const char *text, size_t length)
 {
@@ -49,13 +27,16 @@ static struct hex signature_of(const struct auth *auth, const char *text, size_t
 
     if (gnutls_hmac_fast(GNUTLS_MAC_SHA256, auth->key, sizeof(auth->key), text, length, hash) < 0)
         abort();
-    return hex_of(hash, sizeof(hash));
+    return secret_hex(hash, sizeof(hash));
 }
 
 struct auth *auth_create(void)
 {
     struct auth *auth = xcalloc(1, sizeof(*auth));
+    char *user = user_name(geteuid());
 
+    text_copy(auth->own_user, sizeof(auth->own_user), user);
+    free(user);
     for (size_t i = 0; i < COUNT_OF(auth->key); i++)
         auth->key[i] = number_random();
     return auth;
@@ -68,7 +49,7 @@ char *auth_session(const struct auth *auth, const struct caller *caller)
 
     buf_printf(&token, SESSION_PREFIX "%d.%" PRId64 ".%" PRId64 ".%s.", caller->role, caller->uid,
                clock_steady_ms() + AUTH_SESSION_MS,
-               hex_of(caller->user, strlen(caller->user)).text);
+               secret_hex(caller->user, strlen(caller->user)).text);
     buf_puts(&token, signature_of(auth, token.data, token.length).text);
     return buf_take(&token);
 }
@@ -93,23 +74,31 @@ static bool read_session(const struct auth *auth, const char *token, struct call
     return true;
 }
 
-void auth_identify(struct hub *hub, struct request *request)
+bool auth_is_operator(const struct hub *hub, const struct caller *caller)
 {
-    const char *secret = request_header(request, "Authorization");
+    if (caller->uid >= 0)
+        return caller->uid == 0 || caller->uid == geteuid();
+    return text_equal(caller->user, "root") || text_equal(caller->user, hub->auth->own_user);
+}
+
+enum role auth_role_of(const struct hub *hub, const struct caller *caller)
+{
+    return auth_is_operator(hub, caller) ||
+                   text_list_has(hub->settings->access.admins, caller->user)
+               ? ROLE_ADMIN
+               : ROLE_USER;
+}
+
+static void identify_bearer(struct hub *hub, struct request *request, const char *secret)
+{
     struct token token;
 
-    if (!secret || strncasecmp(secret, "Bearer ", strlen("Bearer ")) != 0) {
-        request_refuse(request, 401, "unauthorized",
-                       "no credential: send a token as 'Authorization: Bearer TOKEN'");
-        return;
-    }
-    secret += strlen("Bearer ");
     secret += strspn(secret, " ");
     if (strncmp(secret, SESSION_PREFIX, strlen(SESSION_PREFIX)) == 0) {
         if (!read_session(hub->auth, secret, &request->caller))
             request_refuse(request, 401, "unauthorized",
                            "the session's token has expired; log in again");
-    } else if (store_find_token(hub->store, hash_of(secret).text, &token)) {
+    } else if (store_find_token(hub->store, secret_hash(secret).text, &token)) {
         request->caller = (struct caller){ .role = token.role, .uid = -1 };
         text_copy(request->caller.user, sizeof(request->caller.user), token.user);
         text_copy(request->caller.token, sizeof(request->caller.token), token.name);
@@ -119,12 +108,61 @@ void auth_identify(struct hub *hub, struct request *request)
     }
 }
 
+/* The hub allows no other origin anything, so a browser lets none of them add the header. */
+bool auth_check_origin(struct request *request)
+{
+    const char *site = request_header(request, "Sec-Fetch-Site");
+
+    if (site && !text_list_has("same-origin, none", site))
+        request_refuse(request, 403, "cross_site", "another site's page may not use a login");
+    else if (!text_list_has("GET, HEAD", request->method) &&
+             !request_header(request, "Sweat-Dashboard"))
+        request_refuse(request, 403, "cross_site",
+                       "a browser changes nothing without the header 'Sweat-Dashboard: 1'");
+    return !request->status;
+}
+
+/* The proxy goes first: it knows who is at the browser now. */
+static void identify_browser(struct hub *hub, struct request *request)
+{
+    struct error doubt = { "" };
+    const char *user = sso_user(&hub->sso, request, &doubt);
+    char *cookie = user ? NULL : logins_cookie(hub, request);
+    struct caller *caller = &request->caller;
+
+    if (user) {
+        *caller = (struct caller){ .uid = -1, .proof = PROOF_PROXY };
+        text_copy(caller->user, sizeof(caller->user), user);
+        caller->role = auth_role_of(hub, caller);
+        auth_check_origin(request);
+    } else if (cookie && logins_find(hub, LOGIN_SESSION, cookie, clock_now_ms(), caller)) {
+        auth_check_origin(request);
+    } else if (*doubt.message) {
+        request_refuse(request, 401, "sso_refused", "single sign-on failed: %s", doubt.message);
+    } else if (cookie) {
+        request_refuse(request, 401, "login_ended", "your login has ended");
+    } else {
+        request_refuse(request, 401, "unauthorized",
+                       "no credential: send a token as 'Authorization: Bearer TOKEN'");
+    }
+    free(cookie);
+}
+
+void auth_identify(struct hub *hub, struct request *request)
+{
+    const char *header = request_header(request, "Authorization");
+
+    if (header && strncasecmp(header, "Bearer ", strlen("Bearer ")) == 0)
+        identify_bearer(hub, request, header + strlen("Bearer "));
+    else
+        identify_browser(hub, request);
+}
+
 char *auth_add_token(struct hub *hub, const struct token *token)
 {
-    char *secret = xasprintf(TOKEN_PREFIX "%016" PRIx64 "%016" PRIx64 "%016" PRIx64,
-                             number_random(), number_random(), number_random());
+    char *secret = secret_create(TOKEN_PREFIX);
 
-    if (store_add_token(hub->store, token, hash_of(secret).text))
+    if (store_add_token(hub->store, token, secret_hash(secret).text))
         return secret;
     free(secret);
     return NULL;

@@ -10,8 +10,15 @@
 /* The key that signs sessions. It lasts as long as the process. The caller frees it. */
 struct auth *auth_create(void);
 
-/* Sets the request's caller from its Authorization header, or refuses the request. */
+/* Sets the request's caller from its token, its proxy's word or its cookie, or refuses it. */
 void auth_identify(struct hub *hub, struct request *request);
+
+/* Refuses a browser's request that another site's page may have made, and returns false. */
+bool auth_check_origin(struct request *request);
+
+/* Of somebody for whom MUNGE or a proxy has vouched. Operators are root and the hub's user. */
+bool auth_is_operator(const struct hub *hub, const struct caller *caller);
+enum role auth_role_of(const struct hub *hub, const struct caller *caller);
 
 /* A short-lived token for someone whom MUNGE has vouched for. The caller frees it. */
 char *auth_session(const struct auth *auth, const struct caller *caller);

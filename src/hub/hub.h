@@ -7,6 +7,7 @@
 #include "diagnose/finding.h"
 #include "hub/roster.h"
 #include "hub/schedule.h"
+#include "hub/sso.h"
 #include "model/briefing.h"
 #include "model/settings.h"
 #include "store/store.h"
@@ -21,9 +22,11 @@ struct hub {
     const struct settings *settings;
     struct store *store;
     struct auth *auth;
-    struct poller *poller;   /* NULL if polling is turned off */
-    const char *fingerprint; /* NULL without TLS */
-    char *url;               /* as links in messages have it, without a slash at its end */
+    struct sso sso;
+    struct poller *poller;        /* NULL if polling is turned off */
+    const char *fingerprint;      /* NULL without TLS */
+    const char *certificate_hash; /* likewise */
+    char *url;                    /* as links in messages have it, without a slash at its end */
     struct errands *ledgers, *replays, *charts;
     struct chronicle *chronicle; /* for the charts */
     int64_t started_ms;          /* by the steady clock */

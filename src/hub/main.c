@@ -18,6 +18,7 @@
 #include "hub/poller.h"
 #include "hub/reclaiming.h"
 #include "hub/rulebook.h"
+#include "hub/site.h"
 #include "model/options.h"
 #include "notify/notify.h"
 #include "reclaim/ruling.h"
@@ -46,22 +47,6 @@ struct footing {
     struct server *server;
 };
 
-static char *public_url(const struct settings *settings, const struct listener *listener,
-                        bool use_tls)
-{
-    size_t length = strlen(settings->alerts.url);
-    char host[sizeof(listener->host)] = "";
-
-    while (length && settings->alerts.url[length - 1] == '/')
-        length--;
-    if (length)
-        return xstrndup(settings->alerts.url, length);
-    if (!*listener->host || text_list_has("0.0.0.0, [::]", listener->host))
-        gethostname(host, sizeof(host) - 1);
-    return xasprintf("%s://%s:%d", use_tls ? "https" : "http", *host ? host : listener->host,
-                     listener->port);
-}
-
 static int start_serving(struct hub *hub, struct footing *footing, struct error *err)
 {
     const struct hub_settings *settings = &hub->settings->hub;
@@ -77,8 +62,9 @@ static int start_serving(struct hub *hub, struct footing *footing, struct error 
         close(listener.fd);
         return -1;
     }
-    hub->url = public_url(hub->settings, &listener, use_tls);
+    hub->url = site_url(&hub->settings->web, &listener, use_tls);
     hub->fingerprint = footing->tls.fingerprint;
+    hub->certificate_hash = use_tls ? footing->tls.certificate_hash.text : NULL;
     footing->server = server_start(hub, listener.fd, use_tls ? &footing->tls : NULL, err);
     if (!footing->server)
         return -1;
@@ -109,6 +95,9 @@ static int start(struct hub *hub, struct footing *footing, struct error *err)
     if (notify_check_settings(hub->settings, err) < 0)
         return -1;
     if (ruling_check_settings(hub->settings, err) < 0)
+        return -1;
+    if (site_check_settings(&hub->settings->web, err) < 0 ||
+        sso_load(&hub->sso, &hub->settings->web, err) < 0)
         return -1;
     footing->claim_fd = file_claim_dir(hub->settings->hub.data, err);
     if (footing->claim_fd < 0)
@@ -169,6 +158,7 @@ static int serve(struct settings *settings)
     memberships_destroy(hub.memberships);
     hub_unload(&hub);
     alerting_destroy(hub.alerting);
+    sso_free(&hub.sso);
     free(hub.url);
     briefing_free(&hub.briefing);
     vec_free(&hub.pushes);

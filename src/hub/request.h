@@ -8,11 +8,19 @@
 #include "model/names.h"
 #include "model/role.h"
 
+/* What shows who the caller is. A browser sends the last two whichever page asks it to. */
+enum proof {
+    PROOF_BEARER,
+    PROOF_COOKIE,
+    PROOF_PROXY,
+};
+
 struct caller {
     enum role role;
     char user[NAME_SIZE];  /* empty for a token that is nobody's */
     int64_t uid;           /* -1 unless MUNGE vouched for it */
     char token[NAME_SIZE]; /* its name; empty after a login through MUNGE */
+    enum proof proof;
 };
 
 struct pair {
@@ -27,6 +35,7 @@ struct pairs {
 struct request {
     const char *method;
     const char *path;
+    const struct sockaddr *peer;
     struct pairs parameters, headers;
     struct buf body;
     int64_t now_ms; /* when its headers arrived */

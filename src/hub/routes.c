@@ -4,6 +4,7 @@
 #include "hub/api.h"
 #include "hub/auth.h"
 #include "hub/ingest.h"
+#include "hub/site.h"
 
 #define SMALL_BODY_BYTES 16384
 
@@ -27,6 +28,9 @@ static const struct route {
     { "GET", "/healthz", ANYONE, "", api_health },
     { "GET", "/api/v1/login", ANYONE, "", api_login_terms },
     { "POST", "/api/v1/login", ANYONE, "", api_login },
+    { "POST", "/api/v1/login/links", READERS, "", api_add_link },
+    { "POST", "/api/v1/session", ANYONE, "", api_add_session },
+    { "DELETE", "/api/v1/session", ANYONE, "", api_remove_session },
     { "POST", "/api/v1/frames", PUSHERS, "", api_push },
     { "GET", "/api/v1/status", READERS, "", api_status },
     { "GET", "/api/v1/overview", READERS, "", api_overview },
@@ -96,6 +100,31 @@ static bool find_route(struct request *request)
     return path_exists;
 }
 
+/* Some proxies pass their prefix on, and some take it off. */
+static bool find_route_under_prefix(const struct hub *hub, struct request *request)
+{
+    const char *rest = site_strip_prefix(hub->url, request->path);
+
+    if (find_route(request))
+        return true;
+    if (rest)
+        request->path = rest;
+    return rest && find_route(request);
+}
+
+static bool asks_for_page(const struct request *request)
+{
+    const char *accepted = request_header(request, "Accept");
+
+    return accepted && text_list_has(accepted, "text/html");
+}
+
+/* With one of these, a login could outlast its time. */
+static bool makes_credential(const struct route *route)
+{
+    return route->handle == api_add_link || route->handle == api_add_token;
+}
+
 /* A mistyped filter that was passed over would give a wrong answer. */
 static void check_parameters(struct request *request)
 {
@@ -121,10 +150,14 @@ static void end_work(struct hub *hub, struct request *request)
 
 size_t routes_admit(struct hub *hub, struct request *request)
 {
-    const bool path_exists = find_route(request);
+    const bool path_exists = find_route_under_prefix(hub, request);
     const struct route *route = request->route;
 
-    if (!route || route->roles != ANYONE) {
+    if (!path_exists && asks_for_page(request)) {
+        request_refuse(request, 404, "not_found",
+                       "there is no page %.200s; a proxy's prefix must be part of url under [web]",
+                       request->path);
+    } else if (!route || route->roles != ANYONE) {
         hub_begin(hub);
         auth_identify(hub, request);
         end_work(hub, request);
@@ -137,6 +170,8 @@ size_t routes_admit(struct hub *hub, struct request *request)
     else if (!(route->roles & ONLY(request->caller.role)))
         request_refuse(request, 403, "forbidden", "the %s role may not %s %s",
                        role_name(request->caller.role), route->method, route->path);
+    else if (request->caller.proof != PROOF_BEARER && makes_credential(route))
+        request_refuse(request, 403, "forbidden", "a browser's login cannot make links or tokens");
     else if (route->handle != api_asset) /* Portals add parameters of their own to links. */
         check_parameters(request);
     return route && route->handle == api_push ? ingest_body_limit(request->caller.role)
@@ -153,6 +188,10 @@ void routes_handle(struct hub *hub, struct request *request)
         return;
     }
     hub_begin(hub);
-    request->route->handle(hub, request);
+    /* The token may have been removed while the body was on its way. */
+    if (!text_equal(request->route->method, "GET") && request->route->roles != ANYONE)
+        auth_identify(hub, request);
+    if (!request->status)
+        request->route->handle(hub, request);
     end_work(hub, request);
 }

@@ -11,6 +11,9 @@
 #define CONNECTION_MEMORY_BYTES ((size_t)12 << 10)
 #define CONNECTION_TIMEOUT_S 60
 
+/* A site's sign-on adds kilobytes of cookies and claims, and the library holds cookies twice. */
+#define PROXIED_MEMORY_BYTES ((size_t)32 << 10)
+
 /* The body of a refused request is read and dropped up to this size. A client that is cut off while
  * sending never sees why. */
 #define DRAIN_MAX_BYTES ((size_t)128 << 20)
@@ -91,10 +94,13 @@ static void check_size(struct exchange *exchange, size_t size)
 static enum MHD_Result begin(struct server *server, struct exchange *exchange)
 {
     struct request *request = &exchange->request;
+    const union MHD_ConnectionInfo *peer =
+        MHD_get_connection_info(exchange->connection, MHD_CONNECTION_INFO_CLIENT_ADDRESS);
     const char *length_text;
     int64_t length = 0;
 
     request->now_ms = clock_now_ms();
+    request->peer = peer ? peer->client_addr : NULL;
     request->resume = resume;
     MHD_get_connection_values(exchange->connection, MHD_GET_ARGUMENT_KIND, add_pair,
                               &request->parameters);
@@ -172,10 +178,12 @@ struct server *server_start(struct hub *hub, int listen_fd, const struct tls *tl
                             struct error *err)
 {
     struct server *server = xcalloc(1, sizeof(*server));
+    const bool is_proxied = *hub->settings->web.url || *hub->settings->web.sso_proxies;
     struct MHD_OptionItem options[] = {
         { MHD_OPTION_LISTEN_SOCKET, listen_fd, NULL },
         { MHD_OPTION_CONNECTION_LIMIT, raise_connection_limit(), NULL },
-        { MHD_OPTION_CONNECTION_MEMORY_LIMIT, CONNECTION_MEMORY_BYTES, NULL },
+        { MHD_OPTION_CONNECTION_MEMORY_LIMIT,
+          is_proxied ? PROXIED_MEMORY_BYTES : CONNECTION_MEMORY_BYTES, NULL },
         { MHD_OPTION_CONNECTION_TIMEOUT, CONNECTION_TIMEOUT_S, NULL },
         { tls ? MHD_OPTION_HTTPS_MEM_KEY : MHD_OPTION_END, 0, tls ? tls->key.data : NULL },
         { MHD_OPTION_HTTPS_MEM_CERT, 0, tls ? tls->certificate.data : NULL },

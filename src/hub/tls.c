@@ -95,6 +95,9 @@ static int check_and_fingerprint(struct tls *tls)
     THEN(status, gnutls_base64_encode2(&(gnutls_datum_t){ hash, sizeof(hash) }, &digits));
     if (status >= 0)
         tls->fingerprint = xasprintf("sha256//%.*s", (int)digits.size, (const char *)digits.data);
+    THEN(status, gnutls_hash_fast(GNUTLS_DIG_SHA256, leaf.data, leaf.size, hash));
+    if (status >= 0)
+        tls->certificate_hash = secret_hex(hash, sizeof(hash));
     gnutls_free(digits.data);
     gnutls_free(encoded.data);
     gnutls_pubkey_deinit(public_key);

@@ -2,11 +2,13 @@
 #pragma once
 
 #include "base/buf.h"
+#include "hub/secret.h"
 #include "model/settings.h"
 
 struct tls {
     struct buf key, certificate; /* PEM */
     char *fingerprint;           /* of the public key, as curl's --pinnedpubkey takes it */
+    struct hex certificate_hash; /* the fingerprint that a browser shows */
 };
 
 /* Reads the pair that the settings name. With none named, it reads the hub's own from the data

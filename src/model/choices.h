@@ -8,3 +8,4 @@
 #define CHOICES_LEDGER_BY "user, account, partition, node, gpu-type"
 #define CHOICES_QUERY_BY "gpu, node, job, cluster"
 #define CHOICES_QUERY_STAT "mean, min, max, covered"
+#define CHOICES_VIEW "overview, monitoring, jobs, nodes, capacity, shares, ledger, alerts"

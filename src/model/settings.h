@@ -84,6 +84,11 @@ struct settings {
         bool munge;
         char *munge_socket;
     } access;
+    struct web_settings {
+        char *url;
+        int64_t session_lifetime_ms;
+        char *sso_proxies, *sso_secret_file, *sso_header, *sso_logout_url;
+    } web;
     struct slurm_settings {
         enum toggle poll;
         int64_t interval_ms;
@@ -100,7 +105,6 @@ struct settings {
     } mail;
     struct alert_settings {
         char *notify;
-        char *url;
         int64_t group_wait_ms;
         int64_t timeout_ms, retry_for_ms, resend_ms;
         char *proxy, *no_proxy;

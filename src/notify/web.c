@@ -26,8 +26,6 @@ int web_check_url(const char *url, struct error *err)
 
 int web_check_settings(const struct alert_settings *settings, struct error *err)
 {
-    if (*settings->url && !has_scheme(settings->url, "http, https"))
-        return error_set(err, "[alerts] url: write it as https://HOST or https://HOST:PORT");
     if (*settings->proxy && !has_scheme(settings->proxy, "http, https, socks5, socks5h"))
         return error_set(err, "[alerts] proxy: write it as http://HOST:PORT, or with https, socks5 "
                               "or socks5h");

@@ -10,6 +10,7 @@ sources = files(
   'history.c',
   'intervals.c',
   'inventory.c',
+  'logins.c',
   'read.c',
   'reclaims.c',
   'runs.c',

@@ -78,6 +78,10 @@ static const char *const steps[STORE_VERSION] = {
     "CREATE INDEX reclaims_by_run ON reclaims (run);"
     "CREATE INDEX reclaims_by_time ON reclaims (time_s);"
 
+    "CREATE TABLE logins (id INTEGER PRIMARY KEY, hash TEXT NOT NULL UNIQUE, kind INTEGER NOT NULL,"
+    "  token TEXT NOT NULL, uid INTEGER NOT NULL, user TEXT NOT NULL, created_ms INTEGER NOT NULL);"
+    "CREATE INDEX logins_by_maker ON logins (token, uid, kind);"
+
     "CREATE TABLE alert_rules (id INTEGER PRIMARY KEY AUTOINCREMENT, name TEXT NOT NULL UNIQUE,"
     "  body BLOB NOT NULL);"
     "CREATE TABLE sentries (rule INTEGER PRIMARY KEY, body BLOB NOT NULL);"

@@ -14,6 +14,7 @@ bool store_add_token(struct store *store, const struct token *token, const char 
 
 bool store_remove_token(struct store *store, const char *name)
 {
+    sql_run(store, "DELETE FROM logins WHERE token = ? AND token != ''", SQL_ARGS(SQL_TEXT(name)));
     return sql_run(store, "DELETE FROM tokens WHERE name = ?", SQL_ARGS(SQL_TEXT(name))) > 0;
 }
 
@@ -25,14 +26,25 @@ static void read_token(sqlite3_stmt *row, struct token *token)
     token->created_s = sqlite3_column_int64(row, 3);
 }
 
-bool store_find_token(struct store *store, const char *hash, struct token *token)
+static bool read_only_row(struct store *store, sqlite3_stmt *row, struct token *token)
 {
-    sqlite3_stmt *row = sql_query(store, SELECT_TOKENS "WHERE hash = ?", SQL_ARGS(SQL_TEXT(hash)));
     bool found = false;
 
     for (; sql_row(store, row); found = true)
         read_token(row, token);
     return found;
+}
+
+bool store_find_token(struct store *store, const char *hash, struct token *token)
+{
+    return read_only_row(
+        store, sql_query(store, SELECT_TOKENS "WHERE hash = ?", SQL_ARGS(SQL_TEXT(hash))), token);
+}
+
+bool store_find_token_named(struct store *store, const char *name, struct token *token)
+{
+    return read_only_row(
+        store, sql_query(store, SELECT_TOKENS "WHERE name = ?", SQL_ARGS(SQL_TEXT(name))), token);
 }
 
 void store_list_tokens(struct store *store, const char *after, int64_t limit, struct tokens *tokens)

@@ -20,9 +20,10 @@ struct tokens {
 /* False if the name is taken. */
 bool store_add_token(struct store *store, const struct token *token, const char *hash);
 
-/* False if there was none. */
+/* The logins that it made go with it. False if there was none. */
 bool store_remove_token(struct store *store, const char *name);
 bool store_find_token(struct store *store, const char *hash, struct token *token);
+bool store_find_token_named(struct store *store, const char *name, struct token *token);
 
 /* Appends up to limit of those whose names sort after the given one. */
 void store_list_tokens(struct store *store, const char *after, int64_t limit,

@@ -53,7 +53,8 @@ class Hub(Daemon):
             self.tokens[name] = answer["token"]
         return self.tokens[name]
 
-    def request(self, method, path, body=None, who="admin", headers=None):
+    def request(self, method, path, body=None, who="admin", headers=None, source="127.0.0.1"):
+        """The answer's headers are left in self.headers."""
         address = urlsplit(self.url)
         headers = dict(headers or {})
         if who:
@@ -63,9 +64,11 @@ class Hub(Daemon):
                 "127.0.0.1", address.port, timeout=60, context=ssl._create_unverified_context())
         else:
             connection = http.client.HTTPConnection("127.0.0.1", address.port, timeout=60)
+        connection.source_address = (source, 0)
         with contextlib.closing(connection):
             connection.request(method, path, body, headers)
             response = connection.getresponse()
+            self.headers = response.headers
             is_json = response.getheader("Content-Type") == "application/json"
             return response.status, (json.loads if is_json else bytes)(response.read())
 

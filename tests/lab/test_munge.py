@@ -18,6 +18,15 @@ except urllib.error.HTTPError as error:
 print(answer.read().decode())
 """
 
+BROWSE = """
+import json, ssl, sys, urllib.request as web
+browser = web.build_opener(web.HTTPSHandler(context=ssl._create_unverified_context()),
+                           web.HTTPCookieProcessor())
+browser.addheaders = [("Sweat-Dashboard", "1")]
+browser.open(sys.argv[1] + "/session", json.dumps({"login": sys.argv[2]}).encode())
+print(browser.open(sys.argv[1] + "/status").read().decode())
+"""
+
 
 @pytest.fixture(scope="module")
 def lab(new_lab):
@@ -44,6 +53,13 @@ def test_off_loopback_is_tls_and_munge_vouches_for_the_key(lab):
     callers = [lab.json("status", user=user)["caller"] for user in ("alice", "carol", None)]
     assert callers == [{"role": "user", "user": "alice"}, {"role": "admin", "user": "carol"},
                        {"role": "admin", "user": "root"}]
+
+
+def test_a_link_made_through_munge_logs_a_browser_in_as_its_maker(lab):
+    for user, role in (("alice", "user"), ("carol", "admin")):
+        secret = lab.json("web", user=user)["login"]
+        status = lab.run("python3", "-c", BROWSE, f"{URL}/api/v1", secret).stdout
+        assert json.loads(status)["caller"] == {"role": role, "user": user}
 
 
 def test_a_token_needs_no_fingerprint_where_there_is_munge(lab):

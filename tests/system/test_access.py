@@ -37,7 +37,7 @@ def test_every_documented_route_admits_its_roles_and_no_others(hub):
     for method, path, roles in routes:
         path = path.format(id=1, name="x", account="x", user="user").replace("events", "events?job=1")
         for who in (None, "stranger", *ROLES):
-            status, answer = hub.request(method, path, who=who)
+            status, answer = hub.request(method, path, who=who, headers={"Sweat-Dashboard": "1"})
             assert "there is no " + method not in str(answer)
             if roles == "anyone":
                 assert status == (401 if method == "POST" else 200)

@@ -330,7 +330,7 @@ def test_bad_settings_are_refused_at_the_start(tmp_path):
             ({"alerts": {"notify": f"webhook:http://me:{SECRET}"}}, "host or port is malformed"),
             ({"alerts": {"notify": "mail:ops@example.org"}}, "no [mail] server"),
             ({"alerts": {"proxy": f"me:{SECRET}@proxy"}}, "[alerts] proxy"),
-            ({"alerts": {"url": "hub:8370"}}, "[alerts] url"),
+            ({"web": {"url": "hub:8370"}}, "[web] url"),
             ({"mail": {"domain": "example.org"}}, "no server"),
             ({"mail": {"server": f"smtp://me:{SECRET}@h"}}, "HOST or HOST:PORT"),
             ({"mail": {"server": "[::1"}}, "HOST or HOST:PORT"),

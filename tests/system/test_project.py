@@ -43,6 +43,7 @@ def test_make_run_starts_both_programs_and_stops_them(tmp_path):
         wait_for(lambda: "Ctrl-C" in output.read_text() or script.poll() is not None)
         text = output.read_text()
         assert "not installed or not set up" in text and "1 reporting" in text
+        assert re.search(r"^  http://127.0.0.1:\d+/#/\?login=\w{48}$", text, re.M)
         advice = "\n".join(re.findall(r"^  (?:export|sweat) .*", text, re.M))
         assert re.search(r"\d%", run(["sh", "-ec", advice]).stdout)
     finally:

@@ -137,7 +137,7 @@ def test_make_demo_goes_on_live_and_cleans_up(tmp_path):
     try:
         wait_for(lambda: "Ctrl-C" in output.read_text() or script.poll() is not None, 60)
         text = output.read_text()
-        assert "SIMULATED" in text and "12 reporting" in text
+        assert "SIMULATED" in text and "12 reporting" in text and "/#/?login=" in text
         settings = "\n".join(re.findall(r"^  export .*", text, re.M))
         advice = "\n".join(re.findall(r"^  (?:export|sweat) .*", text, re.M))
         assert all(re.search(rf"sweat job \d+ +# {verdict}", text)

@@ -32,7 +32,10 @@ scene("all of it is under 150 KB, and its policy allows no other script", async 
     const { headers } = await fetch(`${given.url}/${file}`);
     assert.equal(headers.get("content-encoding"), "gzip");
     bytes += Number(headers.get("content-length"));
-    assert.match(headers.get("content-security-policy"), /^default-src 'none'; script-src 'self';/);
+    assert.match(
+      headers.get("content-security-policy"),
+      /^default-src 'none'; script-src 'self' 'sha256-[\w+/]+=';/,
+    );
   }
   assert.ok(bytes > 10_000 && bytes < 150_000, String(bytes));
   const page = await open("admin", "no/such/page");

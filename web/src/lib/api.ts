@@ -43,7 +43,10 @@ async function exchange(path: string, call: Call): Promise<[number, unknown]> {
       headers: { "Sweat-Dashboard": "1", "Content-Type": "application/json" },
       body: call.body === undefined ? null : JSON.stringify(call.body),
       signal: abort.signal,
+      redirect: "manual",
     });
+    // The hub never redirects: this is a proxy that wants the user to sign in.
+    if (response.type === "opaqueredirect") return [401, null];
     return [response.status, await response.json().catch(() => null)];
   } catch {
     throw new ApiError(
@@ -60,6 +63,8 @@ export async function request<T>(path: string, call: Call = {}): Promise<T> {
   const [status, body] = await exchange(path, call);
   const error = (body as { error?: Record<string, unknown> } | null)?.error;
   if (status < 300 && body !== null) return body as T;
+  if (status === 401 && typeof error?.message !== "string")
+    throw new ApiError(0, "your site's sign-on has ended: reload the page");
   if (status === 401) isLoggedOut.set(true);
   // A proxy answers for a hub that is gone.
   if (typeof error?.message !== "string") throw new ApiError(0, "the hub cannot be reached");

@@ -20,6 +20,7 @@ export interface Status {
   time: number;
   simulated: boolean;
   caller: { role: "user" | "admin"; user: string | null };
+  login: { by: "bearer" | "cookie" | "proxy"; logout_url: string | null };
   scheduler: Scheduler;
   agents: { reporting?: number; silent?: number; none?: number };
   gpus: Partial<Record<State, number>>;

@@ -100,6 +100,7 @@ export function App(): JSX.Element {
     const answer = await request<Status>("status", { signal });
     noteHubTime(answer.time);
     isLoggedOut.set(false);
+    setProblem("");
     return answer;
   });
   // A link may be opened in a tab that has the page already, or in another one.
@@ -114,8 +115,8 @@ export function App(): JSX.Element {
     [],
   );
 
-  if (useCell(isLoggedOut)) return <Login problem={problem} />;
-  if (status) return <Shell status={status} error={error} />;
+  if (useCell(isLoggedOut)) return <Login problem={problem} error={error} />;
+  if (status) return <Shell key={JSON.stringify(status.caller)} status={status} error={error} />;
   return (
     <main class="gate">
       {error ? (

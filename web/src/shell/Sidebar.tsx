@@ -6,7 +6,7 @@ import { OWN_ZONE, refreshChoice, themeChoice, zoneChoice } from "../lib/prefs";
 import { href, useRoute } from "../lib/route";
 import type { Status } from "../lib/types";
 import { Select } from "../parts/Choice";
-import { logOut } from "./Login";
+import { LogOut } from "./Login";
 import { SECTIONS } from "./pages";
 
 export function Sidebar(): JSX.Element {
@@ -52,7 +52,7 @@ function ZoneSelect(): JSX.Element {
   }, [chosen]);
 }
 
-export function Topbar({ status: { caller, simulated } }: { status: Status }): JSX.Element {
+export function Topbar({ status: { caller, login, simulated } }: { status: Status }): JSX.Element {
   const isBusy = useCell(busyCount) > 0;
   return (
     <div class="topbar tools">
@@ -80,7 +80,7 @@ export function Topbar({ status: { caller, simulated } }: { status: Status }): J
       <span class="muted">
         {caller.user ? `${caller.user}${caller.role === "admin" ? " (admin)" : ""}` : caller.role}
       </span>
-      <button onClick={() => void logOut()}>Log out</button>
+      <LogOut login={login} />
     </div>
   );
 }
