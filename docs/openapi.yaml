@@ -171,6 +171,22 @@ paths:
           content: {application/json: {schema: {$ref: "#/components/schemas/Report"}}}
         "404": {description: "There is no such job, or the caller may not see it"}
         default: {$ref: "#/components/responses/Error"}
+  /api/v1/timelines/{id}:
+    get:
+      summary: The states of a job's GPUs over time
+      description: Time is cut into steps as for a query, and a step has the state that took most of it.
+      x-roles: [user, admin]
+      parameters:
+        - {name: id, in: path, required: true, schema: {type: string}, description: "123, 123_4, 123+0, or a run"}
+        - {name: since, in: query, schema: {$ref: "#/components/schemas/Time"}, description: "By default the job's start"}
+        - {name: until, in: query, schema: {$ref: "#/components/schemas/Time"}}
+        - {name: points, in: query, schema: {type: integer, minimum: 2, maximum: 10000}, description: "The most steps; 1,000 by default"}
+        - $ref: "#/components/parameters/limit"
+        - $ref: "#/components/parameters/cursor"
+      responses:
+        "200": {description: "A list with an item for each GPU, and period, since and until. An item has name, job, and spans, each with start, end and state. Time that the job did not hold it, or that is not judged yet, has no span."}
+        "404": {description: "There is no such job, or the caller may not see it"}
+        default: {$ref: "#/components/responses/Error"}
   /api/v1/why/{id}:
     get:
       summary: Why a job waits (see scheduler.md)

@@ -14,6 +14,17 @@ void tally_add(struct tally *tally, const struct usage *usage, double share)
         point_merge_weighted(&tally->figures[figure], &usage->figures[figure], share);
 }
 
+void tally_merge(struct tally *tally, const struct tally *other)
+{
+    for (int state = 0; state < STATE_COUNT; state++) {
+        tally->state_ms[state] += other->state_ms[state];
+        tally->now[state] += other->now[state];
+    }
+    tally->unused_ms += other->unused_ms;
+    for (int figure = 0; figure < FIGURE_KEPT; figure++)
+        point_merge(&tally->figures[figure], &other->figures[figure]);
+}
+
 /* The first of the states with the greatest amount, or best if none has more than that has. */
 static enum state greatest(const double *amounts, const enum state *states, size_t count,
                            enum state best)

@@ -12,6 +12,7 @@ struct tally {
 
 /* Leaves "now" to the caller, who knows whether the usage reaches the present. */
 void tally_add(struct tally *tally, const struct usage *usage, double share);
+void tally_merge(struct tally *tally, const struct tally *other);
 
 /* The state with the most time, leaving out startup, suspended and unknown unless there is nothing
  * else. A tie goes to the kinder state. */

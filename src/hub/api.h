@@ -17,7 +17,7 @@ api_handler api_add_link, api_add_session, api_remove_session;
 api_handler api_asset;
 api_handler api_push;
 api_handler api_deliveries, api_delivery;
-api_handler api_jobs, api_job, api_why, api_overview;
+api_handler api_jobs, api_job, api_timeline, api_why, api_overview;
 api_handler api_nodes, api_node;
 api_handler api_query, api_events;
 api_handler api_findings, api_ledger;

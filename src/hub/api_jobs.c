@@ -1,12 +1,12 @@
-/* The list of jobs: filtered, then folded, sorted and cut into pages. */
-#include <inttypes.h>
-#include <math.h>
-
+/* The list of jobs: filtered, then folded, sorted and cut into pages. Only the places of the rows
+ * that may be on the page are kept, and only the runs that are on it are read in full. */
 #include "base/number.h"
 #include "base/text.h"
 #include "hub/api.h"
 #include "hub/auth.h"
+#include "hub/job_order.h"
 #include "hub/poller.h"
+#include "hub/register.h"
 #include "hub/tracker.h"
 #include "model/choices.h"
 #include "model/hostlist.h"
@@ -14,36 +14,9 @@
 
 #define SEARCH_MAX_WORDS 64
 
-/* As in CHOICES_JOB_SORT. */
-enum sort_key {
-    BY_ID,
-    BY_SUBMIT,
-    BY_START,
-    BY_END,
-    BY_ELAPSED,
-    BY_GPUS,
-    BY_UTIL,
-    BY_LOST,
-    BY_NAME,
-    BY_USER,
-    BY_ACCOUNT,
-    BY_PARTITION,
-    BY_STATE,
-    BY_VERDICT,
-    BY_NOW
-};
-
-/* Where a row sorts. A cursor is one of these, so pages stay in step while jobs come and go. */
-struct position {
-    int64_t number;
-    int64_t tie;
-    char text[64];
-};
-
 struct row {
-    struct digest digest;
-    struct position position;
-    struct util_course course;
+    struct position position;   /* its tie is the id of a single run */
+    const struct digest *array; /* NULL for a single run */
 };
 
 struct listing {
@@ -56,10 +29,18 @@ struct listing {
     int64_t since_ms, until_ms;
     bool expand, reverse, with_timeline;
     int sort;
+    struct page page;
+    struct position after; /* if the page has a cursor */
+
+    int64_t total;
     struct {
-        VEC_MEMBERS(struct row *);
+        VEC_MEMBERS(struct row);
     } rows;
-    struct map arrays; /* of rows */
+    bool is_trimmed; /* the row at the page's limit is the first that is not on it, so far */
+    struct {
+        VEC_MEMBERS(struct digest *);
+    } arrays;
+    struct map arrays_by_key;
 };
 
 static bool read_states(struct request *request, struct listing *listing)
@@ -138,6 +119,9 @@ static bool is_on_nodes(const struct listing *listing, const struct job *job)
     struct error ignored;
     bool found = !listing->nodes.names.count;
 
+    /* Most jobs have one node, and its name needs no expanding. */
+    if (!found && !strpbrk(job->nodes, "[],"))
+        return map_get(&listing->nodes.set, job->nodes);
     if (!found)
         hostlist_expand(job->nodes, &names, &ignored);
     vec_each (name, &names)
@@ -156,161 +140,6 @@ static bool passes(const struct listing *listing, const struct job *job)
            is_on_nodes(listing, job);
 }
 
-static struct row *row_for(struct listing *listing, const struct run *run)
-{
-    const bool folds = run->job.array_id && !listing->expand;
-    char *key = folds ? run_array_key(run) : NULL;
-    struct row *row = key ? map_get(&listing->arrays, key) : NULL;
-
-    if (!row) {
-        row = xcalloc(1, sizeof(*row));
-        row->digest.folded = folds;
-        *vec_push(&listing->rows) = row;
-    }
-    if (key)
-        map_put(&listing->arrays, key, row);
-    free(key);
-    return row;
-}
-
-static void visit(void *context, const struct stored_run *stored)
-{
-    struct listing *listing = context;
-    struct standing standing;
-    struct row *row;
-
-    if (!passes(listing, &stored->run.job))
-        return;
-    tracker_standing(listing->hub, stored, listing->request->now_ms, &standing);
-    row = row_for(listing, &stored->run);
-    digest_add(&row->digest, &standing.view);
-    if (listing->with_timeline && !row->digest.folded)
-        timeline_find_course(&row->course, &stored->run, standing.view.summary);
-    summary_free(&standing.summary);
-}
-
-/* Live views ask only for what is in the queue, and memory has all of that. */
-static void visit_runs(struct listing *listing)
-{
-    struct strings states = { 0 };
-    bool is_in_queue = listing->states.length;
-
-    strings_split(&states, buf_text(&listing->states), ",");
-    vec_each (state, &states)
-        is_in_queue &= !job_is_over(&(struct job){ .state = *state });
-    strings_free(&states);
-    if (!is_in_queue) {
-        store_visit_runs(listing->hub->store, listing->since_ms / SECOND_MS, visit, listing);
-        return;
-    }
-    vec_each (entry, &listing->hub->roster.entries)
-        visit(listing, &(*entry)->stored);
-}
-
-static const char *verdict_of(const struct digest *digest)
-{
-    return digest->has_verdict ? state_name(tally_verdict(&digest->tally)) : "";
-}
-
-static const char *state_now_of(const struct digest *digest)
-{
-    return digest->has_verdict && job_is_active(&digest->job)
-               ? state_name(tally_state_now(&digest->tally))
-               : "";
-}
-
-/* The worst comes first. */
-static int64_t rank_now(const struct digest *digest)
-{
-    static const char *const order[] = { "hung",    "down",    "idle",    "starved",  "light",
-                                         "startup", "unknown", "working", "suspended" };
-    const char *state = state_now_of(digest);
-    size_t rank = 0;
-
-    while (rank < COUNT_OF(order) && !text_equal(order[rank], state))
-        rank++;
-    return (int64_t)rank;
-}
-
-/* What is unknown or still to come sorts last, except that the greatest loss comes first. */
-static int64_t sort_number(const struct digest *digest, enum sort_key key)
-{
-    const struct job *job = &digest->job;
-    const double util = point_mean(&digest->tally.figures[FIGURE_UTIL]);
-    const int64_t last = CLOCK_MAX_MS;
-    const int64_t family = job->array_id ? job->array_id : job->het_id;
-    const int64_t part = digest->folded ? 0 : job->array_id ? job->array_task : job->het_offset;
-
-    switch (key) {
-    case BY_ID:
-        return ((family ? family : job->job_id) << 24) + (part & 0xffffff);
-    case BY_SUBMIT:
-        return job->submit_s;
-    case BY_START:
-        return job->start_s ? job->start_s : last;
-    case BY_END:
-        return job->end_s ? job->end_s : last;
-    case BY_ELAPSED:
-        return digest->elapsed_s;
-    case BY_GPUS:
-        return job->gpu_count;
-    case BY_UTIL:
-        return isnan(util) ? last : llround(util * 1000);
-    case BY_LOST:
-        return -llround(tally_lost_ms(&digest->tally));
-    case BY_NOW:
-        return rank_now(digest);
-    default:
-        return 0;
-    }
-}
-
-static struct position position_of(const struct digest *digest, enum sort_key key)
-{
-    const struct job *job = &digest->job;
-    const char *const texts[] = { [BY_NAME] = job->name,
-                                  [BY_USER] = job->user,
-                                  [BY_ACCOUNT] = job->account,
-                                  [BY_PARTITION] = job->partition,
-                                  [BY_STATE] = job->state,
-                                  [BY_VERDICT] = verdict_of(digest),
-                                  [BY_NOW] = NULL };
-    struct position position = { sort_number(digest, key), digest->first_run_id, "" };
-
-    /* Only ASCII goes through a cursor unchanged. */
-    text_copy(position.text, sizeof(position.text), texts[key] ? texts[key] : "");
-    for (char *at = position.text; *at; at++)
-        *at = *at & 0x80 ? '~' : *at;
-    return position;
-}
-
-static int compare_positions(const struct position *a, const struct position *b)
-{
-    int order = compare64(a->number, b->number);
-
-    if (!order)
-        order = text_compare_natural(a->text, b->text);
-    return order ? order : compare64(a->tie, b->tie);
-}
-
-static int compare_rows(const void *a, const void *b)
-{
-    return compare_positions(&(*(struct row *const *)a)->position,
-                             &(*(struct row *const *)b)->position);
-}
-
-static bool parse_cursor(const char *text, struct position *position)
-{
-    const bool negative = text_skip(&text, "-");
-
-    if (!number_scan(&text, &position->number) || !text_skip(&text, ".") ||
-        !number_scan(&text, &position->tie) || !text_skip(&text, "."))
-        return false;
-    position->number *= negative ? -1 : 1;
-    text_copy(position->text, sizeof(position->text), text);
-    return true;
-}
-
 static bool has_words(const struct digest *digest, const struct strings *words)
 {
     const struct job *job = &digest->job;
@@ -322,7 +151,7 @@ static bool has_words(const struct digest *digest, const struct strings *words)
                                   job->partition,
                                   job->state,
                                   job_is_pending(job) ? job->reason : "",
-                                  state_now_of(digest) };
+                                  job_order_state_now(digest) };
 
     vec_each (word, words) {
         bool found = false;
@@ -337,71 +166,184 @@ static bool has_words(const struct digest *digest, const struct strings *words)
 
 static bool is_wanted(const struct listing *listing, const struct digest *digest)
 {
-    return (!listing->verdicts || text_list_has(listing->verdicts, verdict_of(digest))) &&
+    return (!listing->verdicts || text_list_has(listing->verdicts, job_order_verdict(digest))) &&
            (!listing->words.count || has_words(digest, &listing->words));
 }
 
-static json_t *row_json(const struct listing *listing, const struct row *row)
+static int compare_rows(const void *a, const void *b)
 {
-    json_t *item = digest_json(&row->digest);
-
-    if (listing->with_timeline)
-        timeline_put_course(item, &row->course);
-    return item;
+    return job_order_compare(&((const struct row *)a)->position,
+                             &((const struct row *)b)->position);
 }
 
-static void fill_page(struct listing *listing, struct page *page, const struct position *after)
+static int compare_rows_reversed(const void *a, const void *b)
 {
-    const int direction = listing->reverse ? -1 : 1;
-    const struct position *last = NULL;
-    int64_t total = 0;
+    return -compare_rows(a, b);
+}
 
-    vec_each (row, &listing->rows) {
-        (*row)->position = position_of(&(*row)->digest, listing->sort);
-        total += is_wanted(listing, &(*row)->digest);
-    }
-    json_put_int(page->answer, "total", total);
-    vec_sort(&listing->rows, compare_rows);
-    for (size_t i = 0; i < listing->rows.count; i++) {
-        const struct row *row =
-            listing->rows.items[listing->reverse ? listing->rows.count - 1 - i : i];
+static bool comes_before(const struct listing *listing, const struct position *a,
+                         const struct position *b)
+{
+    const int order = job_order_compare(a, b);
 
-        if ((after && compare_positions(&row->position, after) * direction <= 0) ||
-            !is_wanted(listing, &row->digest))
-            continue;
-        if (last && json_array_size(page->items) == page->limit) {
-            json_object_set_new(
-                page->answer, "next",
-                json_sprintf("%" PRId64 ".%" PRId64 ".%s", last->number, last->tie, last->text));
-            return;
-        }
-        json_array_append_new(page->items, row_json(listing, row));
-        last = &row->position;
+    return listing->reverse ? order > 0 : order < 0;
+}
+
+/* Keeps a page, and one row to tell that there is another. */
+static void trim(struct listing *listing)
+{
+    vec_sort(&listing->rows, listing->reverse ? compare_rows_reversed : compare_rows);
+    listing->is_trimmed = listing->rows.count > listing->page.limit;
+    if (listing->is_trimmed)
+        listing->rows.count = listing->page.limit + 1;
+}
+
+static void offer(struct listing *listing, const struct digest *digest)
+{
+    const size_t limit = listing->page.limit;
+    struct row row = { .array = digest->folded ? digest : NULL };
+
+    if (!is_wanted(listing, digest))
+        return;
+    listing->total++;
+    row.position = job_order_position(digest, listing->sort);
+    if ((*listing->page.cursor && !comes_before(listing, &listing->after, &row.position)) ||
+        (listing->is_trimmed &&
+         !comes_before(listing, &row.position, &listing->rows.items[limit].position)))
+        return;
+    *vec_push(&listing->rows) = row;
+    if (listing->rows.count > 2 * limit + 1)
+        trim(listing);
+}
+
+static void take(struct listing *listing, const struct brief *brief)
+{
+    struct digest *array;
+    char *key;
+
+    if (!brief->digest.job.array_id || listing->expand) {
+        offer(listing, &brief->digest);
+        return;
     }
+    key = run_array_key(&(struct run){ .job = brief->digest.job, .origin_s = brief->origin_s });
+    array = map_get(&listing->arrays_by_key, key);
+    if (!array) {
+        array = *vec_push(&listing->arrays) = xcalloc(1, sizeof(*array));
+        array->folded = true;
+        map_put(&listing->arrays_by_key, key, array);
+    }
+    digest_merge(array, &brief->digest, listing->hub->schedule.polled_ms);
+    free(key);
+}
+
+static void visit_ended(void *context, const struct brief *brief)
+{
+    if (passes(context, &brief->digest.job))
+        take(context, brief);
+}
+
+static void visit_entry(struct listing *listing, const struct stored_run *stored)
+{
+    struct brief brief;
+
+    if (!passes(listing, &stored->run.job))
+        return;
+    register_brief(listing->hub, stored, listing->request->now_ms, &brief);
+    take(listing, &brief);
+}
+
+/* Live views ask only for what is in the queue, and memory has all of that. */
+static void visit_runs(struct listing *listing)
+{
+    struct strings states = { 0 };
+    bool is_in_queue = listing->states.length;
+
+    strings_split(&states, buf_text(&listing->states), ",");
+    vec_each (state, &states)
+        is_in_queue &= !job_is_over(&(struct job){ .state = *state });
+    strings_free(&states);
+    vec_each (entry, &listing->hub->roster.entries) {
+        if (is_in_queue || !(*entry)->stored.run.job.end_s)
+            visit_entry(listing, &(*entry)->stored);
+    }
+    if (!is_in_queue)
+        register_visit_ended(listing->hub, listing->since_ms / SECOND_MS, listing->request->now_ms,
+                             visit_ended, listing);
+    vec_each (array, &listing->arrays)
+        offer(listing, *array);
+}
+
+static void add_item(struct listing *listing, const struct digest *digest,
+                     const struct run_view *view)
+{
+    struct util_course course = { 0 };
+    json_t *item = digest_json(digest);
+
+    if (listing->with_timeline && view)
+        timeline_find_course(&course, view->run, view->summary);
+    if (listing->with_timeline)
+        timeline_put_course(item, &course);
+    json_array_append_new(listing->page.items, item);
+}
+
+static void add_run(struct listing *listing, int64_t id)
+{
+    struct stored_runs found = { 0 };
+
+    store_find_run(listing->hub->store, id, &found);
+    for (size_t i = 0; i < found.count && !store_failed(listing->hub->store); i++) {
+        struct standing standing;
+        struct digest digest;
+
+        tracker_standing(listing->hub, &found.items[i], listing->request->now_ms, &standing);
+        digest_borrow(&digest, &standing.view);
+        add_item(listing, &digest, &standing.view);
+        summary_free(&standing.summary);
+    }
+    stored_runs_free(&found);
+}
+
+static void fill_page(struct listing *listing)
+{
+    const struct page *page = &listing->page;
+
+    trim(listing);
+    for (size_t i = 0; i < listing->rows.count && i < page->limit; i++) {
+        const struct row *row = &listing->rows.items[i];
+
+        if (row->array)
+            add_item(listing, row->array, NULL);
+        else
+            add_run(listing, row->position.tie);
+    }
+    json_put_int(page->answer, "total", listing->total);
+    if (listing->is_trimmed)
+        json_object_set_new(page->answer, "next",
+                            job_order_cursor(&listing->rows.items[page->limit - 1].position));
 }
 
 void api_jobs(struct hub *hub, struct request *request)
 {
     struct listing listing = { .hub = hub, .request = request };
-    struct position after;
-    struct page page;
 
-    if (read_filters(request, &listing) && request_page(request, &page)) {
-        if (*page.cursor && !parse_cursor(page.cursor, &after)) {
+    if (read_filters(request, &listing) && request_page(request, &listing.page)) {
+        if (*listing.page.cursor && !job_order_parse_cursor(listing.page.cursor, &listing.after)) {
             request_refuse(request, 400, "bad_request",
                            "cursor: that is not the \"next\" of a page");
         } else {
             visit_runs(&listing);
-            fill_page(&listing, &page, *page.cursor ? &after : NULL);
-            json_object_set_new(page.answer, "scheduler", poller_status(hub, request->now_ms));
+            fill_page(&listing);
+            json_object_set_new(listing.page.answer, "scheduler",
+                                poller_status(hub, request->now_ms));
         }
     }
-    vec_each (row, &listing.rows) {
-        digest_free(&(*row)->digest);
-        free(*row);
+    vec_each (array, &listing.arrays) {
+        digest_free(*array);
+        free(*array);
     }
+    vec_free(&listing.arrays);
     vec_free(&listing.rows);
-    map_free(&listing.arrays, NULL);
+    map_free(&listing.arrays_by_key, NULL);
     node_filter_free(&listing.nodes);
     buf_free(&listing.states);
     strings_free(&listing.words);

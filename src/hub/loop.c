@@ -11,6 +11,7 @@
 #include "hub/ingest.h"
 #include "hub/poller.h"
 #include "hub/reclaiming.h"
+#include "hub/register.h"
 #include "hub/tracker.h"
 #include "hub/weekly_post.h"
 #include "store/upkeep.h"
@@ -77,6 +78,7 @@ static void keep_up(struct hub *hub, struct chores *chores)
     do {
         more = store_upkeep(hub->store, &hub->settings->retention, clock_now_ms(),
                             hub->schedule.polled_ms, may_expire);
+        more |= register_catch_up(hub);
     } while (more && clock_steady_ms() < deadline_ms);
     chores->upkeep_due_ms = hub_end(hub, &err) < 0 ? AFTER_FAILURE_MS
                             : more                 ? UPKEEP_REST_MS

@@ -42,6 +42,7 @@ static const struct route {
       "search, timeline, " PAGED,
       api_jobs },
     { "GET", "/api/v1/jobs/", READERS, "", api_job },
+    { "GET", "/api/v1/timelines/", READERS, "since, until, points, " PAGED, api_timeline },
     { "GET", "/api/v1/why/", READERS, "", api_why },
     { "GET", "/api/v1/nodes", READERS, "partition, brief, " PAGED, api_nodes },
     { "GET", "/api/v1/nodes/", READERS, "", api_node },

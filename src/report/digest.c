@@ -93,34 +93,63 @@ static void fold(struct job *all, const struct job *job)
         xreplace(&all->gpu_type, "mixed");
 }
 
-void digest_add(struct digest *digest, const struct run_view *view)
+static int64_t elapsed_s(const struct job *job, int64_t polled_ms)
+{
+    const int64_t end_s = job->end_s ? job->end_s : polled_ms / SECOND_MS;
+
+    return job->start_s ? max64(end_s - job->start_s, 0) : 0;
+}
+
+static void add_job(struct digest *digest, const struct job *job, int64_t run_id, int64_t polled_ms)
+{
+    if (digest->job.state)
+        fold(&digest->job, job);
+    else
+        job_copy(&digest->job, job);
+    if (!digest->first_run_id || run_id < digest->first_run_id)
+        digest->first_run_id = run_id;
+    digest->elapsed_s = elapsed_s(&digest->job, polled_ms);
+    /* A requeued task is counted by its later run. */
+    if (digest->folded && !text_equal(job->state, "REQUEUED"))
+        count_tasks(digest, job);
+}
+
+static void add_usage(struct digest *digest, const struct run_view *view)
 {
     const struct run *run = view->run;
-    const struct job *all = &digest->job;
     bool maybe;
 
-    if (all->state)
-        fold(&digest->job, &run->job);
-    else
-        job_copy(&digest->job, &run->job);
-    if (!digest->first_run_id || run->id < digest->first_run_id)
-        digest->first_run_id = run->id;
-    if (all->start_s)
-        digest->elapsed_s =
-            max64((all->end_s ? all->end_s : view->polled_ms / SECOND_MS) - all->start_s, 0);
     /* As in squeue, and as the time limit counts it. */
     if (!digest->folded)
         digest->elapsed_s -=
             run_suspended_ms(run, run_span(run, view->polled_ms), &maybe) / SECOND_MS;
-    /* A requeued task is counted by its later run. */
-    if (digest->folded && !text_equal(run->job.state, "REQUEUED"))
-        count_tasks(digest, &run->job);
     for (size_t i = 0; i < run->allocations.count; i++) {
         view_tally_gpu(view, i, &digest->tally);
         digest->is_contested |= view_usage(view, i).other_job_ms > 0;
     }
     digest->is_contested |= view->summary && view->summary->unheld.count;
     digest->has_verdict |= run->allocations.count > 0;
+}
+
+void digest_add(struct digest *digest, const struct run_view *view)
+{
+    add_job(digest, &view->run->job, view->run->id, view->polled_ms);
+    add_usage(digest, view);
+}
+
+void digest_borrow(struct digest *digest, const struct run_view *view)
+{
+    *digest = (struct digest){ .job = view->run->job, .first_run_id = view->run->id };
+    digest->elapsed_s = elapsed_s(&digest->job, view->polled_ms);
+    add_usage(digest, view);
+}
+
+void digest_merge(struct digest *whole, const struct digest *part, int64_t polled_ms)
+{
+    add_job(whole, &part->job, part->first_run_id, polled_ms);
+    tally_merge(&whole->tally, &part->tally);
+    whole->is_contested |= part->is_contested;
+    whole->has_verdict |= part->has_verdict;
 }
 
 void digest_free(struct digest *digest)

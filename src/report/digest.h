@@ -44,6 +44,12 @@ struct digest {
 void digest_add(struct digest *digest, const struct run_view *view);
 void digest_free(struct digest *digest);
 
+/* Makes the digest of one run without copying its texts. It is not to be added to, or freed. */
+void digest_borrow(struct digest *digest, const struct run_view *view);
+
+/* Like digest_add, for a folded digest and that of one run. */
+void digest_merge(struct digest *whole, const struct digest *part, int64_t polled_ms);
+
 /* An item of the list of jobs, and the start of a report. The caller owns it. */
 json_t *digest_json(const struct digest *digest);
 

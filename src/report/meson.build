@@ -1,4 +1,5 @@
 sources = files(
+  'brief.c',
   'catalogue.c',
   'compare.c',
   'digest.c',

@@ -13,8 +13,7 @@ static size_t step_count(const struct summary *summary)
                    : 0;
 }
 
-/* A tie goes to the kinder state. */
-static enum state greatest(const int64_t *state_ms)
+enum state timeline_commonest(const int64_t *state_ms)
 {
     struct tally tally = { 0 };
 
@@ -37,8 +36,8 @@ void timeline_put(json_t *report, const struct summary *summary)
     json_put_int(timeline, "step", summary->timeline.step_ms / SECOND_MS);
     states = json_put_array(timeline, "states");
     for (size_t i = 0; i < step_count(summary); i++)
-        json_array_append_new(states,
-                              json_string(state_name(greatest(summary->timeline.state_ms[i]))));
+        json_array_append_new(
+            states, json_string(state_name(timeline_commonest(summary->timeline.state_ms[i]))));
 }
 
 void timeline_put_trace(json_t *gpu, const struct summary *summary, const struct trace *trace)

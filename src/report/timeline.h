@@ -5,6 +5,9 @@
 #include "model/run.h"
 #include "model/summary.h"
 
+/* Of a time in each state. A tie goes to the kinder one. */
+enum state timeline_commonest(const int64_t *state_ms);
+
 /* Adds "timeline", with the state that had the most GPU-time in each step. summary may be NULL. */
 void timeline_put(json_t *report, const struct summary *summary);
 

@@ -120,6 +120,9 @@ void chunks_read_uses(struct store *store, int64_t node_id, struct span span, st
 void chunks_add_uses(struct store *store, int64_t node_id, int64_t hour_ms,
                      const struct uses *uses);
 
+/* Of a row with a run's id, body, judged and summary. False if it is damaged. */
+bool runs_decode(sqlite3_stmt *row, struct stored_run *stored);
+
 /* Appends one run whose edges are not stored up to final_ms, if there is any. */
 void runs_find_unsealed(struct store *store, struct stored_runs *runs);
 

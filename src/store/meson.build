@@ -1,5 +1,6 @@
 sources = files(
   'alerts.c',
+  'briefs.c',
   'chunks.c',
   'column.c',
   'compact.c',

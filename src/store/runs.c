@@ -62,7 +62,7 @@ void runs_make_final(struct store *store, int64_t id)
     delete_checkpoints_after(store, id, 0);
 }
 
-static void decode(struct store *store, sqlite3_stmt *row, struct stored_run *stored)
+bool runs_decode(sqlite3_stmt *row, struct stored_run *stored)
 {
     struct wire body = sql_wire(row, 1);
     struct wire summary = sql_wire(row, 3);
@@ -71,7 +71,12 @@ static void decode(struct store *store, sqlite3_stmt *row, struct stored_run *st
     stored->judged = sqlite3_column_int(row, 2);
     run_decode(&body, &stored->run);
     summary_decode(&summary, &stored->summary);
-    if (body.failed || summary.failed)
+    return !body.failed && !summary.failed;
+}
+
+static void decode(struct store *store, sqlite3_stmt *row, struct stored_run *stored)
+{
+    if (!runs_decode(row, stored))
         store_damaged(store, "run", stored->run.id);
 }
 
@@ -80,6 +85,11 @@ static void find(struct store *store, const char *sql, const struct sql_value *a
 {
     for (sqlite3_stmt *row = sql_query(store, sql, args); sql_row(store, row);)
         decode(store, row, vec_push(runs));
+}
+
+void store_find_run(struct store *store, int64_t id, struct stored_runs *runs)
+{
+    find(store, SELECT_RUNS "WHERE id = ?", SQL_ARGS(SQL_INT(id)), runs);
 }
 
 void store_find_runs(struct store *store, int64_t job_id, struct stored_runs *runs)

@@ -24,6 +24,9 @@ void store_delete_run(struct store *store, int64_t id);
 
 /* These append to runs. */
 
+/* With this id of the store's. */
+void store_find_run(struct store *store, int64_t id, struct stored_runs *runs);
+
 /* With this raw id, or part of the array or heterogeneous job of this id. Oldest first. */
 void store_find_runs(struct store *store, int64_t job_id, struct stored_runs *runs);
 

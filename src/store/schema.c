@@ -8,6 +8,9 @@
 
 #define CHUNK_TABLE(name) "CREATE TABLE " name " (id INTEGER PRIMARY KEY, body BLOB NOT NULL);"
 
+#define DROP_BRIEF "DELETE FROM briefs WHERE end_s = OLD.end_s AND run = OLD.id;"
+#define WANT_BRIEF "INSERT INTO briefs SELECT NEW.end_s, NEW.id, NULL WHERE NEW.end_s > 0;"
+
 /* clang-format off */
 static const char *const steps[STORE_VERSION] = {
     "CREATE TABLE meta (key TEXT PRIMARY KEY, value) WITHOUT ROWID;"
@@ -81,6 +84,14 @@ static const char *const steps[STORE_VERSION] = {
     "CREATE TABLE logins (id INTEGER PRIMARY KEY, hash TEXT NOT NULL UNIQUE, kind INTEGER NOT NULL,"
     "  token TEXT NOT NULL, uid INTEGER NOT NULL, user TEXT NOT NULL, created_ms INTEGER NOT NULL);"
     "CREATE INDEX logins_by_maker ON logins (token, uid, kind);"
+    "CREATE TABLE briefs (end_s INTEGER, run INTEGER, body BLOB, PRIMARY KEY (end_s, run))"
+    "  WITHOUT ROWID;"
+    "CREATE INDEX briefs_wanted ON briefs (run) WHERE body IS NULL;"
+    "INSERT INTO briefs SELECT end_s, id, NULL FROM runs WHERE end_s > 0;"
+    "CREATE TRIGGER run_added AFTER INSERT ON runs BEGIN " WANT_BRIEF " END;"
+    "CREATE TRIGGER run_changed AFTER UPDATE OF end_s, judged, body, summary ON runs"
+    "  BEGIN " DROP_BRIEF WANT_BRIEF " END;"
+    "CREATE TRIGGER run_deleted AFTER DELETE ON runs BEGIN " DROP_BRIEF " END;"
 
     "CREATE TABLE alert_rules (id INTEGER PRIMARY KEY AUTOINCREMENT, name TEXT NOT NULL UNIQUE,"
     "  body BLOB NOT NULL);"

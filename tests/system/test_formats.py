@@ -10,7 +10,7 @@ recording-1.swf is three seconds of `sweat stat` with the stand-in driver.
 """
 import gzip
 
-from harness.process import BUILD, ROOT, run
+from harness.process import BUILD, ROOT, run, wait_for
 from harness.story import explain, kinds
 
 FIXTURES = ROOT / "tests" / "fixtures"
@@ -38,6 +38,8 @@ def test_a_store_of_version_1(new_hub):
         dict.fromkeys(range(T + 3600, T + 9000, 10), 25)]
     assert hub.series("gpu.util", period=300, **span)[0][T + 1800] == 53.33
     assert hub.get("nodes/n1")["cpu_count"] == 32
+    wait_for(lambda: hub.sql("SELECT count(*) FROM briefs WHERE length(body)"), what="a brief")
+    assert [row["id"] for row in hub.get("jobs", since=T, verdict="working")["items"]] == ["1"]
 
 
 def test_a_store_of_version_3(new_hub):

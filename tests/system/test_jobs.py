@@ -3,6 +3,7 @@ import contextlib
 import fcntl
 import json
 import os
+import sqlite3
 import struct
 import subprocess
 import termios
@@ -12,7 +13,7 @@ import pytest
 
 from harness.frames import ended, job
 from harness.hub import hours_ago
-from harness.process import BUILD, environment
+from harness.process import BUILD, environment, wait_for
 
 T = hours_ago(6)
 
@@ -175,3 +176,74 @@ def test_a_terminal_gets_colours_and_lines_that_fit(cluster):
     assert "a-rathe..." in listing and "VERDICT" in listing and "\x1b" not in listing
     report = in_terminal(cluster, "job", "123456789", NO_COLOR=1).splitlines()
     assert max(map(len, listing.splitlines() + report[1:])) <= 80
+
+
+def wait_for_briefs(hub):
+    wait_for(lambda: not hub.sql("SELECT count(*) FROM briefs WHERE body IS NULL"), what="briefs")
+
+
+def test_the_list_is_the_same_with_briefs_as_without(hub):
+    hub.feed("n1", T, T + 1200, lambda at: [{"gpu.util": util} for util in (90, 0, 40, 0)])
+    running = [job(1, T, [("n1", 0)], name="zebra", qos="high", gpu_type="h100", interactive=1),
+               job(2, T + 100, [("n1", 1, 0.5)], user="bob", uid=1002, account="nlp"),
+               *(job(21 + task, T, [("n1", 2 + task)], array_id=20, array_task=task, qos="low",
+                     interactive=1, cpu_count=3, gpu_type="a100") for task in (0, 1)),
+               job(31, T, nodes="c[1-3]", het_id=30, het_offset=1, partition="long")]
+    hub.poll(T + 600, *running)
+    over = [ended(one, T + 1200, "FAILED", exit_code=one["job_id"]) for one in running]
+    hub.poll(T + 1300, history=over)
+    wait_for_briefs(hub)
+    queries = [{"sort": key} for key in "submit start elapsed gpus util lost name verdict".split()]
+    queries += [{"expand": "true", "reverse": "true"}, {"node": "c2"}, {"search": "30+1 long"},
+                {"verdict": "idle"}, {"account": "nlp"}, {"who": "bob"}]
+
+    def answers():
+        return [hub.get("jobs", since=T, timeline="true", **query)["items"] for query in queries]
+    with_briefs = answers()
+    array, = hub.get("jobs", search="20")["items"]
+    assert array.items() <= hub.get("jobs/20").items()
+    assert (array["states"], array["util_mean"]) == ({"light": 1200, "idle": 1200}, 20)
+    assert all(with_briefs)
+
+    hub.stop()
+    with contextlib.closing(sqlite3.connect(hub.data / "sweat.db")) as store, store:
+        store.execute("UPDATE briefs SET body = substr(body, 1, 50)")
+    hub.start()
+    assert answers() == with_briefs
+
+
+def test_the_list_follows_what_is_learnt_after_a_job_was_judged(hub):
+    def listed(**query):
+        return [row["id"] for row in hub.get("jobs", **query)["items"]]
+    running = job(1, T, [("n1", 0)])
+    hub.feed("n1", T, T + 300, lambda at: [{"gpu.util": 90}])
+    hub.poll(T + 1200, running)
+    hub.poll(T + 1300)
+    wait_for_briefs(hub)
+    assert listed(state="ended", verdict="working") == ["1"]
+    hub.poll(T + 1400, history=[ended(running, T + 1250, "TIMEOUT")])
+    assert (listed(state="ended"), listed(state="timeout", since=T + 1220)) == ([], ["1"])
+    wait_for_briefs(hub)
+    hub.feed("n1", T + 300, T + 1250, lambda at: [{"gpu.util": 0}])
+    hub.states(1, {"working": 300, "idle": 950})
+    wait_for_briefs(hub)
+    assert (listed(verdict="working"), listed(verdict="idle")) == ([], ["1"])
+
+
+def test_a_timeline_has_each_gpus_states(hub):
+    hub.feed("n1", T, T + 4200, lambda at: [{"gpu.util": 90}, {"gpu.util": 90 * (at < 3000)}])
+    hub.poll(T + 4200, job(1, T, [("n1", 0), ("n1", 1)]), job(2, 0, submit=T, state="PENDING"))
+    hub.states(1, {"working": 7200, "idle": 1200})
+
+    def spans(**query):
+        return {gpu["name"]: [(span["start"] - T, span["end"] - T, span["state"])
+                              for span in gpu["spans"]]
+                for gpu in hub.get("timelines/1", "alice", **query)["items"]}
+    assert spans() == {"n1:0": [(0, 4200, "working")],
+                       "n1:1": [(0, 3000, "working"), (3000, 4200, "idle")]}
+    assert spans(points=5, cursor=1) == {"n1:1": [(0, 2700, "working"), (2700, 4500, "idle")]}
+    assert spans(since=T + 3300, until=T + 9000, limit=1) == {"n1:0": [(3300, 4200, "working")]}
+    assert spans(until=T - 100) == {"n1:0": [], "n1:1": []}
+    assert hub.get("timelines/1", limit=1)["next"] == "1"
+    assert hub.get("timelines/2")["items"] == []
+    assert "that you may see" in hub.get("timelines/1", "bob", 404)["error"]["message"]
