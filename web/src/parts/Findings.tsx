@@ -17,7 +17,13 @@ export function NodeLink({ name }: { name: string }): JSX.Element {
   return node === "?" ? <span>{name}</span> : <a href={href(["nodes", node])}>{name}</a>;
 }
 
-export function Findings({ findings }: { findings: Finding[] }): JSX.Element {
+interface FindingsProps {
+  findings: Finding[];
+  /** In place of the time since which it is open. */
+  when?: (finding: Finding) => JSX.Element;
+}
+
+export function Findings({ findings, when }: FindingsProps): JSX.Element {
   return (
     <ul class="findings">
       {findings.map((finding, at) => {
@@ -37,7 +43,7 @@ export function Findings({ findings }: { findings: Finding[] }): JSX.Element {
                 <NodeLink key={name} name={name} />
               ))}
               {places.length > PLACES_SHOWN && <span>and {places.length - PLACES_SHOWN} more</span>}
-              <span class="muted">since {shortTime(finding.start)}</span>
+              {when?.(finding) ?? <span class="muted">since {shortTime(finding.start)}</span>}
               {Boolean(finding.lost_seconds) && (
                 <b class="push">{hours(finding.lost_seconds)} GPU-hours lost</b>
               )}

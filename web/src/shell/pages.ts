@@ -1,4 +1,5 @@
 import type { FunctionComponent } from "preact";
+import { Jobs } from "../pages/jobs/Jobs";
 
 export interface Section {
   /** The first part of its path. */
@@ -15,7 +16,12 @@ export const SECTIONS: Section[] = [
 
   { path: "monitoring", name: "Monitoring", icon: "M3 13h4l3-8 4 14 3-6h4" },
 
-  { path: "jobs", name: "Jobs", icon: "M8 6h12M8 12h12M8 18h12M4 6h.1M4 12h.1M4 18h.1" },
+  {
+    path: "jobs",
+    name: "Jobs",
+    icon: "M8 6h12M8 12h12M8 18h12M4 6h.1M4 12h.1M4 18h.1",
+    page: Jobs,
+  },
 
   { path: "nodes", name: "Nodes", icon: "M4 4h16v6H4zM4 14h16v6H4zM8 7h.1M8 17h.1" },
 
