@@ -9,6 +9,7 @@ sources = files(
   'delivery.c',
   'docket.c',
   'event.c',
+  'exposed.c',
   'fields.c',
   'figure.c',
   'frame.c',
