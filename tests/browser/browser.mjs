@@ -64,6 +64,18 @@ export async function api(who, path) {
   return response.json();
 }
 
+/** The body of the table with that label: for each row, its cells' text by their headings. */
+export async function rowsOf(page, label) {
+  const table = page.getByRole("table", { name: label, exact: true });
+  return table.evaluate(({ tHead, tBodies }) => {
+    const texts = (row) => [...row.cells].map((cell) => cell.textContent.trim());
+    const headings = texts(tHead.rows[0]);
+    return [...tBodies[0].rows].map((row) =>
+      Object.fromEntries(texts(row).map((text, at) => [headings[at], text])),
+    );
+  });
+}
+
 /** Waits until the page has drawn all that it loads. */
 export async function settled(page) {
   await page.waitForFunction(

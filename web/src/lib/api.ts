@@ -4,6 +4,9 @@ import { queryOf, type Params } from "./route";
 
 const TIMEOUT_MS = 20_000;
 
+/** Ledgers and replays wait their turn, and a replay may run for ten minutes. */
+export const ERRAND_TIMEOUT_MS = 11 * 60_000;
+
 export class ApiError extends Error {
   constructor(
     /** 0 if there was no answer. */

@@ -36,8 +36,9 @@ export function measure(value: Figure, unit: string): string {
   return brief(value) + (unit === "%" ? unit : unit === "count" || !unit ? "" : ` ${unit}`);
 }
 
-/** GPU-hours, from GPU-seconds. */
+/** GPU-hours, from GPU-seconds. A little does not read as none. */
 export function hours(seconds: Figure): string {
+  if (seconds && seconds > 0 && seconds < 180) return "<0.1";
   return seconds == null ? UNKNOWN : count(seconds / 3600, seconds < 360_000 ? 1 : 0);
 }
 

@@ -1,5 +1,5 @@
 // Times in the viewer's zone. The shell draws every page again when that changes.
-import { UNKNOWN } from "./format";
+import { duration, UNKNOWN } from "./format";
 import { OWN_ZONE, zoneChoice } from "./prefs";
 
 export function zone(): string {
@@ -59,6 +59,11 @@ export function shortTime(seconds: number | null | undefined): string {
   return (
     (text.slice(0, 10) === today.slice(0, 10) ? "" : `${dayLabel(seconds)} `) + text.slice(11, 16)
   );
+}
+
+/** "2026-03-01 14:30 to 2026-03-02 14:30 (1d)". */
+export function spanLabel(from: number, to: number): string {
+  return `${fullTime(from).slice(0, 16)} to ${fullTime(to).slice(0, 16)} (${duration(to - from)})`;
 }
 
 /** Reads what an input of the type datetime-local holds. NaN if it is no time. */

@@ -14,7 +14,7 @@ export interface Column<T> {
   falls?: boolean;
 }
 
-interface TableProps<T> {
+export interface TableProps<T> {
   label: string;
   columns: Column<T>[];
   rows: T[];
