@@ -381,6 +381,7 @@ paths:
       parameters:
         - {name: all, in: query, schema: {enum: ["false", "true"]}, description: Every account that the caller may see}
         - {name: since, in: query, schema: {$ref: "#/components/schemas/Time"}, description: "Adds GPU-time from then on, which takes as long as a ledger"}
+        - {name: until, in: query, schema: {$ref: "#/components/schemas/Time"}, description: "With since, the end of that GPU-time. The shares are always the latest."}
       responses:
         "200": {description: Shares. It is never paged.}
         "404": {description: "An Error, if the cluster keeps no accounting"}
@@ -393,6 +394,7 @@ paths:
       parameters:
         - {name: account, in: path, required: true, schema: {type: string}}
         - {name: since, in: query, schema: {$ref: "#/components/schemas/Time"}}
+        - {name: until, in: query, schema: {$ref: "#/components/schemas/Time"}}
       responses:
         "200": {description: Shares}
         default: {$ref: "#/components/responses/Error"}

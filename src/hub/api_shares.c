@@ -190,6 +190,7 @@ void api_shares(struct hub *hub, struct request *request)
     struct error err;
 
     if (!request_time(request, "since", &span.from_ms) ||
+        !request_time(request, "until", &span.to_ms) ||
         !request_in_order(request, span.from_ms, span.to_ms))
         return;
     hub_begin(hub);
