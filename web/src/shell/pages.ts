@@ -1,5 +1,8 @@
 import type { FunctionComponent } from "preact";
+import { Capacity } from "../pages/capacity/Capacity";
 import { Jobs } from "../pages/jobs/Jobs";
+import { Ledger } from "../pages/ledger/Ledger";
+import { Shares } from "../pages/shares/Shares";
 
 export interface Section {
   /** The first part of its path. */
@@ -25,11 +28,16 @@ export const SECTIONS: Section[] = [
 
   { path: "nodes", name: "Nodes", icon: "M4 4h16v6H4zM4 14h16v6H4zM8 7h.1M8 17h.1" },
 
-  { path: "capacity", name: "Capacity", icon: "M4 20V10M10 20V4M16 20v-7M21 20H3" },
+  { path: "capacity", name: "Capacity", icon: "M4 20V10M10 20V4M16 20v-7M21 20H3", page: Capacity },
 
-  { path: "shares", name: "Shares", icon: "M12 3a9 9 0 1 0 9 9h-9zM16 3.5a7 7 0 0 1 4.5 4.5H16z" },
+  {
+    path: "shares",
+    name: "Shares",
+    icon: "M12 3a9 9 0 1 0 9 9h-9zM16 3.5a7 7 0 0 1 4.5 4.5H16z",
+    page: Shares,
+  },
 
-  { path: "ledger", name: "Ledger", icon: "M5 3h14v18H5zM9 8h6M9 12h6M9 16h3" },
+  { path: "ledger", name: "Ledger", icon: "M5 3h14v18H5zM9 8h6M9 12h6M9 16h3", page: Ledger },
 
   { path: "alerts", name: "Alerts", icon: "M4 17h16l-2-3v-4a6 6 0 0 0-12 0v4zM10 21h4" },
 ];
