@@ -324,7 +324,7 @@ The link opens at that job or view: *overview*, *monitoring*, *jobs*, *nodes*,
 page. With neither, it opens at the page that last asked you to log in, or else
 at the overview.
 
-Unless the hub has a *url* under [web], a message gives the *ssh* tunnel for a
+Unless *url* under [web] names a proxy, a message gives the *ssh* tunnel for a
 browser on a laptop, and the fingerprint of a certificate that the hub made
 itself.
 

@@ -87,19 +87,20 @@ static void advise_tunnel(const char *hub, const char *rest)
     curl_url_cleanup(url);
 }
 
-static void advise(const json_t *answer, const char *base, const char *rest)
+static void advise(const json_t *answer, const char *hub, const char *rest)
 {
+    const char *public = json_text_at(answer, "url");
     const char *user = json_text_at(answer, "user");
     const char *certificate = json_text_at(answer, "certificate");
 
     log_line("this link works once, within %s, and logs whoever opens it in as %s",
              clock_duration_label(json_int_at(answer, "expires_in")).text,
              *user ? user : "an admin");
-    /* A site that has named an address knows how its users get there. */
-    if (!*json_text_at(answer, "url"))
-        advise_tunnel(base, rest);
-    if (*certificate && !certificate[strspn(certificate, "0123456789abcdef")] &&
-        !*json_text_at(answer, "url"))
+    /* Any other address is a proxy's, with a way in and a certificate of its own. */
+    if (*public && !text_equal(public, hub))
+        return;
+    advise_tunnel(hub, rest);
+    if (*certificate && !certificate[strspn(certificate, "0123456789abcdef")])
         fprintf(stderr,
                 "\nThe hub made its own certificate, so the browser will warn of it. Go on only "
                 "if\nit shows this SHA-256 fingerprint:\n  %s\n",
@@ -110,21 +111,21 @@ static void print_link(const struct options *options, json_t *answer, const char
                        const char *query)
 {
     const char *public = json_text_at(answer, "url");
-    char *base = xstrdup(*public ? public : options->settings.client.hub);
+    char *hub = xstrdup(options->settings.client.hub);
     char *rest = xasprintf("/#/%s?login=%s%s", path, json_text_at(answer, "login"), query);
     char *link;
 
-    for (size_t length = strlen(base); length && base[length - 1] == '/'; length--)
-        base[length - 1] = '\0';
-    link = xasprintf("%s%s", base, rest);
+    for (size_t length = strlen(hub); length && hub[length - 1] == '/'; length--)
+        hub[length - 1] = '\0';
+    link = xasprintf("%s%s", *public ? public : hub, rest);
     json_put_text(answer, "link", link);
     if (!cli_print_data(options, answer, NULL, NULL)) {
         print_line("%s", link);
-        advise(answer, base, rest);
+        advise(answer, hub, rest);
     }
     free(link);
     free(rest);
-    free(base);
+    free(hub);
 }
 
 static int run_web(struct options *options, const struct command_spec *spec)

@@ -60,6 +60,8 @@ def test_a_link_made_through_munge_logs_a_browser_in_as_its_maker(lab):
         secret = lab.json("web", user=user)["login"]
         status = lab.run("python3", "-c", BROWSE, f"{URL}/api/v1", secret).stdout
         assert json.loads(status)["caller"] == {"role": role, "user": user}
+    advice = lab.sweat("web", "--hub", "https://0.0.0.0:8370", user="alice").stderr
+    assert "-L 8370:0.0.0.0:8370 alice@" in advice and "https://localhost:8370/#/?login=" in advice
 
 
 def test_a_token_needs_no_fingerprint_where_there_is_munge(lab):

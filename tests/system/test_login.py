@@ -215,6 +215,7 @@ def test_sweat_web_prints_a_link_to_a_view_and_the_way_there(new_hub, sso):
     assert "not a job or a view" in hub.cli("web", "jbos", *pin, status=2).stderr
     assert "agent role may not" in hub.cli("web", *pin, who="agent", status=1).stderr
 
+    hub.restart(hub={"tls": "on"}, web={"url": hub.url + "/"})
     result, port = hub.cli("web", *pin, who="alice"), urlsplit(hub.url).port
     certificate = ssl.PEM_cert_to_DER_cert((hub.data / "tls.crt").read_text())
     for part in ("as alice", f"ssh -N -L {port}:127.0.0.1:{port} ",
