@@ -922,7 +922,7 @@ components:
         diagnosis: {description: "This and the next four are the first alert's, if there are several"}
         evidence: {}
         advice: {}
-        url: {}
+        url: {description: A page of the dashboard}
         command: {description: What to run to see more}
         text: {description: "Plain lines for people; only in some messages that have no alerts"}
     AlertMessageItem:
@@ -936,7 +936,7 @@ components:
         diagnosis: {}
         evidence: {description: As it was when the alert fired}
         advice: {}
-        url: {}
+        url: {description: A page of the dashboard}
         command: {}
         subject_count: {}
         gpu_seconds: {description: The time of its GPUs since the condition began to hold}
@@ -1096,7 +1096,7 @@ components:
         evidence: {}
         advice: {}
         command: {}
-        url: {}
+        url: {description: A page of the dashboard}
         withheld: {description: "Only in a preview: why it would not be sent, or null"}
     Ledger:
       properties:

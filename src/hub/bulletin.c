@@ -25,7 +25,7 @@ static void put_links(const struct hub *hub, json_t *alert, const char *rule, co
     const char *node = json_text_at(subject, "node");
     struct buf url = { 0 };
 
-    buf_printf(&url, "%s/api/v1/%s/", hub->url, *job ? "jobs" : *node ? "nodes" : "alerts/rules");
+    buf_printf(&url, "%s/#/%s/", hub->url, *job ? "jobs" : *node ? "nodes" : "alerts");
     http_escape(&url, *job ? json_text_at(subject, "run") : *node ? node : rule);
     json_put_text(alert, "url", url.data);
     json_object_set_new(alert, "command",

@@ -122,7 +122,7 @@ static int64_t post(struct hub *hub, const struct batch *batch, int64_t now_ms)
     struct buf url = { 0 };
     int64_t id;
 
-    buf_printf(&url, "%s/api/v1/jobs/", hub->url);
+    buf_printf(&url, "%s/#/jobs/", hub->url);
     http_escape(&url, batch->items->docket->run);
     json_put_text(message, "url", url.data);
     id = store_post_letter(

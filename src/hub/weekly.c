@@ -162,9 +162,9 @@ static json_t *start_message(const struct writing *writing, const struct ledger_
     json_put_text(message, "user", row->name);
     json_put_int(message, "since", since_s);
     json_put_int(message, "until", until_s);
-    json_object_set_new(message, "url",
-                        json_sprintf("%s/api/v1/ledger?since=%" PRId64 "&until=%" PRId64,
-                                     weekly->url, since_s, until_s));
+    json_object_set_new(
+        message, "url",
+        json_sprintf("%s/#/ledger?from=%" PRId64 "&to=%" PRId64, weekly->url, since_s, until_s));
     put_amounts(message, &row->amounts);
     json_put_text(message, "currency", writing->hub->settings->prices.currency);
     put_remedy(message, remedies_best(&reader->remedies));

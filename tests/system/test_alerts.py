@@ -203,7 +203,7 @@ def test_a_job_or_an_array_is_one_message_to_those_who_may_know(world):
         "stuck: state == hung on 8 GPUs (h1:0, h1:1, h1:2, ...), job 1 (llama) of alice")
     assert len(stuck["alerts"]) == 1 and stuck["diagnosis"].startswith("Job 1 is hung now")
     assert "150" in stuck["evidence"] and stuck["advice"] and stuck["command"] == "sweat job 1"
-    assert stuck["subjects"][0]["run"] in unquote(stuck["url"])
+    assert unquote(stuck["url"]).endswith(f"/#/jobs/{stuck['subjects'][0]['run']}")
     low, = world.heard("low-utilisation")
     assert [subject["job"] for subject in low["subjects"]] == ["10_0", "10_1", "10_2"]
     assert len(low["alerts"]) == 1

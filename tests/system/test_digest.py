@@ -127,7 +127,8 @@ def test_it_is_sent_once_when_it_is_due(site):
     mail = mails["bob@example.org"]
     assert "0.5 of 1.0 GPU-hours lost" in mail["Subject"]
     for text in ("(50%), at a cost of 1.00 EUR", "4 (wide): 0.5 of 1.0 GPU-hours, mostly idle",
-                 "1 of 2 GPUs went unused", "ask for 1 GPU", "sweat job 4"):
+                 "1 of 2 GPUs went unused", "ask for 1 GPU", "sweat job 4",
+                 f"/#/ledger?from={MONDAY - 1800}&to={MONDAY}"):
         assert text in words(mail)
     assert "alice" not in words(mail) and "loader" not in words(mail)
     site.start(time="00:30")

@@ -153,6 +153,7 @@ def test_who_is_cancelled_and_who_is_spared(site):
         first, second, last = site.mails(1, 3)
         told = hook.wait(3, lambda message: message["subjects"][0]["job"] == "1")
     assert [message["status"] for message in told] == ["warning", "warning", "cancelled"]
+    assert all("/#/jobs/" in message["url"] for message in told)
     assert told[1]["cancel_time"] <= site.entry(1, "cancelled")["time"]
     assert first.recipients == ["alice@example.org"] and b"\x1b" not in first.raw
     for part in ("will be cancelled at", "To keep it", "has been idle for", "no work for",
