@@ -163,13 +163,3 @@ void cli_warn_if_stale(const json_t *answer)
     else
         log_line("no data from Slurm%s%s", *cause ? ": " : " yet", cause);
 }
-
-bool cli_source_is_at_fault(const json_t *node, const json_t *source)
-{
-    const char *status = json_text_at(source, "status");
-
-    if (text_equal(status, "absent"))
-        return text_list_has("nvml,slurm_index", json_text_at(source, "name")) &&
-               json_int_at(node, "gpu_count") && *json_text_at(node, "state");
-    return !text_equal(status, "ok");
-}

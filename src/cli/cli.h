@@ -78,7 +78,3 @@ char *cli_delivery_trouble(const json_t *status);
 
 /* Says on stderr if the answer's scheduler data is old. */
 void cli_warn_if_stale(const json_t *answer);
-
-/* Whether one of a node's sources is in trouble. A node is not at fault for having no NFS, nor for
- * having no driver unless Slurm gives it GPUs. */
-bool cli_source_is_at_fault(const json_t *node, const json_t *source);

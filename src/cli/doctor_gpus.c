@@ -2,8 +2,8 @@
 #include <math.h>
 
 #include "base/text.h"
-#include "cli/ailments.h"
 #include "cli/doctor.h"
+#include "report/ailments.h"
 
 #define NOTE(checks, ...) doctor_note(checks, "machine", __VA_ARGS__)
 

@@ -3,6 +3,7 @@
 
 #include "base/text.h"
 #include "cli/doctor.h"
+#include "report/ailments.h"
 
 #define NOTE(checks, ...) doctor_note(checks, "hub", __VA_ARGS__)
 #define TIMEOUT_MS (10 * SECOND_MS)
@@ -129,7 +130,7 @@ static void check_node(struct groups *groups, const json_t *node)
         add_to_group(groups, node, "clock", HEALTH_DEGRADED, CLOCK_ADVICE,
                      "over 7 s off the hub's; readings are shifted to match");
     json_array_foreach (json_at(node, "agent.sources"), i, source) {
-        if (cli_source_is_at_fault(node, source))
+        if (ailments_source_is_at_fault(node, source))
             add_to_group(groups, node, json_text_at(source, "name"),
                          text_equal(json_text_at(source, "status"), "degraded") ? HEALTH_DEGRADED
                                                                                 : HEALTH_FAILED,

@@ -1,5 +1,4 @@
 sources = files(
-  'ailments.c',
   'alert.c',
   'alert_attach.c',
   'alert_digest.c',

@@ -5,8 +5,8 @@
 #include "base/log.h"
 #include "base/text.h"
 #include "base/units.h"
-#include "cli/ailments.h"
 #include "cli/cli.h"
+#include "report/ailments.h"
 #include "report/events.h"
 #include "report/print.h"
 
@@ -29,7 +29,7 @@ static void write_agent(struct buf *cell, const json_t *node)
         return;
     }
     json_array_foreach (json_at(node, "agent.sources"), i, source) {
-        if (cli_source_is_at_fault(node, source))
+        if (ailments_source_is_at_fault(node, source))
             buf_printf(cell, "%s%s %s", cell->length ? ", " : "", json_text_at(source, "name"),
                        json_text_at(source, "status"));
     }
@@ -183,7 +183,7 @@ static void print_agent(const json_t *node)
         print_line("  Note    its clock is about %s %s the hub's; readings are shifted to match",
                    clock_duration_label(llabs(shift_s)).text, shift_s > 0 ? "behind" : "ahead of");
     json_array_foreach (json_at(agent, "sources"), i, source) {
-        if (cli_source_is_at_fault(node, source) ||
+        if (ailments_source_is_at_fault(node, source) ||
             (text_equal(json_text_at(source, "name"), "nvml") && *json_text_at(source, "message")))
             print_line("  Note    %s %s: %s", json_text_at(source, "name"),
                        json_text_at(source, "status"), json_text_at(source, "message"));

@@ -34,7 +34,7 @@ api_handler api_tokens, api_add_token, api_remove_token;
 /* The latest few events of a node's GPUs, as far as the caller may see them. The caller owns it. */
 json_t *api_recent_events(struct hub *hub, const struct request *request, const char *name);
 
-/* The open findings that concern a node, likewise. */
+/* The open findings that concern a node, or with NULL any node, likewise. */
 json_t *api_node_findings(const struct census *census, const struct caller *caller,
                           const char *node);
 

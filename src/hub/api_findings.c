@@ -10,6 +10,8 @@
 #include "hub/history.h"
 #include "hub/incidents.h"
 #include "hub/inspect.h"
+#include "hub/lookup.h"
+#include "hub/past_findings.h"
 #include "hub/poller.h"
 #include "hub/privacy.h"
 #include "hub/tracker.h"
@@ -18,14 +20,19 @@
 struct search {
     const struct census *census;
     const struct caller *caller;
-    const char *node; /* NULL for all */
+    const struct map *nodes; /* a set of names; empty for all */
     struct findings findings;
 };
 
-static bool has_string(const struct strings *list, const char *text)
+static bool is_searched(const struct search *search, const char *node)
 {
-    vec_each (item, list) {
-        if (text_equal(*item, text))
+    return !search->nodes->count || map_get(search->nodes, node);
+}
+
+static bool names_searched_node(const struct search *search, const struct finding *finding)
+{
+    vec_each (node, &finding->nodes) {
+        if (is_searched(search, *node))
             return true;
     }
     return false;
@@ -116,10 +123,10 @@ static bool fold_into_listed(const struct findings *findings, const struct findi
     return true;
 }
 
-static bool has_gpus_on(const struct run *run, const char *node)
+static bool has_gpus_there(const struct search *search, const struct run *run)
 {
     vec_each (allocation, &run->allocations) {
-        if (!node || text_equal(allocation->node, node))
+        if (is_searched(search, allocation->node))
             return true;
     }
     return false;
@@ -147,7 +154,7 @@ static void search_job(struct search *search, const struct stored_run *stored)
     struct findings own = { 0 };
     struct standing standing;
 
-    if (!job_is_active(&stored->run.job) || !has_gpus_on(&stored->run, search->node) ||
+    if (!job_is_active(&stored->run.job) || !has_gpus_there(search, &stored->run) ||
         !auth_may_see(hub, search->caller, &stored->run.job))
         return;
     tracker_standing(hub, stored, search->census->now_ms, &standing);
@@ -186,7 +193,7 @@ static int compare_findings(const void *left, const void *right)
     return order ? order : text_compare_natural(a->job.text, b->job.text);
 }
 
-/* With a node, what is found of others is there too. */
+/* With some nodes, what is found of others is there too. */
 static void search_all(struct search *search)
 {
     const struct census *census = search->census;
@@ -197,7 +204,7 @@ static void search_all(struct search *search)
     if (auth_sees_all(census->hub, search->caller))
         inspect_failures(census, &search->findings);
     vec_each (name, &census->names) {
-        if (shows_nodes && (!search->node || text_equal(*name, search->node)))
+        if (shows_nodes && is_searched(search, *name))
             search_node(search, *name);
     }
     vec_each (entry, &census->hub->roster.entries)
@@ -225,48 +232,101 @@ static bool check_kinds(struct request *request, const char *kinds)
     return !request->status;
 }
 
+/* It is left empty if only what is open is asked for. */
+static bool read_span(struct request *request, const struct node_filter *nodes, struct span *span)
+{
+    if (!request_parameter(request, "since") && !request_parameter(request, "until"))
+        return true;
+    if (!request_parameter(request, "since") || !nodes->set.count ||
+        nodes->set.count > PAST_FINDINGS_MOST_NODES) {
+        request_refuse(request, 400, "bad_request", "past findings need since, and 1 to %d nodes",
+                       PAST_FINDINGS_MOST_NODES);
+        return false;
+    }
+    span->to_ms = CLOCK_MAX_MS;
+    if (!request_time(request, "since", &span->from_ms) ||
+        !request_time(request, "until", &span->to_ms) ||
+        !request_in_order(request, span->from_ms, span->to_ms))
+        return false;
+    span->to_ms++;
+    return true;
+}
+
+/* The open ones are the first open_count. */
+static void fill_page(const struct search *search, const char *kinds, struct span span,
+                      size_t open_count, const struct page *page, size_t offset)
+{
+    size_t position = 0;
+
+    vec_each (finding, &search->findings) {
+        json_t *item;
+
+        if ((kinds && !text_list_has(kinds, finding_kind_name(finding->kind))) ||
+            (search->nodes->count && !names_searched_node(search, finding)) ||
+            (span.to_ms &&
+             (finding->span.to_ms < span.from_ms || finding->span.from_ms >= span.to_ms)) ||
+            position++ < offset)
+            continue;
+        if (json_array_size(page->items) == page->limit) {
+            json_object_set_new(page->answer, "next", json_sprintf("%zu", position - 1));
+            break;
+        }
+        item = findings_item_json(finding);
+        if (span.to_ms)
+            json_put_bool(item, "open", finding < search->findings.items + open_count);
+        json_array_append_new(page->items, item);
+    }
+}
+
 void api_findings(struct hub *hub, struct request *request)
 {
     const char *kinds = request_parameter(request, "kind");
-    struct census census;
-    struct search search = { &census, .caller = &request->caller };
+    struct node_filter nodes = { 0 };
+    struct census census = { 0 };
+    struct search search = { &census, &request->caller, .nodes = &nodes.set };
+    struct span span = { 0 };
     struct page page;
+    size_t open_count;
     size_t offset;
-    size_t position = 0;
 
-    if (!check_kinds(request, kinds) || !request_page(request, &page) ||
-        !request_offset(request, &page, &offset))
-        return;
-    census_take(&census, hub, request->now_ms);
-    search_all(&search);
-    vec_each (finding, &search.findings) {
-        if ((kinds && !text_list_has(kinds, finding_kind_name(finding->kind))) ||
-            position++ < offset)
-            continue;
-        if (json_array_size(page.items) == page.limit) {
-            json_object_set_new(page.answer, "next", json_sprintf("%zu", position - 1));
-            break;
-        }
-        json_array_append_new(page.items, findings_item_json(finding));
+    if (check_kinds(request, kinds) && request_nodes(request, &nodes) &&
+        (!nodes.names.count || privacy_admits(hub, request, "nodes")) &&
+        lookup_nodes(hub, request, &nodes.names) && read_span(request, &nodes, &span) &&
+        request_page(request, &page) && request_offset(request, &page, &offset)) {
+        census_take(&census, hub, request->now_ms);
+        search_all(&search);
+        open_count = search.findings.count;
+        if (span.to_ms)
+            json_put_bool(page.answer, "complete",
+                          past_findings(hub, &request->caller, &nodes, span, &search.findings));
+        if (search.findings.count > open_count)
+            qsort(search.findings.items + open_count, search.findings.count - open_count,
+                  sizeof(struct finding), compare_findings);
+        fill_page(&search, kinds, span, open_count, &page, offset);
+        json_object_set_new(page.answer, "scheduler", poller_status(hub, request->now_ms));
     }
-    json_object_set_new(page.answer, "scheduler", poller_status(hub, request->now_ms));
     findings_free(&search.findings);
     census_free(&census);
+    node_filter_free(&nodes);
 }
 
 json_t *api_node_findings(const struct census *census, const struct caller *caller,
                           const char *node)
 {
-    struct search search = { census, caller, .node = node };
+    struct map nodes = { 0 };
+    struct search search = { census, caller, .nodes = &nodes };
     json_t *items = json_array();
 
+    if (node)
+        map_put(&nodes, node, items);
     search_all(&search);
     vec_each (finding, &search.findings) {
         /* How a job uses its GPUs is no matter of their node's, unless the node holds it back. */
-        if (has_string(&finding->nodes, node) &&
+        if (names_searched_node(&search, finding) &&
             (finding->kind >= FINDING_COOLING || finding->kind == FINDING_STRAGGLER))
             json_array_append_new(items, findings_item_json(finding));
     }
     findings_free(&search.findings);
+    map_free(&nodes, NULL);
     return items;
 }

@@ -3,8 +3,11 @@
 #include "hub/api.h"
 #include "hub/auth.h"
 #include "hub/census.h"
+#include "hub/node_list.h"
 #include "hub/poller.h"
 #include "hub/privacy.h"
+#include "report/ailments.h"
+#include "report/troubles.h"
 
 struct viewing {
     const struct hub *hub;
@@ -36,6 +39,18 @@ static void put_metrics(json_t *item, const struct frame *frame, int subject)
             json_put_measure(metrics, metric_info(sample->metric)->name,
                              point_mean(&sample->point));
     }
+}
+
+/* From the card's metrics, which must be in item. */
+static void put_health(json_t *item)
+{
+    const struct ailments found = ailments_find(json_at(item, "metrics"));
+    json_t *health = json_put_object(item, "health");
+
+    json_put_text(health, "status",
+                  found.status == HEALTH_ABSENT ? NULL : health_status_name(found.status));
+    json_put_text(health, "text", found.text);
+    json_put_text(health, "advice", found.advice);
 }
 
 static bool is_held_by_caller(const struct viewing *viewing, const struct seat *seat)
@@ -144,6 +159,7 @@ static void add_gpu(json_t *gpus, const struct viewing *viewing, const struct se
     if (!viewing->in_detail)
         return;
     put_metrics(item, frame, seat->subject);
+    put_health(item);
     list = json_put_array(item, "processes");
     for (size_t i = 0; frame && i < frame->processes.count; i++) {
         if (frame->processes.items[i].gpu == seat->subject)
@@ -178,12 +194,13 @@ static void put_gpus(json_t *item, const struct viewing *viewing)
         json_t *entry = json_append_object(cards);
 
         put_identity(entry, node->name, &card->placement->gpu);
-        if (viewing->in_detail)
-            put_metrics(entry,
-                        card->subject >= 0 && auth_sees_all(viewing->hub, viewing->caller)
-                            ? node->frame
-                            : NULL,
-                        card->subject);
+        if (!viewing->in_detail)
+            continue;
+        put_metrics(entry,
+                    card->subject >= 0 && auth_sees_all(viewing->hub, viewing->caller) ? node->frame
+                                                                                       : NULL,
+                    card->subject);
+        put_health(entry);
     }
     json_array_foreach (gpus, i, gpu) {
         const char *state = *json_text_at(gpu, "state") ? json_text_at(gpu, "state") : "held";
@@ -214,6 +231,16 @@ static void put_agent(json_t *item, const struct viewing *viewing)
         json_put_text(source, "status", health_status_name(health->status));
         json_put_text(source, "message", health->message);
     }
+}
+
+/* Call it once the node's GPUs are in item. */
+static void mark_sources(json_t *item)
+{
+    json_t *source;
+    size_t i;
+
+    json_array_foreach (json_at(item, "agent.sources"), i, source)
+        json_put_bool(source, "at_fault", ailments_source_is_at_fault(item, source));
 }
 
 static void put_scheduled(json_t *item, const struct viewing *viewing)
@@ -258,6 +285,8 @@ static json_t *node_json(const struct census *census, const struct caller *calle
     put_agent(item, &viewing);
     put_metrics(item, is_open ? node.frame : NULL, SUBJECT_NODE);
     put_gpus(item, &viewing);
+    mark_sources(item);
+    json_put_bool(item, "down", node.scheduled && node_is_down(node.scheduled));
     census_node_free(&node);
     return item;
 }
@@ -292,36 +321,130 @@ static json_t *brief_node_json(const struct census *census, const struct caller 
     return item;
 }
 
-void api_nodes(struct hub *hub, struct request *request)
+/* From each node's name to an array of its findings. */
+static json_t *findings_by_node(const struct census *census, const struct caller *caller)
 {
-    const char *partitions = request_parameter(request, "partition");
-    const char *last = NULL;
+    json_t *all = api_node_findings(census, caller, NULL);
+    json_t *by_node = json_object();
+    json_t *finding;
+    size_t i;
+
+    json_array_foreach (all, i, finding) {
+        const json_t *names = json_at(finding, "nodes");
+
+        for (size_t j = 0; j < json_array_size(names); j++) {
+            const char *name = json_string_value(json_array_get(names, j));
+            json_t *own = json_object_get(by_node, name);
+
+            json_array_append(own ? own : json_put_array(by_node, name), finding);
+        }
+    }
+    json_decref(all);
+    return by_node;
+}
+
+struct listing {
     struct census census;
-    struct page page;
-    bool is_brief = false;
+    const struct caller *caller;
+    const char *partitions; /* NULL for any */
+    struct node_filter nodes;
+    bool is_brief, with_troubles;
+    json_t *findings; /* as findings_by_node has them, if troubles are needed */
+};
 
-    if (!privacy_admits(hub, request, "nodes") ||
-        (partitions && !privacy_admits(hub, request, "partitions")) ||
-        !request_flag(request, "brief", &is_brief) || !request_page(request, &page))
-        return;
-    census_take(&census, hub, request->now_ms);
-    vec_each (name, &census.names) {
-        const struct node *node = map_get(&hub->schedule.nodes, *name);
+static bool is_listed(const struct listing *listing, const char *name)
+{
+    const struct node *node = map_get(&listing->census.hub->schedule.nodes, name);
 
-        if ((*page.cursor && text_compare_natural(*name, page.cursor) <= 0) ||
-            (partitions && !(node && text_lists_meet(partitions, node->partitions))))
+    return (!listing->nodes.names.count || map_get(&listing->nodes.set, name)) &&
+           (!listing->partitions ||
+            (node && text_lists_meet(listing->partitions, node->partitions)));
+}
+
+static json_t *troubled_node_json(const struct listing *listing, const char *name)
+{
+    json_t *item = node_json(&listing->census, listing->caller, name, true);
+
+    troubles_put(item, json_object_get(listing->findings, name));
+    return item;
+}
+
+static json_t *item_of(const struct listing *listing, const char *name)
+{
+    return listing->is_brief        ? brief_node_json(&listing->census, listing->caller, name)
+           : listing->with_troubles ? troubled_node_json(listing, name)
+                                    : node_json(&listing->census, listing->caller, name, false);
+}
+
+/* This looks at no node beyond the page. */
+static void fill_by_name(const struct listing *listing, const struct page *page)
+{
+    const char *last = NULL;
+
+    vec_each (name, &listing->census.names) {
+        if ((*page->cursor && text_compare_natural(*name, page->cursor) <= 0) ||
+            !is_listed(listing, *name))
             continue;
-        if (json_array_size(page.items) == page.limit) {
-            json_put_text(page.answer, "next", last);
+        if (json_array_size(page->items) == page->limit) {
+            json_put_text(page->answer, "next", last);
             break;
         }
-        json_array_append_new(page.items, is_brief
-                                              ? brief_node_json(&census, &request->caller, *name)
-                                              : node_json(&census, &request->caller, *name, false));
+        json_array_append_new(page->items, item_of(listing, *name));
         last = *name;
     }
-    json_object_set_new(page.answer, "scheduler", poller_status(hub, request->now_ms));
-    census_free(&census);
+}
+
+static void fill_from_list(const struct listing *listing, struct node_list *list,
+                           const struct page *page, size_t offset)
+{
+    vec_each (name, &listing->census.names) {
+        json_t *item;
+
+        if (!is_listed(listing, *name))
+            continue;
+        item = list->needs_troubles ? troubled_node_json(listing, *name)
+                                    : brief_node_json(&listing->census, listing->caller, *name);
+        node_list_offer(list, *name, item);
+        json_decref(item);
+    }
+    node_list_finish(list, page->answer);
+    for (size_t at = offset; at < list->rows.count; at++) {
+        if (at - offset == page->limit) {
+            json_object_set_new(page->answer, "next", json_sprintf("%zu", at));
+            break;
+        }
+        json_array_append_new(page->items, item_of(listing, list->rows.items[at].name));
+    }
+}
+
+void api_nodes(struct hub *hub, struct request *request)
+{
+    struct listing listing = { .caller = &request->caller,
+                               .partitions = request_parameter(request, "partition") };
+    struct node_list list = { 0 };
+    struct page page;
+    size_t offset = 0;
+
+    if (privacy_admits(hub, request, "nodes") &&
+        (!listing.partitions || privacy_admits(hub, request, "partitions")) &&
+        request_flag(request, "brief", &listing.is_brief) &&
+        request_flag(request, "troubles", &listing.with_troubles) &&
+        request_nodes(request, &listing.nodes) && node_list_read(&list, request) &&
+        request_page(request, &page) &&
+        (!list.is_asked_for || request_offset(request, &page, &offset))) {
+        census_take(&listing.census, hub, request->now_ms);
+        if (listing.with_troubles || list.needs_troubles)
+            listing.findings = findings_by_node(&listing.census, listing.caller);
+        if (list.is_asked_for)
+            fill_from_list(&listing, &list, &page, offset);
+        else
+            fill_by_name(&listing, &page);
+        json_object_set_new(page.answer, "scheduler", poller_status(hub, request->now_ms));
+    }
+    json_decref(listing.findings);
+    census_free(&listing.census);
+    node_list_free(&list);
+    node_filter_free(&listing.nodes);
 }
 
 void api_node(struct hub *hub, struct request *request)
@@ -340,6 +463,7 @@ void api_node(struct hub *hub, struct request *request)
     json_object_set_new(request->answer, "events", api_recent_events(hub, request, name));
     json_object_set_new(request->answer, "findings",
                         api_node_findings(&census, &request->caller, name));
+    troubles_put(request->answer, json_at(request->answer, "findings"));
     json_object_set_new(request->answer, "scheduler", poller_status(hub, request->now_ms));
     census_free(&census);
 }

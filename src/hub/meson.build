@@ -52,6 +52,8 @@ sources = files(
   'mapping.c',
   'membership.c',
   'missing.c',
+  'node_list.c',
+  'past_findings.c',
   'poller.c',
   'privacy.c',
   'query.c',

@@ -1,5 +1,6 @@
 sources = files(
   'brief.c',
+  'ailments.c',
   'catalogue.c',
   'compare.c',
   'digest.c',
@@ -13,5 +14,6 @@ sources = files(
   'shortlist.c',
   'table.c',
   'timeline.c',
+  'troubles.c',
   'wording.c',
 )

@@ -128,6 +128,20 @@ void runs_find_unsealed(struct store *store, struct stored_runs *runs)
          SQL_ARGS(SQL_INT(store->final_ms)), runs);
 }
 
+#define ENDED_ON                                                                                   \
+    SELECT_RUNS "WHERE id IN (SELECT run FROM run_nodes WHERE node = ? AND end_s >= ? AND end_s "  \
+                "< ?"
+
+void store_find_runs_ended_on(struct store *store, const char *node, struct span span, bool latest,
+                              int64_t limit, struct stored_runs *runs)
+{
+    find(store,
+         latest ? ENDED_ON " ORDER BY end_s DESC LIMIT ?)" : ENDED_ON " ORDER BY end_s LIMIT ?)",
+         SQL_ARGS(SQL_TEXT(node), SQL_INT(span.from_ms / SECOND_MS),
+                  SQL_INT(span.to_ms / SECOND_MS), SQL_INT(limit)),
+         runs);
+}
+
 void store_visit_runs(struct store *store, int64_t since_s,
                       void (*visit)(void *context, const struct stored_run *stored), void *context)
 {

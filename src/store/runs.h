@@ -43,6 +43,10 @@ void store_find_open_runs(struct store *store, struct stored_runs *runs);
 void store_find_judged_runs(struct store *store, const char *node, int64_t after_ms,
                             struct stored_runs *runs);
 
+/* Likewise those that ended within a span: up to limit of them, the latest or else the earliest. */
+void store_find_runs_ended_on(struct store *store, const char *node, struct span span, bool latest,
+                              int64_t limit, struct stored_runs *runs);
+
 /* Calls visit for each run that has not ended, or ended at since_s or later. */
 void store_visit_runs(struct store *store, int64_t since_s,
                       void (*visit)(void *context, const struct stored_run *stored), void *context);

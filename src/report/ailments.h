@@ -1,4 +1,4 @@
-/* What a card's own readings say is wrong with it. */
+/* What a card's own readings say is wrong with it, and which of a node's sources are at fault. */
 #pragma once
 
 #include "base/json.h"
@@ -12,3 +12,7 @@ struct ailments {
 
 /* metrics is an object, from their names to values. */
 struct ailments ailments_find(const json_t *metrics);
+
+/* Whether one of a node's sources is in trouble. A node is not at fault for having no NFS, nor for
+ * having no driver unless Slurm gives it GPUs. */
+bool ailments_source_is_at_fault(const json_t *node, const json_t *source);

@@ -1,4 +1,4 @@
-#include "cli/ailments.h"
+#include "report/ailments.h"
 
 #include "base/text.h"
 
@@ -39,4 +39,14 @@ struct ailments ailments_find(const json_t *metrics)
     text_copy(found.text, sizeof(found.text), buf_text(&text));
     buf_free(&text);
     return found;
+}
+
+bool ailments_source_is_at_fault(const json_t *node, const json_t *source)
+{
+    const char *status = json_text_at(source, "status");
+
+    if (text_equal(status, "absent"))
+        return text_list_has("nvml,slurm_index", json_text_at(source, "name")) &&
+               json_int_at(node, "gpu_count") && *json_text_at(node, "state");
+    return !text_equal(status, "ok");
 }

@@ -1,0 +1,45 @@
+import type { JSX } from "preact";
+import { ChartCard, type Source } from "../../chart/ChartCard";
+import { request } from "../../lib/api";
+import { rangeParams, rangeSpan, type Range } from "../../lib/range";
+
+interface QueueAnswer {
+  period: number;
+  items: { labels: { name: string }; times: number[]; values: number[] }[];
+}
+
+/** labels goes from the hub's names of the series to those of their lines. */
+function queueSource(labels: Record<string, string>, range: Range): Source {
+  const [since, until] = rangeSpan(range);
+  return {
+    key: JSON.stringify(range),
+    everyS: (until - since) / 1000,
+    load: async (points, signal) => {
+      const params = { ...rangeParams(range), points };
+      const { period, items } = await request<QueueAnswer>("queue", { params, signal });
+      const [from, to] = rangeSpan(range);
+      const lines = Object.entries(labels).flatMap(([name, label]) =>
+        items.filter((series) => series.labels.name === name).map((series) => ({ ...series, label })),
+      );
+      const why = "the hub has no data from Slurm for this time range";
+      return { lines, unit: "count", step: period, from, to, why };
+    },
+  };
+}
+
+export function QueueCharts({ range }: { range: Range }): JSX.Element {
+  return (
+    <>
+      <ChartCard
+        label="Running and pending jobs"
+        note="the whole cluster"
+        source={queueSource({ running: "running", pending: "pending" }, range)}
+      />
+      <ChartCard
+        label="CPU allocation"
+        note="the whole cluster"
+        source={queueSource({ cpus_allocated: "allocated", cpu_count: "all CPUs" }, range)}
+      />
+    </>
+  );
+}
