@@ -102,7 +102,7 @@ paths:
       summary: The hub, the caller, and the cluster's totals
       x-roles: [user, admin]
       responses:
-        "200": {description: "version, time, simulated (whether sweat-sim feeds the hub), caller (role, user), login (by: bearer, cookie or proxy; and for a proxy, logout_url), scheduler, reclaim (a Reclaiming), and counts: agents by status, gpus by state, jobs by Slurm state, and jobs_ended, those of the last 24 hours, likewise. An array's tasks count one by one. allocation has Slurm's cpu_count, cpus_allocated, gpu_count and gpus_allocated, and is empty until it has named a node. private says what PrivateData keeps from the caller: with jobs, only those that they may see are counted, and with nodes, the counts of agents, gpus and allocation are empty. withheld is PrivateData's value if it holds for the hub's own user, or null. deliveries is null but for admins: how many are waiting, how many of those are retrying, how many failed within a day with none sent to that recipient since, and the channel and error of the latest trouble"}
+        "200": {description: "version, time, simulated (whether sweat-sim feeds the hub), caller (role, user), sees_all (whether they may see every job and each node's readings), login (by: bearer, cookie or proxy; and for a proxy, logout_url), scheduler, reclaim (a Reclaiming), and counts: agents by status, gpus by state, jobs by Slurm state, and jobs_ended, those of the last 24 hours, likewise. An array's tasks count one by one. allocation has Slurm's cpu_count, cpus_allocated, gpu_count and gpus_allocated, and is empty until it has named a node. private says what PrivateData keeps from the caller: with jobs, only those that they may see are counted, and with nodes, the counts of agents, gpus and allocation are empty. withheld is PrivateData's value if it holds for the hub's own user, or null. deliveries is null but for admins: how many are waiting, how many of those are retrying, how many failed within a day with none sent to that recipient since, and the channel and error of the latest trouble"}
   /api/v1/overview:
     get:
       summary: A few of the caller's own jobs, and what is free
@@ -205,11 +205,17 @@ paths:
       x-roles: [user, admin]
       parameters:
         - {name: brief, in: query, schema: {type: boolean}, description: "Each item has only its name, what Slurm says of it, down (whether it can start no job), and gpu_states: a state for each GPU, or held if the caller may not see its job"}
+        - {name: troubles, in: query, schema: {type: boolean}, description: "Each item also has troubles, and its GPUs' metrics, health and processes"}
         - {name: partition, in: query, schema: {type: string}}
+        - {name: node, in: query, schema: {type: string}, description: "A host list. Names that are no node's are passed over."}
+        - {name: search, in: query, schema: {type: string}, description: "Words that must all be in a node's name, state, reason, GPU type or partitions, in any case"}
+        - {name: only, in: query, schema: {enum: [trouble, down, silent, free, gpus]}, description: "Nodes with any trouble, that can start no job, without a reporting agent, with free GPUs, or with any GPUs"}
+        - {name: sort, in: query, schema: {enum: [name, trouble, state, type, free, util, cpu]}, description: "The worst trouble and the greatest amount come first, and what is unknown last either way"}
+        - {name: reverse, in: query, schema: {type: boolean}}
         - $ref: "#/components/parameters/limit"
         - $ref: "#/components/parameters/cursor"
       responses:
-        "200": {description: "A list of Node, without events and the GPUs' metrics and processes, and scheduler"}
+        "200": {description: "A list of Node, without events, findings, troubles and the GPUs' metrics, health and processes, and scheduler. With search, only, sort or reverse it has total. With only or sort it has counts: how many each choice of only would give, and all"}
         "403": {description: "An Error: PrivateData keeps nodes from the caller, as it does one node"}
   /api/v1/nodes/{name}:
     get:
@@ -282,10 +288,13 @@ paths:
       x-roles: [user, admin]
       parameters:
         - {name: kind, in: query, schema: {type: string}, description: Kinds of finding joined by commas}
+        - $ref: "#/components/parameters/node"
+        - {name: since, in: query, schema: {type: string}, description: "With 1 to 64 nodes: the findings that overlap this time, each with open. After the open ones come those of jobs that have ended, and of GPUs that were lost or stranded. Past stray processes and repeat offenders are not kept, and a node's past Xids are among its events."}
+        - {name: until, in: query, schema: {type: string}}
         - $ref: "#/components/parameters/limit"
         - $ref: "#/components/parameters/cursor"
       responses:
-        "200": {description: "A list of Finding, with scheduler"}
+        "200": {description: "A list of Finding, with scheduler. With since it has complete, which is false if the nodes ran too many jobs to look at them all"}
         default: {$ref: "#/components/responses/Error"}
   /api/v1/reclaims:
     get:
@@ -795,14 +804,16 @@ components:
         memory_allocated: {}
         gpu_type: {}
         gpu_count: {}
-        agent: {description: "status (reporting, silent or none), time, clock_shift, and sources, each with name, status and message"}
+        agent: {description: "status (reporting, silent or none), time, clock_shift, and sources, each with name, status, message and at_fault"}
         metrics: {description: "The newest values by name, if they are under 30 s old"}
         states: {description: "GPUs by state, and as held those of jobs that the caller may not see"}
         util_mean: {description: "Over its GPUs now, with a MIG slice as its fraction of a card"}
         gpus: {type: array, items: {$ref: "#/components/schemas/NodeGpu"}}
-        split_cards: {description: "The cards whose MIG slices are among gpus, each with name, index, uuid, model, minor, bus and metrics"}
+        split_cards: {description: "The cards whose MIG slices are among gpus, each with name, index, uuid, model, minor, bus, metrics and health"}
         events: {description: "Up to 5 Event of its GPUs within a week, the latest of each sort and the hardware's by preference, for those who see all jobs"}
         findings: {description: Each open Finding about it or its GPUs}
+        down: {description: Whether it can start no job}
+        troubles: {description: "What is wrong with it, the worst first: each has level (fault, warning or waste) and a few words of text"}
         scheduler: {$ref: "#/components/schemas/Scheduler"}
     NodeGpu:
       properties:
@@ -821,6 +832,7 @@ components:
         jobs: {description: "Its holders, each with id, run, user, state and share"}
         hidden_jobs: {description: How many more there are that the caller may not see; at most 1 where jobs are private}
         metrics: {}
+        health: {description: "What its ECC, remapping and slowdown readings say: status (ok, degraded, failed, or null with no such reading), text and advice"}
         processes: {description: "Each has pid, uid, mem_used, raw_id, sluid, and owner: holder, other_job or no_job"}
     Series:
       properties:

@@ -159,6 +159,7 @@ void api_status(struct hub *hub, struct request *request)
     json_put_text(caller, "role", role_name(request->caller.role));
     json_put_text(caller, "user", request->caller.user);
     put_login(hub, &request->caller, json_put_object(status, "login"));
+    json_put_bool(status, "sees_all", auth_sees_all(hub, &request->caller));
     json_put_bool(private, "jobs", privacy_hides(hub, &request->caller, "jobs"));
     json_put_bool(private, "nodes", privacy_hides(hub, &request->caller, "nodes"));
     json_put_text(status, "withheld", snapshot_parameter(&hub->briefing.lists, PARAMETER_WITHHELD));

@@ -37,7 +37,7 @@ interface Cursor {
   reachS: number;
 }
 
-function Key({ line, at }: { line: Line; at: number }): JSX.Element {
+export function Key({ line, at }: { line: Line; at: number }): JSX.Element {
   const dash = dashOf(line, at);
   const borderTopStyle = !dash ? "solid" : dash[0] === 2 ? "dotted" : "dashed";
   return (

@@ -25,10 +25,12 @@ export interface Source {
 interface ChartCardProps extends Omit<ChartProps, "plot"> {
   source: Source;
   tools?: ComponentChildren;
+  /** Small print beside the title. */
+  note?: string;
 }
 
 /** A chart that loads its own data, with no more points than it has pixels. */
-export function ChartCard({ source, tools, ...chart }: ChartCardProps): JSX.Element {
+export function ChartCard({ source, tools, note, ...chart }: ChartCardProps): JSX.Element {
   const [ref, width] = useWidth<HTMLDivElement>();
   const points = Math.max(Math.floor((width - AXIS_PX) / POINTS_STEP), 1) * POINTS_STEP;
   const loaded = useLoad(
@@ -37,7 +39,7 @@ export function ChartCard({ source, tools, ...chart }: ChartCardProps): JSX.Elem
     source.everyS,
   );
   return (
-    <Card title={chart.label} tools={tools}>
+    <Card title={chart.label} subtitle={note} tools={tools}>
       <div ref={ref} class="chart-room" style={{ minHeight: (chart.height ?? 200) + 26 }}>
         <Await loaded={loaded}>{(plot) => <Chart {...chart} plot={plot} />}</Await>
       </div>
@@ -72,6 +74,17 @@ export async function loadMetric(
     params: { ...params, ...rangeParams(range), points },
     signal,
   });
+  // The hub ends a page when it has read much. The rest must be on the same grid.
+  const { since, until, period } = answer;
+  const grid = { since, until, points: Math.max(Math.round((until - since) / period), 2) };
+  while (answer.next) {
+    const more = await request<QueryAnswer>("query", {
+      params: { ...params, ...grid, cursor: answer.next },
+      signal,
+    });
+    answer.items.push(...more.items);
+    answer.next = more.next;
+  }
   const [from, to] = rangeSpan(range);
   const lines = answer.items.map((series) => ({ ...series, label: seriesName(series) }));
   return { lines, unit: answer.unit, step: answer.period, from, to, why: whyEmpty(answer) };

@@ -25,6 +25,8 @@ export interface Mark {
   to: number;
   label: string;
   isFault?: boolean;
+  /** Where a click on it leads. */
+  link?: string;
 }
 
 export type Cells = (number | null)[];

@@ -19,6 +19,8 @@ export interface Status {
   version: string;
   time: number;
   simulated: boolean;
+  /** Whether the viewer may see every job, and so each node's readings and log. */
+  sees_all: boolean;
   caller: { role: "user" | "admin"; user: string | null };
   login: { by: "bearer" | "cookie" | "proxy"; logout_url: string | null };
   scheduler: Scheduler;

@@ -17,6 +17,11 @@ export function NodeLink({ name }: { name: string }): JSX.Element {
   return node === "?" ? <span>{name}</span> : <a href={href(["nodes", node])}>{name}</a>;
 }
 
+export function findingName(kind: string): string {
+  const name = kind.replace(/_/g, " ").replace("gpu", "GPU").replace("tcp", "TCP");
+  return name.charAt(0).toUpperCase() + name.slice(1);
+}
+
 interface FindingsProps {
   findings: Finding[];
   /** In place of the time since which it is open. */
@@ -31,9 +36,7 @@ export function Findings({ findings, when }: FindingsProps): JSX.Element {
         return (
           <li key={at}>
             <div class="tools">
-              <strong>
-                {finding.kind.replace(/_/g, " ").replace("gpu", "GPU").replace("tcp", "TCP")}
-              </strong>
+              <strong>{findingName(finding.kind)}</strong>
               {finding.job && (
                 <span>
                   job <JobLink id={finding.job} />

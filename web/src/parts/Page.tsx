@@ -29,12 +29,13 @@ export function Page({ title, subtitle, tools, children }: PageProps): JSX.Eleme
   );
 }
 
-export function Card({ title, tools, children }: Partial<PageProps>): JSX.Element {
+export function Card({ title, subtitle, tools, children }: Partial<PageProps>): JSX.Element {
   return (
     <section class="card" aria-label={title}>
       {(title ?? tools) && (
         <header>
           {title && <h2>{title}</h2>}
+          {subtitle && <span class="muted small aside">{subtitle}</span>}
           {tools && <div class="tools">{tools}</div>}
         </header>
       )}

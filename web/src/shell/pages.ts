@@ -2,6 +2,8 @@ import type { FunctionComponent } from "preact";
 import { Capacity } from "../pages/capacity/Capacity";
 import { Jobs } from "../pages/jobs/Jobs";
 import { Ledger } from "../pages/ledger/Ledger";
+import { Monitoring } from "../pages/monitoring/Monitoring";
+import { Nodes } from "../pages/nodes/Nodes";
 import { Shares } from "../pages/shares/Shares";
 
 export interface Section {
@@ -17,7 +19,7 @@ export interface Section {
 export const SECTIONS: Section[] = [
   { path: "", name: "Overview", icon: "M4 4h7v7H4zM14 4h6v4h-6zM14 11h6v9h-6zM4 14h7v6H4z" },
 
-  { path: "monitoring", name: "Monitoring", icon: "M3 13h4l3-8 4 14 3-6h4" },
+  { path: "monitoring", name: "Monitoring", icon: "M3 13h4l3-8 4 14 3-6h4", page: Monitoring },
 
   {
     path: "jobs",
@@ -26,7 +28,7 @@ export const SECTIONS: Section[] = [
     page: Jobs,
   },
 
-  { path: "nodes", name: "Nodes", icon: "M4 4h16v6H4zM4 14h16v6H4zM8 7h.1M8 17h.1" },
+  { path: "nodes", name: "Nodes", icon: "M4 4h16v6H4zM4 14h16v6H4zM8 7h.1M8 17h.1", page: Nodes },
 
   { path: "capacity", name: "Capacity", icon: "M4 20V10M10 20V4M16 20v-7M21 20H3", page: Capacity },
 

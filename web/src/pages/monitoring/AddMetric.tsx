@@ -25,7 +25,8 @@ function MetricDialog({ onClose }: { onClose: () => void }): JSX.Element {
   // A job's metrics are on its own page.
   const found = catalogue?.filter(
     ({ name, domain, description }) =>
-      domain !== "job" && words.every((word) => `${name} ${description}`.toLowerCase().includes(word)),
+      domain !== "job" &&
+      words.every((word) => `${name} ${description}`.toLowerCase().includes(word)),
   );
   return (
     <Dialog

@@ -43,7 +43,11 @@ function Entry({ item, hasLogs }: { item: Happening; hasLogs: boolean }): JSX.El
 }
 
 /** What the charts mark, in words and with the ways on from there. */
-export function Marked({ items, isComplete, hasLogs }: Happenings & { hasLogs: boolean }): JSX.Element {
+export function Marked({
+  items,
+  isComplete,
+  hasLogs,
+}: Happenings & { hasLogs: boolean }): JSX.Element {
   const [isWhole, setWhole] = useState(false);
   return (
     <>

@@ -115,4 +115,3 @@ export function MetricCharts({ scope, range, marks }: MetricChartsProps): JSX.El
     </>
   );
 }
-

@@ -84,7 +84,11 @@ function OfNodes({ range }: { range: Range }): JSX.Element {
               <Charts nodes={nodes} range={range} />
             ) : (
               <Empty
-                why={list ? "choose at least one node" : "neither Slurm nor an agent has named a node with GPUs"}
+                why={
+                  list
+                    ? "choose at least one node"
+                    : "neither Slurm nor an agent has named a node with GPUs"
+                }
               />
             )}
           </>
@@ -96,7 +100,7 @@ function OfNodes({ range }: { range: Range }): JSX.Element {
 
 export function Monitoring(): JSX.Element {
   const range = useRange("5m");
-  const seesAll = useStatus().caller.sees_all;
+  const seesAll = useStatus().sees_all;
   const tools = (
     <>
       <AddMetric />

@@ -19,7 +19,9 @@ function queueSource(labels: Record<string, string>, range: Range): Source {
       const { period, items } = await request<QueueAnswer>("queue", { params, signal });
       const [from, to] = rangeSpan(range);
       const lines = Object.entries(labels).flatMap(([name, label]) =>
-        items.filter((series) => series.labels.name === name).map((series) => ({ ...series, label })),
+        items
+          .filter((series) => series.labels.name === name)
+          .map((series) => ({ ...series, label })),
       );
       const why = "the hub has no data from Slurm for this time range";
       return { lines, unit: "count", step: period, from, to, why };

@@ -61,7 +61,11 @@ function ofEvent(event: NodeEvent): Happening {
 
 async function load(nodes: string[], range: Range, signal: AbortSignal): Promise<Happenings> {
   const [from, to] = rangeSpan(range);
-  const params = { ...(nodes.length ? rangeParams(range) : {}), node: nodes.join(), limit: MOST_OF_EACH };
+  const params = {
+    ...(nodes.length ? rangeParams(range) : {}),
+    node: nodes.join(),
+    limit: MOST_OF_EACH,
+  };
   const [findings, events] = await Promise.all([
     request<List<Finding> & { complete?: boolean }>("findings", { params, signal }),
     nodes.length
@@ -74,7 +78,9 @@ async function load(nodes: string[], range: Range, signal: AbortSignal): Promise
     ...(events?.items.map(ofEvent) ?? []),
   ];
   return {
-    items: items.filter((item) => item.to >= from && item.from <= to).sort((a, b) => b.from - a.from),
+    items: items
+      .filter((item) => item.to >= from && item.from <= to)
+      .sort((a, b) => b.from - a.from),
     isComplete: !findings.next && !events?.next && findings.complete !== false,
   };
 }
@@ -103,7 +109,9 @@ export function marksOf(items: Happening[] = []): Mark[] {
     from,
     to,
     isFault,
-    label: [name, gpus.length === 1 ? gpus[0] : node, job && `job ${job}`].filter(Boolean).join(", "),
+    label: [name, gpus.length === 1 ? gpus[0] : node, job && `job ${job}`]
+      .filter(Boolean)
+      .join(", "),
     link: job ? href(["jobs", job]) : node && logLink(node, from, to),
   }));
 }

@@ -50,7 +50,9 @@ const COLUMNS: Column<Row>[] = [
     heading: "Use",
     isNumber: true,
     cell: (row) => (
-      <Load value={row.metrics["slice" in row && row.slice !== null ? "gpu.engine_active" : "gpu.util"]} />
+      <Load
+        value={row.metrics["slice" in row && row.slice !== null ? "gpu.engine_active" : "gpu.util"]}
+      />
     ),
   },
   reading("Memory", (of) => ratio(of["gpu.mem_used"], of["gpu.mem_total"], "bytes")),
@@ -82,7 +84,12 @@ export function Gpus({ node }: { node: WholeNode }): JSX.Element {
   return (
     <Card title="GPUs now">
       {rows.length ? (
-        <Table label="GPUs" columns={COLUMNS} rows={rows} rowKey={(row) => row.uuid ?? String(rows.indexOf(row))} />
+        <Table
+          label="GPUs"
+          columns={COLUMNS}
+          rows={rows}
+          rowKey={(row) => row.uuid ?? String(rows.indexOf(row))}
+        />
       ) : (
         <Empty title="No GPUs" why="neither Slurm nor an agent has named one on this node" />
       )}

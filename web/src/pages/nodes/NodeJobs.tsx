@@ -45,7 +45,7 @@ const COLUMNS: Column<Job>[] = [
 ];
 
 export function NodeJobs({ name, range }: { name: string; range: Range }): JSX.Element {
-  const seesAll = useStatus().caller.sees_all;
+  const seesAll = useStatus().sees_all;
   const loaded = useApi<List<Job> & { total: number }>(
     "jobs",
     { node: name, ...rangeParams(range), expand: true, sort: "start", reverse: true, limit: ROWS },

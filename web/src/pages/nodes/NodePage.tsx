@@ -152,7 +152,7 @@ function Past({ node, range }: { node: WholeNode; range: Range }): JSX.Element {
 
 export function NodePage({ name }: { name: string }): JSX.Element {
   const loaded = useApi<WholeNode>(apiPath("nodes", name));
-  const seesAll = useStatus().caller.sees_all;
+  const seesAll = useStatus().sees_all;
   const range = useRange("1h");
   const gpus = loaded.data?.gpus ?? [];
   return (
