@@ -53,7 +53,9 @@ function drawMarks(chart: uPlot, marks: Mark[]): void {
   for (const mark of marks) {
     const left = place(mark.from);
     ctx.fillStyle = colour(mark.isFault ? "bad" : "warn");
-    ctx.fillRect(left, bottom + size / 5, place(mark.to) - left, size / 2);
+    // Dotted, or it would pass for a line at zero.
+    for (let x = left; x < place(mark.to); x += size)
+      ctx.fillRect(x, bottom + size * 0.4, size / 2, size / 2);
     ctx.beginPath();
     ctx.moveTo(left, bottom - size);
     ctx.lineTo(left + size, bottom + size * 0.7);

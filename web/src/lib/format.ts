@@ -32,6 +32,7 @@ export function measure(value: Figure, unit: string): string {
     const power = Math.max(0, Math.min(5, Math.floor(Math.log2(Math.abs(value)) / 10)));
     return `${brief(value / 1024 ** power)} ${["B", "KiB", "MiB", "GiB", "TiB", "PiB"][power] ?? ""}${unit.slice(5)}`;
   }
+  if (unit === "CPUs" && brief(value) === "1") return "1 CPU";
   if (unit === "W" && value >= 10_000) return `${brief(value / 1000)} kW`;
   return brief(value) + (unit === "%" ? unit : unit === "count" || !unit ? "" : ` ${unit}`);
 }

@@ -27,14 +27,26 @@ const MOST_CELLS = 64_000;
 const POINTS_STEP = 25;
 
 /** A straggler may differ in its power or its clock alone. Its evidence names which. */
+function stragglerMetric({ findings }: Report): string | undefined {
+  const evidence = findings.find(({ kind }) => kind === "straggler")?.evidence;
+  if (!evidence) return undefined;
+  const sign = /: (power|.*clock)/.exec(evidence)?.[1];
+  return !sign ? "gpu.util" : sign === "power" ? "gpu.power" : "gpu.sm_clock";
+}
+
+/** What shows the job's trouble. By its utilisation, a hung GPU looks the best of all. */
+function firstMetric(report: Report): string {
+  if (report.verdict === "hung" || report.state_now === "hung") return "states";
+  if (report.gpus.every(({ slice }) => slice !== null)) return "gpu.engine_active";
+  return stragglerMetric(report) ?? "gpu.util";
+}
+
 function StragglerHint({ report, shown }: { report: Report; shown?: string }): JSX.Element | null {
-  const evidence = report.findings.find(({ kind }) => kind === "straggler")?.evidence;
-  const sign = /: (power|.*clock)/.exec(evidence ?? "")?.[1];
-  const metric = !sign ? "gpu.util" : sign === "power" ? "gpu.power" : "gpu.sm_clock";
-  if (!evidence || metric === shown) return null;
+  const metric = stragglerMetric(report);
+  if (!metric || metric === shown) return null;
   return (
     <a class="small" href={hrefWith({ metric, compare: true })}>
-      See how the straggler differs
+      Set the straggler against the others
     </a>
   );
 }
@@ -43,8 +55,7 @@ export function HeatCard({ report, view }: { report: Report; view: View }): JSX.
   const { params } = useRoute();
   const [ref, width] = useWidth<HTMLDivElement>();
   const look = useCell(theme);
-  const isSliced = report.gpus.every(({ slice }) => slice !== null);
-  const metric = params.get("metric") ?? (isSliced ? "gpu.engine_active" : "gpu.util");
+  const metric = params.get("metric") ?? firstMetric(report);
   const odd = oddGpus(report);
   const rows = [...new Map(report.gpus.map((gpu) => [gpuKey(gpu), gpu]))].map(([key, gpu]) => ({
     key,

@@ -24,7 +24,10 @@ const MOST_PINNED = 8;
 /** Every row gets a pixel at least. Where they are too thin for names, the odd ones go on top. */
 export function lanesOf(rows: Row[]): Lane[] {
   const height = Math.min(Math.max(Math.floor(MAP_PX / rows.length), 1), rows.length > 2 ? 26 : 40);
-  const pinned = height < LABEL_PX ? rows.filter(({ odd }) => odd).slice(0, MOST_PINNED) : [];
+  const rank = ({ odd }: Row): number => Number(odd !== "straggler");
+  const pinned = (height < LABEL_PX ? rows.filter(({ odd }) => odd) : [])
+    .sort((one, other) => rank(one) - rank(other))
+    .slice(0, MOST_PINNED);
   let bottom = 0;
   return [...pinned, ...rows.filter((row) => !pinned.includes(row))].map((row, at) => {
     const lane = { ...row, top: bottom, height: at < pinned.length ? LABEL_PX + 4 : height };
