@@ -215,7 +215,7 @@ paths:
         - $ref: "#/components/parameters/limit"
         - $ref: "#/components/parameters/cursor"
       responses:
-        "200": {description: "A list of Node, without events, findings, troubles and the GPUs' metrics, health and processes, and scheduler. With search, only, sort or reverse it has total. With only or sort it has counts: how many each choice of only would give, and all"}
+        "200": {description: "A list of Node, without events, findings, troubles and the GPUs' metrics, health and processes, and scheduler. With search, only, sort or reverse it has total. With troubles as well it has counts: how many each choice of only would give, and all"}
         "403": {description: "An Error: PrivateData keeps nodes from the caller, as it does one node"}
   /api/v1/nodes/{name}:
     get:
@@ -244,6 +244,7 @@ paths:
         - {name: period, in: query, schema: {enum: [10, 60, 300, 3600, 86400]}, description: "By default the finest that is kept and gives at most 1,000 points"}
         - {name: points, in: query, schema: {type: integer, minimum: 2, maximum: 10000}, description: "In place of period: the most points in a series. The answer's period is then a round multiple of a stored one."}
         - {name: stat, in: query, schema: {enum: [mean, min, max, covered]}}
+        - {name: per_device, in: query, schema: {type: boolean}, description: "For a metric that adds up: the mean for one card or node, of those that were read, in place of the sum"}
         - {name: by, in: query, schema: {enum: [gpu, node, job, cluster]}, description: "By default gpu for a GPU's metric, and else node"}
         - $ref: "#/components/parameters/limit"
         - $ref: "#/components/parameters/cursor"

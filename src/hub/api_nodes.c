@@ -9,11 +9,17 @@
 #include "report/ailments.h"
 #include "report/troubles.h"
 
+enum detail {
+    DETAIL_LISTED,
+    DETAIL_WHOLE,
+    DETAIL_SIFTED, /* to sort all nodes by: of their GPUs it has only the ailing ones' health */
+};
+
 struct viewing {
     const struct hub *hub;
     const struct caller *caller;
     const struct node_census *node;
-    bool in_detail;
+    enum detail detail;
     bool is_stale; /* the jobs that seem to hold its GPUs may have made way for others */
 };
 
@@ -41,16 +47,40 @@ static void put_metrics(json_t *item, const struct frame *frame, int subject)
     }
 }
 
-/* From the card's metrics, which must be in item. */
-static void put_health(json_t *item)
+static struct ailments ailments_in(const struct frame *frame, int subject)
 {
-    const struct ailments found = ailments_find(json_at(item, "metrics"));
+    struct points points = { 0 };
+
+    if (frame)
+        frame_get_points(frame, subject, &points);
+    return ailments_of(&points);
+}
+
+static void put_health(json_t *item, const struct ailments *found)
+{
     json_t *health = json_put_object(item, "health");
 
     json_put_text(health, "status",
-                  found.status == HEALTH_ABSENT ? NULL : health_status_name(found.status));
-    json_put_text(health, "text", found.text);
-    json_put_text(health, "advice", found.advice);
+                  found->status == HEALTH_ABSENT ? NULL : health_status_name(found->status));
+    json_put_text(health, "text", found->text);
+    json_put_text(health, "advice", found->advice);
+}
+
+/* The frame is NULL if there is none that the caller may see. */
+static void put_readings(json_t *item, const struct frame *frame, int subject)
+{
+    const struct ailments found = ailments_in(frame, subject);
+
+    put_metrics(item, frame, subject);
+    put_health(item, &found);
+}
+
+static void add_if_ailing(json_t *devices, const struct frame *frame, int subject)
+{
+    const struct ailments found = ailments_in(frame, subject);
+
+    if (*found.text)
+        put_health(json_append_object(devices), &found);
 }
 
 static bool is_held_by_caller(const struct viewing *viewing, const struct seat *seat)
@@ -122,12 +152,16 @@ static bool is_private(const struct viewing *viewing, const struct seat *seat)
     return seat->holders.count && !is_open_to_caller(viewing, seat) && seat->state != STATE_DOWN;
 }
 
+static const struct frame *frame_of(const struct viewing *viewing, const struct seat *seat)
+{
+    return seat->subject >= 0 && is_open_to_caller(viewing, seat) ? viewing->node->frame : NULL;
+}
+
 static void add_gpu(json_t *gpus, const struct viewing *viewing, const struct seat *seat)
 {
     static const struct gpu unknown = { .index = -1, .minor = -1 };
     const struct gpu *gpu = seat->placement ? &seat->placement->gpu : &unknown;
-    const bool is_open = is_open_to_caller(viewing, seat);
-    const struct frame *frame = is_open && seat->subject >= 0 ? viewing->node->frame : NULL;
+    const struct frame *frame = frame_of(viewing, seat);
     json_t *item = json_append_object(gpus);
     json_t *list;
     int64_t hidden;
@@ -156,10 +190,9 @@ static void add_gpu(json_t *gpus, const struct viewing *viewing, const struct se
     hidden = (int64_t)(seat->holders.count - json_array_size(list));
     json_put_int(item, "hidden_jobs",
                  privacy_hides(viewing->hub, viewing->caller, "jobs") ? hidden > 0 : hidden);
-    if (!viewing->in_detail)
+    if (viewing->detail != DETAIL_WHOLE)
         return;
-    put_metrics(item, frame, seat->subject);
-    put_health(item);
+    put_readings(item, frame, seat->subject);
     list = json_put_array(item, "processes");
     for (size_t i = 0; frame && i < frame->processes.count; i++) {
         if (frame->processes.items[i].gpu == seat->subject)
@@ -170,19 +203,22 @@ static void add_gpu(json_t *gpus, const struct viewing *viewing, const struct se
 static void put_gpus(json_t *item, const struct viewing *viewing)
 {
     const struct node_census *node = viewing->node;
-    const json_t *gpu;
     json_t *states = json_put_object(item, "states");
     json_t *gpus = json_put_array(item, "gpus");
     json_t *cards = json_put_array(item, "split_cards");
     struct point util = { 0 };
     bool all_open = true;
-    size_t i;
 
     vec_each (seat, &node->seats) {
         const struct gpu *device = seat->placement ? &seat->placement->gpu : &(struct gpu){ 0 };
+        const char *state = is_private(viewing, seat) ? "held" : state_name(seat->state);
         struct points points = { 0 };
 
-        add_gpu(gpus, viewing, seat);
+        if (viewing->detail == DETAIL_SIFTED)
+            add_if_ailing(gpus, frame_of(viewing, seat), seat->subject);
+        else
+            add_gpu(gpus, viewing, seat);
+        json_put_int(states, state, json_int_at(states, state) + 1);
         if (seat->subject >= 0)
             frame_get_points(node->frame, seat->subject, &points);
         point_merge_weighted(&util,
@@ -191,21 +227,13 @@ static void put_gpus(json_t *item, const struct viewing *viewing)
         all_open = all_open && is_open_to_caller(viewing, seat);
     }
     vec_each (card, &node->split_cards) {
+        const struct frame *frame =
+            card->subject >= 0 && auth_sees_all(viewing->hub, viewing->caller) ? node->frame : NULL;
         json_t *entry = json_append_object(cards);
 
         put_identity(entry, node->name, &card->placement->gpu);
-        if (!viewing->in_detail)
-            continue;
-        put_metrics(entry,
-                    card->subject >= 0 && auth_sees_all(viewing->hub, viewing->caller) ? node->frame
-                                                                                       : NULL,
-                    card->subject);
-        put_health(entry);
-    }
-    json_array_foreach (gpus, i, gpu) {
-        const char *state = *json_text_at(gpu, "state") ? json_text_at(gpu, "state") : "held";
-
-        json_put_int(states, state, json_int_at(states, state) + 1);
+        if (viewing->detail != DETAIL_LISTED)
+            put_readings(entry, frame, card->subject);
     }
     json_put_int(item, "gpu_count", (int64_t)node->seats.count);
     json_put_measure(item, "util_mean", point_mean(all_open ? &util : &(struct point){ 0 }));
@@ -266,10 +294,10 @@ static void put_scheduled(json_t *item, const struct viewing *viewing)
 }
 
 static json_t *node_json(const struct census *census, const struct caller *caller, const char *name,
-                         bool in_detail)
+                         enum detail detail)
 {
     struct node_census node;
-    const struct viewing viewing = { census->hub, caller, &node, in_detail,
+    const struct viewing viewing = { census->hub, caller, &node, detail,
                                      poller_is_stale(census->hub, census->now_ms) };
     bool is_open = auth_sees_all(census->hub, caller);
     json_t *item = json_object();
@@ -305,7 +333,7 @@ static json_t *brief_node_json(const struct census *census, const struct caller 
                                const char *name)
 {
     struct node_census node;
-    const struct viewing viewing = { census->hub, caller, &node, false,
+    const struct viewing viewing = { census->hub, caller, &node, DETAIL_LISTED,
                                      poller_is_stale(census->hub, census->now_ms) };
     json_t *item = json_object();
     json_t *states;
@@ -361,9 +389,10 @@ static bool is_listed(const struct listing *listing, const char *name)
             (node && text_lists_meet(listing->partitions, node->partitions)));
 }
 
-static json_t *troubled_node_json(const struct listing *listing, const char *name)
+static json_t *troubled_node_json(const struct listing *listing, const char *name,
+                                  enum detail detail)
 {
-    json_t *item = node_json(&listing->census, listing->caller, name, true);
+    json_t *item = node_json(&listing->census, listing->caller, name, detail);
 
     troubles_put(item, json_object_get(listing->findings, name));
     return item;
@@ -371,9 +400,10 @@ static json_t *troubled_node_json(const struct listing *listing, const char *nam
 
 static json_t *item_of(const struct listing *listing, const char *name)
 {
-    return listing->is_brief        ? brief_node_json(&listing->census, listing->caller, name)
-           : listing->with_troubles ? troubled_node_json(listing, name)
-                                    : node_json(&listing->census, listing->caller, name, false);
+    return listing->is_brief ? brief_node_json(&listing->census, listing->caller, name)
+           : listing->with_troubles
+               ? troubled_node_json(listing, name, DETAIL_WHOLE)
+               : node_json(&listing->census, listing->caller, name, DETAIL_LISTED);
 }
 
 /* This looks at no node beyond the page. */
@@ -402,7 +432,7 @@ static void fill_from_list(const struct listing *listing, struct node_list *list
 
         if (!is_listed(listing, *name))
             continue;
-        item = list->needs_troubles ? troubled_node_json(listing, *name)
+        item = list->needs_troubles ? troubled_node_json(listing, *name, DETAIL_SIFTED)
                                     : brief_node_json(&listing->census, listing->caller, *name);
         node_list_offer(list, *name, item);
         json_decref(item);
@@ -429,8 +459,8 @@ void api_nodes(struct hub *hub, struct request *request)
         (!listing.partitions || privacy_admits(hub, request, "partitions")) &&
         request_flag(request, "brief", &listing.is_brief) &&
         request_flag(request, "troubles", &listing.with_troubles) &&
-        request_nodes(request, &listing.nodes) && node_list_read(&list, request) &&
-        request_page(request, &page) &&
+        request_nodes(request, &listing.nodes) &&
+        node_list_read(&list, request, listing.with_troubles) && request_page(request, &page) &&
         (!list.is_asked_for || request_offset(request, &page, &offset))) {
         census_take(&listing.census, hub, request->now_ms);
         if (listing.with_troubles || list.needs_troubles)
@@ -459,7 +489,7 @@ void api_node(struct hub *hub, struct request *request)
         return;
     }
     census_take(&census, hub, request->now_ms);
-    request_reply(request, 200, node_json(&census, &request->caller, name, true));
+    request_reply(request, 200, node_json(&census, &request->caller, name, DETAIL_WHOLE));
     json_object_set_new(request->answer, "events", api_recent_events(hub, request, name));
     json_object_set_new(request->answer, "findings",
                         api_node_findings(&census, &request->caller, name));

@@ -44,7 +44,8 @@ static bool read_shape(struct request *request, struct query *query)
     int statistic = STATISTIC_MEAN;
 
     if (!request_choice(request, "by", CHOICES_QUERY_BY, &grouping) ||
-        !request_choice(request, "stat", CHOICES_QUERY_STAT, &statistic))
+        !request_choice(request, "stat", CHOICES_QUERY_STAT, &statistic) ||
+        !request_flag(request, "per_device", &query->per_device))
         return false;
     query->grouping = grouping;
     query->statistic = statistic;

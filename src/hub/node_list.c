@@ -22,21 +22,27 @@ enum order {
     BY_CPU
 };
 
-bool node_list_read(struct node_list *list, struct request *request)
+bool node_list_read(struct node_list *list, struct request *request, bool wants_counts)
 {
     const char *search = request_parameter(request, "search");
 
     list->only = NODES_ANY;
-    list->needs_troubles = request_parameter(request, "only") || request_parameter(request, "sort");
-    list->is_asked_for = list->needs_troubles || search || request_parameter(request, "reverse");
+    list->is_asked_for = search || request_parameter(request, "only") ||
+                         request_parameter(request, "sort") ||
+                         request_parameter(request, "reverse");
+    list->wants_counts = wants_counts && list->is_asked_for;
     strings_split(&list->words, search ? search : "", " ");
     if (list->words.count > SEARCH_MAX_WORDS) {
         request_refuse(request, 400, "bad_request", "search: at most %d words", SEARCH_MAX_WORDS);
         return false;
     }
-    return request_choice(request, "only", GROUPS, &list->only) &&
-           request_choice(request, "sort", ORDERS, &list->sort) &&
-           request_flag(request, "reverse", &list->reverse);
+    if (!request_choice(request, "only", GROUPS, &list->only) ||
+        !request_choice(request, "sort", ORDERS, &list->sort))
+        return false;
+    list->needs_troubles = list->wants_counts ||
+                           (list->only != NODES_ANY && list->only != NODES_WITH_GPUS) ||
+                           list->sort != BY_NAME;
+    return request_flag(request, "reverse", &list->reverse);
 }
 
 void node_list_free(struct node_list *list)
@@ -72,7 +78,7 @@ static bool is_in(const json_t *node, enum node_group group)
     case NODES_SILENT:
         return !text_equal(json_text_at(node, "agent.status"), "reporting");
     case NODES_WITH_GPUS:
-        return json_int_at(node, "gpu_count");
+        return json_int_at(node, "gpu_count") || json_array_size(json_at(node, "gpu_states"));
     case NODES_WITH_FREE_GPUS:
         return json_int_at(node, "states.free");
     default:
@@ -137,7 +143,7 @@ static int compare_reversed(const void *a, const void *b)
 void node_list_finish(struct node_list *list, json_t *answer)
 {
     static const char *const names[] = { "trouble", "down", "silent", "free", "gpus", "all" };
-    json_t *counts = list->needs_troubles ? json_put_object(answer, "counts") : NULL;
+    json_t *counts = list->wants_counts ? json_put_object(answer, "counts") : NULL;
 
     vec_sort(&list->rows, list->reverse ? compare_reversed : compare_rows);
     json_put_int(answer, "total", (int64_t)list->rows.count);

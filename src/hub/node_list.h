@@ -25,6 +25,7 @@ struct node_row {
 struct node_list {
     bool is_asked_for;   /* else a page needs no look at the other nodes */
     bool needs_troubles; /* else brief nodes will do */
+    bool wants_counts;
     struct strings words;
     int only, sort;
     bool reverse;
@@ -35,7 +36,7 @@ struct node_list {
 };
 
 /* On a bad parameter it refuses the request and returns false. Free the list either way. */
-bool node_list_read(struct node_list *list, struct request *request);
+bool node_list_read(struct node_list *list, struct request *request, bool wants_counts);
 void node_list_free(struct node_list *list);
 
 /* Offer them in the order of their names, which are borrowed. */

@@ -10,6 +10,7 @@
 struct cell {
     struct point merged; /* with a slice weighed by its fraction */
     double covered_ms;
+    double integral; /* of the values over the covered time, with no weights */
     double mean_sum, min_sum, max_sum;
     bool incomplete; /* a member that should have a value has none */
 };
@@ -173,6 +174,7 @@ static void add_to_cells(const struct query *query, const struct member *members
         if (point->covered_ms > 0) {
             point_merge_weighted(&cells[i].merged, point, gpu_weight(members->fraction));
             cells[i].covered_ms += point->covered_ms;
+            cells[i].integral += point->sum;
             cells[i].mean_sum += point_mean(point);
             cells[i].min_sum += point->min;
             cells[i].max_sum += point->max;
@@ -260,7 +262,7 @@ static size_t read_members(const struct query *query, struct store *store,
                       query->step_ms);
     store_read(store, members->node, query->period, query->span, &readings, NULL);
     if (metric_is_optional(query->metric) && query->grouping != GROUP_BY_GPU &&
-        metric_info(query->metric)->aggregation == AGGREGATE_SUM)
+        !query->per_device && metric_info(query->metric)->aggregation == AGGREGATE_SUM)
         read_days_around(query, store, members, taken, &readings, &around);
     for (size_t i = 0; i < taken; i++) {
         const struct series *days = series_of(query, &around, &members[i]);
@@ -277,7 +279,7 @@ static size_t read_members(const struct query *query, struct store *store,
 static double value_of(const struct query *query, const struct cell *cell)
 {
     const struct metric_info *info = metric_info(query->metric);
-    const bool sums = info->aggregation == AGGREGATE_SUM;
+    const bool sums = info->aggregation == AGGREGATE_SUM && !query->per_device;
     /* As it would be stored, so that compaction changes no answer. */
     const double step = info->resolution / period_precision(query->period);
 
@@ -292,6 +294,9 @@ static double value_of(const struct query *query, const struct cell *cell)
     case STATISTIC_COVERED:
         return cell->covered_ms / SECOND_MS;
     default:
+        /* A card's slices add up to one card. */
+        if (info->aggregation == AGGREGATE_SUM && !sums && query->grouping != GROUP_BY_GPU)
+            return cell->integral / cell->merged.covered_ms;
         return round((sums ? cell->mean_sum : point_mean(&cell->merged)) / step) * step;
     }
 }

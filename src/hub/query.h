@@ -39,6 +39,7 @@ struct query {
     int64_t step_ms;    /* a point's length: a whole number of periods */
     enum grouping grouping;
     enum statistic statistic;
+    bool per_device;  /* a mean in place of a sum */
     struct span span; /* whole steps */
     struct {
         VEC_MEMBERS(struct member);

@@ -20,16 +20,16 @@ static const struct sign {
     { METRIC_GPU_THROTTLE_THERMAL, HEALTH_DEGRADED, "thermal slowdown", "check its cooling" },
 };
 
-struct ailments ailments_find(const json_t *metrics)
+struct ailments ailments_of(const struct points *points)
 {
     struct ailments found = { .status = HEALTH_ABSENT };
     struct buf text = { 0 };
 
     for (const struct sign *sign = signs; sign < signs + COUNT_OF(signs); sign++) {
-        const json_t *value = json_object_get(metrics, metric_info(sign->metric)->name);
-        const bool holds = json_number_value(value) > 0;
+        const struct point *point = &points->of[sign->metric];
+        const bool holds = point_mean(point) > 0;
 
-        if (json_is_number(value) && !found.advice) {
+        if (point->covered_ms > 0 && !found.advice) {
             found.status = holds ? sign->status : HEALTH_OK;
             found.advice = holds ? sign->advice : NULL;
         }
@@ -39,6 +39,20 @@ struct ailments ailments_find(const json_t *metrics)
     text_copy(found.text, sizeof(found.text), buf_text(&text));
     buf_free(&text);
     return found;
+}
+
+struct ailments ailments_find(const json_t *metrics)
+{
+    struct points points = { 0 };
+
+    for (const struct sign *sign = signs; sign < signs + COUNT_OF(signs); sign++) {
+        const json_t *value = json_object_get(metrics, metric_info(sign->metric)->name);
+
+        if (json_is_number(value))
+            points.of[sign->metric] =
+                (struct point){ .covered_ms = 1, .sum = json_number_value(value) };
+    }
+    return ailments_of(&points);
 }
 
 bool ailments_source_is_at_fault(const json_t *node, const json_t *source)

@@ -12,6 +12,7 @@ struct ailments {
 
 /* metrics is an object, from their names to values. */
 struct ailments ailments_find(const json_t *metrics);
+struct ailments ailments_of(const struct points *points);
 
 /* Whether one of a node's sources is in trouble. A node is not at fault for having no NFS, nor for
  * having no driver unless Slurm gives it GPUs. */

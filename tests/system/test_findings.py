@@ -218,3 +218,24 @@ def test_a_running_jobs_findings_are_for_those_who_may_see_it(hub, now):
     assert kinds(hub, who="bob") == [] and hub.get("nodes/n1")["findings"] == []
     hub.poll(now + 1)
     assert kinds(hub) == []
+
+
+def test_findings_that_have_closed_are_told_for_a_time_and_nodes(hub, now):
+    start = now - 1800
+    run = job(1, start, [("n1", 0), ("n1", 1)])
+    hub.feed("n1", start, now, lambda at: [{"gpu.util": 90 * (at < 1200)}, QUIET])
+    hub.feed("n2", start, now, lambda at: [
+        {"gpu.lost": 1} if 300 <= at < 600 else QUIET, {"gpu.lost": 1} if at >= 1500 else QUIET])
+    play(hub, now, 30, lambda ago: [run if ago > 10 else ended(run, start + 1200)])
+    hub.states(1, {"working": 1200, "idle": 1200})
+
+    def told(since, until=now, node="n1,n2", who="admin"):
+        return [(item["kind"], item["start"] - start, item["open"]) for item in found(
+            hub, who=who, node=node, since=since, until=until, kind="unused_gpus,gpu_lost")]
+    unused, was_lost, is_lost = (
+        ("unused_gpus", 0, False), ("gpu_lost", 300, False), ("gpu_lost", 1500, True))
+    assert told(start) == [is_lost, unused, was_lost]
+    assert told(start + 700, start + 800) == told(start, node="n1", who="alice") == [unused]
+    assert told(start + 1300) == [is_lost] and told(start - 900, start - 60) == []
+    assert told(start, node="n1", who="bob") == []
+    assert "1 to 64 nodes" in hub.get("findings", status=400, since=start)["error"]["message"]

@@ -53,6 +53,43 @@ def test_the_list_is_in_natural_order_and_paged(cluster):
     assert "there is no node n3" in cluster.cli("node", "n3", status=1).stderr
 
 
+def names(hub, who="admin", **parameters):
+    return " ".join(node["name"] for node in hub.get("nodes", who, **parameters)["items"])
+
+
+def test_the_list_is_searched_sifted_and_sorted_by_the_hub(cluster):
+    now = int(time.time()) // 10 * 10
+    cluster.feed("cpu", now - 10, now, lambda at: [], lambda at: {"cpu.util": 50})
+    for parameters, expected in [
+            (dict(search="MIXED Fan"), "n2"), (dict(search="h100 n1"), "n1 n10"),
+            (dict(node="n[2-10],gone"), "n2 n10"), (dict(only="down"), "n2"),
+            (dict(only="silent"), "n2 n10"), (dict(only="free"), "n1 n10"),
+            (dict(only="gpus", brief="true"), "n1 n2 n10"), (dict(reverse="true"), "n10 n2 n1 cpu"),
+            (dict(sort="trouble"), "n1 n2 cpu n10"), (dict(sort="cpu"), "cpu n1 n2 n10"),
+            (dict(sort="cpu", reverse="true"), "n1 cpu n10 n2")]:
+        assert names(cluster, **parameters) == expected, parameters
+    first = cluster.get("nodes", sort="trouble", troubles="true", limit=3)
+    assert names(cluster, sort="trouble", cursor=first["next"]) == "n10" and first["total"] == 4
+    assert first["counts"] == dict(all=4, trouble=4, down=1, silent=2, free=2, gpus=3)
+    assert [[trouble["text"] for trouble in node["troubles"]] for node in first["items"]] == [
+        ["GPU lost", "1 idle"], ["takes no jobs", "no agent"], ["not in Slurm"]]
+    assert "sort" in cluster.get("nodes", status=400, sort="age")["error"]["message"]
+
+
+def test_neither_order_nor_troubles_tell_a_user_of_other_peoples_gpus(hub):
+    now = int(time.time()) // 10 * 10
+    hub.poll(now, job(1, now - 60, [("n1", 0)]), job(2, now - 60, [("n2", 0)]),
+             nodes=[dict(name=name, gpu_count=1) for name in ("n1", "n2")])
+    for name, errors in ("n1", 0), ("n2", 2):
+        hub.feed(name, now - 10, now,
+                 lambda at: [{"gpu.util": 50 + errors, "gpu.ecc_uncorrected": errors}])
+    for who, order, troubled in ("alice", "n2 n1", "n2"), ("bob", "n1 n2", ""):
+        assert names(hub, who, sort="util") == names(hub, who, sort="trouble") == order
+        assert names(hub, who, only="trouble") == troubled
+    assert [hub.get(f"nodes/{name}", who)["gpus"][0]["health"]["status"] for name, who in (
+        ("n1", "alice"), ("n2", "alice"), ("n2", "bob"))] == ["ok", "failed", None]
+
+
 def test_the_terminal_and_csv_show_who_holds_what(cluster):
     assert ["n1:0", "0", "working", "1", "alice", "90%"] in [
         line.split()[:6] for line in cluster.cli("node", "n1").stdout.splitlines()]

@@ -132,6 +132,16 @@ def test_a_sum_that_lacks_a_gpu_is_unknown(hub):
         assert hub.series("gpu.power", by=by, since=T, until=T + 600) == [dict.fromkeys(both, 300)]
 
 
+def test_the_mean_for_one_card_is_of_those_that_were_read(hub):
+    def card(used):
+        return {"gpu.mem_used": used << 30}
+    hub.push(frame("n1", T, [card(10), card(30)]), frame("n1", T + 10, [card(10), {}]),
+             frame("n2", T, [card(10), {"split": 1}, {**card(4), "slice": (1, 0, 0.25)},
+                             {**card(26), "slice": (1, 1, 0.75)}]))
+    assert hub.series("gpu.mem_used", by="node", per_device="true", since=T, until=T + 20) == [
+        {T: 20 << 30, T + 10: 10 << 30}, {T: 20 << 30}]
+
+
 def test_a_jobs_series_and_summary_outlive_the_samples(hub):
     report = run_job(hub)
     check_job(hub)
