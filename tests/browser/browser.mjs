@@ -82,3 +82,21 @@ export async function settled(page) {
     () => document.querySelector("h1") && !document.querySelector("[aria-busy], .busy"),
   );
 }
+
+/** The cluster is live, so a page is held against the very answer that it got. */
+export async function answerTo(page, pattern, act) {
+  const answered = page.waitForResponse(pattern);
+  await act();
+  return (await answered).json();
+}
+
+/** A page at no view yet, that refreshes only when told to. */
+export async function still(open, who, options) {
+  const page = await open(who, "no/such/page", options);
+  await page.getByLabel(/^Auto/).selectOption("off");
+  return page;
+}
+
+export const visit = (page, name) => () => page.getByRole("link", { name, exact: true }).click();
+export const fits = (page) =>
+  page.evaluate(() => document.documentElement.scrollWidth <= innerWidth);

@@ -1,22 +1,6 @@
 // Capacity, shares and the ledger. ../accounts.mjs has their rarer figures.
 import assert from "node:assert/strict";
-import { api, rowsOf, scene, settled } from "../browser.mjs";
-
-/** The cluster is live, so a page is held against the very answer that it got. */
-async function answerTo(page, pattern, act) {
-  const answered = page.waitForResponse(pattern);
-  await act();
-  return (await answered).json();
-}
-
-async function still(open, who, options) {
-  const page = await open(who, "no/such/page", options);
-  await page.getByLabel(/^Auto/).selectOption("off");
-  return page;
-}
-
-const visit = (page, name) => () => page.getByRole("link", { name, exact: true }).click();
-const fits = (page) => page.evaluate(() => document.documentElement.scrollWidth <= innerWidth);
+import { answerTo, api, fits, rowsOf, scene, settled, still, visit } from "../browser.mjs";
 
 scene("capacity has the hub's figures, for each choice", async (open) => {
   const page = await still(open, "user01", { viewport: { width: 390, height: 800 } });

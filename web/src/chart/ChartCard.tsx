@@ -1,4 +1,4 @@
-import type { ComponentChildren, JSX } from "preact";
+import type { ComponentChildren, JSX, RefObject } from "preact";
 import { request } from "../lib/api";
 import { useLoad } from "../lib/load";
 import { rangeParams, rangeSpan, type Range } from "../lib/range";
@@ -29,12 +29,17 @@ interface ChartCardProps extends Omit<ChartProps, "plot"> {
   note?: string;
 }
 
+/** How many points a chart in an element has pixels for; 0 until that has been laid out. */
+export function usePoints(): [RefObject<HTMLDivElement>, number] {
+  const [ref, width] = useWidth<HTMLDivElement>();
+  return [ref, width && Math.max(Math.floor((width - AXIS_PX) / POINTS_STEP), 1) * POINTS_STEP];
+}
+
 /** A chart that loads its own data, with no more points than it has pixels. */
 export function ChartCard({ source, tools, note, ...chart }: ChartCardProps): JSX.Element {
-  const [ref, width] = useWidth<HTMLDivElement>();
-  const points = Math.max(Math.floor((width - AXIS_PX) / POINTS_STEP), 1) * POINTS_STEP;
+  const [ref, points] = usePoints();
   const loaded = useLoad(
-    width ? `${points} ${source.key}` : null,
+    points ? `${points} ${source.key}` : null,
     (signal) => source.load(points, signal),
     source.everyS,
   );

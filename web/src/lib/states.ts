@@ -16,6 +16,9 @@ export const STATES = [
 /** "held" stands for any state of a job that the viewer may not see. */
 export type State = (typeof STATES)[number];
 
+/** Those in which GPU-time is lost. */
+export const WASTEFUL: State[] = ["idle", "hung", "starved", "light", "startup"];
+
 export const STATE_MEANINGS: Record<State, string> = {
   working: "doing work",
   light: "steadily underused",

@@ -21,6 +21,8 @@ export interface Status {
   simulated: boolean;
   /** Whether the viewer may see every job, and so each node's readings and log. */
   sees_all: boolean;
+  /** What Slurm's PrivateData keeps from the viewer. */
+  private: { jobs: boolean; nodes: boolean };
   caller: { role: "user" | "admin"; user: string | null };
   login: { by: "bearer" | "cookie" | "proxy"; logout_url: string | null };
   scheduler: Scheduler;

@@ -4,6 +4,7 @@ import { Jobs } from "../pages/jobs/Jobs";
 import { Ledger } from "../pages/ledger/Ledger";
 import { Monitoring } from "../pages/monitoring/Monitoring";
 import { Nodes } from "../pages/nodes/Nodes";
+import { Overview } from "../pages/overview/Overview";
 import { Shares } from "../pages/shares/Shares";
 
 export interface Section {
@@ -17,7 +18,12 @@ export interface Section {
 }
 
 export const SECTIONS: Section[] = [
-  { path: "", name: "Overview", icon: "M4 4h7v7H4zM14 4h6v4h-6zM14 11h6v9h-6zM4 14h7v6H4z" },
+  {
+    path: "",
+    name: "Overview",
+    icon: "M4 4h7v7H4zM14 4h6v4h-6zM14 11h6v9h-6zM4 14h7v6H4z",
+    page: Overview,
+  },
 
   { path: "monitoring", name: "Monitoring", icon: "M3 13h4l3-8 4 14 3-6h4", page: Monitoring },
 

@@ -5,43 +5,19 @@ import { count, hours, percent, UNKNOWN } from "../../lib/format";
 import { useApi } from "../../lib/load";
 import { rangeParams, useRange, type Range } from "../../lib/range";
 import { setParams, useRoute } from "../../lib/route";
-import type { State } from "../../lib/states";
+import { WASTEFUL } from "../../lib/states";
 import { spanLabel } from "../../lib/time";
 import { Segments } from "../../parts/Choice";
-import { JobLink } from "../../parts/Findings";
 import { Await, Card, Empty, Notes, Page, Tile } from "../../parts/Page";
 import { RangePicker } from "../../parts/RangePicker";
-import { StateBadge, StateBar, StateLegend } from "../../parts/States";
-import { Table, type Column } from "../../parts/Table";
+import { StateBar, StateLegend } from "../../parts/States";
 import { download } from "./csv";
+import { LostJobs } from "./LostJobs";
 import { Rows } from "./Rows";
-import { GROUPINGS, type Grouping, type LedgerAnswer, type LedgerJob } from "./types";
+import { GROUPINGS, type Grouping, type LedgerAnswer } from "./types";
 import "./ledger.css";
 
 const EVERY_S = 60;
-
-const WASTEFUL: State[] = ["idle", "hung", "starved", "light", "startup"];
-
-function mostly({ states }: LedgerJob): State {
-  return WASTEFUL.reduce((most, state) =>
-    (states[state] ?? 0) > (states[most] ?? 0) ? state : most,
-  );
-}
-
-const JOB_COLUMNS: Column<LedgerJob>[] = [
-  { heading: "Job", cell: ({ id, run }) => <JobLink id={id} run={run} /> },
-  { heading: "Name", isSpare: true, cell: ({ name }) => <span class="clip">{name}</span> },
-  { heading: "User", cell: ({ user }) => user },
-  { heading: "Mostly", cell: (job) => <StateBadge state={mostly(job)} /> },
-  { heading: "GPU-hours", isNumber: true, isSpare: true, cell: (job) => hours(job.gpu_seconds) },
-  { heading: "Lost", isNumber: true, cell: (job) => hours(job.lost_seconds) },
-  {
-    heading: "While queued",
-    isNumber: true,
-    isSpare: true,
-    cell: (job) => hours(job.lost_while_queued_seconds),
-  },
-];
 
 function Totals({ ledger: { total, currency } }: { ledger: LedgerAnswer }): JSX.Element {
   const isUnjudged =
@@ -121,12 +97,7 @@ function Sheet({ ledger, range }: { ledger: LedgerAnswer; range: Range }): JSX.E
       </Card>
       {jobs.length > 0 && (
         <Card title="The jobs that lost most">
-          <Table
-            label="The jobs that lost most"
-            columns={JOB_COLUMNS}
-            rows={jobs}
-            rowKey={({ id, run }) => run ?? id}
-          />
+          <LostJobs jobs={jobs} />
         </Card>
       )}
     </>
