@@ -242,7 +242,7 @@ paths:
         - {name: since, in: query, schema: {$ref: "#/components/schemas/Time"}, description: "By default the job's start, or an hour before until"}
         - {name: until, in: query, schema: {$ref: "#/components/schemas/Time"}}
         - {name: period, in: query, schema: {enum: [10, 60, 300, 3600, 86400]}, description: "By default the finest that is kept and gives at most 1,000 points"}
-        - {name: points, in: query, schema: {type: integer, minimum: 2, maximum: 10000}, description: "In place of period: the most points in a series. The answer's period is then a round multiple of a stored one."}
+        - {name: points, in: query, schema: {type: integer, minimum: 2, maximum: 10000}, description: "In place of period: the most points in a series. The answer's period is then a round multiple of a stored one, and the same for any job if since and until are given."}
         - {name: stat, in: query, schema: {enum: [mean, min, max, covered]}}
         - {name: per_device, in: query, schema: {type: boolean}, description: "For a metric that adds up: the mean for one card or node, of those that were read, in place of the sum"}
         - {name: by, in: query, schema: {enum: [gpu, node, job, cluster]}, description: "By default gpu for a GPU's metric, and else node"}

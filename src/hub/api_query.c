@@ -72,9 +72,10 @@ static bool check_access(const struct hub *hub, struct request *request, const s
     return !request->status;
 }
 
-/* All of the job, or else the hour before the end. */
+/* All of the job, or else the hour before the end. Points are fitted to the axis: all that was
+ * asked for if both its ends were, so that several jobs can share a chart. */
 static bool read_span(const struct hub *hub, struct request *request, const struct lookup *lookup,
-                      struct span *span)
+                      struct span *span, struct span *axis)
 {
     const struct span ran = lookup_span(hub, lookup);
 
@@ -85,9 +86,12 @@ static bool read_span(const struct hub *hub, struct request *request, const stru
     if (!request_time(request, "since", &span->from_ms) ||
         !request_in_order(request, span->from_ms, span->to_ms))
         return false;
+    *axis = *span;
     if (ran.to_ms)
         *span = span_intersect(*span, ran);
     span->to_ms = max64(span->from_ms, min64(span->to_ms, request->now_ms + MINUTE_MS));
+    if (!ran.to_ms || !request_parameter(request, "since") || !request_parameter(request, "until"))
+        *axis = *span;
     return true;
 }
 
@@ -125,7 +129,7 @@ static bool read_period(const struct hub *hub, struct request *request, struct s
 
 /* For a chart: the shortest points that fit, each made of the coarsest period that divides it. */
 static bool read_points(const struct hub *hub, struct request *request, struct span span,
-                        struct query *query)
+                        struct span axis, struct query *query)
 {
     int64_t points = 0;
     int64_t shortest_ms;
@@ -137,8 +141,8 @@ static bool read_points(const struct hub *hub, struct request *request, struct s
     if (!request_points(request, &points))
         return false;
     shortest_ms =
-        period_ms(grid_finest_kept(&hub->settings->retention, span.from_ms, request->now_ms));
-    query->step_ms = grid_step_ms(span, shortest_ms, points);
+        period_ms(grid_finest_kept(&hub->settings->retention, axis.from_ms, request->now_ms));
+    query->step_ms = grid_step_ms(axis, shortest_ms, points);
     query->period = grid_coarsest_within(query->step_ms);
     query->span = grid_span(span, query->step_ms);
     return true;
@@ -242,14 +246,15 @@ void api_query(struct hub *hub, struct request *request)
     struct query query = { 0 };
     struct node_filter nodes = { 0 };
     struct span span;
+    struct span axis;
 
     if (read_metric(request, &query) && read_shape(request, &query) &&
         check_access(hub, request, &query) && request_nodes(request, &nodes) &&
         lookup_nodes(hub, request, &nodes.names) &&
         (!job || lookup_job(hub, request, job, &lookup)) &&
-        read_span(hub, request, &lookup, &span) &&
-        (request_parameter(request, "points") ? read_points : read_period)(hub, request, span,
-                                                                           &query)) {
+        read_span(hub, request, &lookup, &span, &axis) &&
+        (request_parameter(request, "points") ? read_points(hub, request, span, axis, &query)
+                                              : read_period(hub, request, span, &query))) {
         add_members(hub, request, &lookup.runs, &nodes.set, &query);
         answer(hub, request, &query);
     }

@@ -197,6 +197,14 @@ def test_an_end_learnt_after_the_samples_expired_keeps_the_summary(hub):
     assert hub.states(1, {"working": 2400, "unknown": 100})["util_mean"] == 90
 
 
+def test_points_fit_the_time_asked_for_however_little_of_it_a_job_ran(hub):
+    hub.push(*frames_between(T, T + 10))
+    hub.poll(T + 30, job(1, T, [("n1", 0)]))
+    assert [hub.get("query", metric="gpu.util", points=100, **more)["period"] for more in (
+        dict(job=1), dict(job=1, since=T, until=T + 6000), dict(since=T, until=T + 6000))] == [
+        10, 60, 60]
+
+
 def test_the_command(hub):
     run_job(hub)
     first, second = json.loads(hub.cli("query", "gpu.util", "--node", "n1", "--since", "4d",

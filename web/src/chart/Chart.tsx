@@ -17,6 +17,7 @@ import {
   type Mark,
   type Plot,
 } from "./data";
+import { MarkLinks } from "./MarkLinks";
 import { chartOptions } from "./options";
 
 const ROWS_IN_TIP = 12;
@@ -96,6 +97,14 @@ function Tip({
   );
 }
 
+/** Those of the page's other charts follow. With a negative left they go away. */
+function moveCursors(chart: uPlot, left: number): void {
+  // uPlot's types lack the last parameter.
+  const setCursor: (to: { left: number; top: number }, fires: boolean, publishes: boolean) => void =
+    chart.setCursor.bind(chart);
+  setCursor({ left, top: left < 0 ? left : 1 }, true, true);
+}
+
 /** Moves the cursor for the arrow keys. */
 function step(chart: uPlot, event: KeyboardEvent): void {
   const by = event.key === "ArrowLeft" ? -1 : event.key === "ArrowRight" ? 1 : 0;
@@ -103,10 +112,7 @@ function step(chart: uPlot, event: KeyboardEvent): void {
   const at = (chart.cursor.idx ?? times.length) + by * (event.shiftKey ? 10 : 1);
   if (!by) return;
   event.preventDefault();
-  chart.setCursor({
-    left: chart.valToPos(times[Math.min(Math.max(at, 0), times.length - 1)] ?? 0, "x"),
-    top: 1,
-  });
+  moveCursors(chart, chart.valToPos(times[Math.min(Math.max(at, 0), times.length - 1)] ?? 0, "x"));
 }
 
 function Canvas({
@@ -176,13 +182,17 @@ function Canvas({
       tabIndex={0}
       onPointerEnter={() => setPointedAt(true)}
       onPointerLeave={() => setPointedAt(false)}
-      onBlur={() => setPointedAt(false)}
+      onBlur={() => {
+        setPointedAt(false);
+        if (chart.current && !box.current?.matches(":hover")) moveCursors(chart.current, -10);
+      }}
       onKeyDown={(event) => {
         setPointedAt(true);
         if (chart.current) step(chart.current, event);
       }}
     >
       <div ref={holder} style={{ height }} />
+      <MarkLinks marks={shown} plot={plot} width={width} height={height} />
       {cursor && isPointedAt && (
         <Tip
           plot={plot}
@@ -195,7 +205,13 @@ function Canvas({
       )}
       <ul class="legend">
         {plot.lines.map((line, at) => (
-          <li key={at}>
+          <li
+            key={at}
+            onPointerEnter={() =>
+              chart.current?.setSeries(at + 1, { focus: !isStacked || undefined })
+            }
+            onPointerLeave={() => chart.current?.setSeries(null, { focus: true })}
+          >
             <Key line={line} at={at} />
             {line.label}
             {cursor && <b>{measure(cells[at]?.[cursor.at], plot.unit)}</b>}

@@ -61,7 +61,7 @@ function whyEmpty(answer: QueryAnswer): string {
   if (answer.until <= answer.kept_since)
     return `readings are kept only since ${shortTime(answer.kept_since)}`;
   return (
-    answer.notes[0] ??
+    answer.notes.find((note) => note.includes("left out")) ??
     (answer.items.length
       ? "no agent reported this metric in this time range"
       : "no agent has reported any such device in this time range")

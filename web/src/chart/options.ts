@@ -8,7 +8,7 @@ import { colourOf, dashOf, type Line, type Mark } from "./data";
 
 /** How much of a chart's width is not the plot's. */
 export const AXIS_PX = 76;
-const PADDING_PX = 12;
+export const PADDING_PX = 12;
 const SHORTEST_ZOOM_S = 30;
 
 export interface Drawing {
@@ -43,25 +43,31 @@ function loneValues(chart: uPlot, series: number): number[] {
   );
 }
 
+/** A triangle where one begins, or a diamond and a line for a fault, and dots while it lasts. */
 function drawMarks(chart: uPlot, marks: Mark[]): void {
   const { ctx, bbox } = chart;
   const size = 5 * devicePixelRatio;
-  const bottom = bbox.top + bbox.height;
+  const middle = bbox.top + bbox.height + size;
   const place = (time: number): number =>
     Math.min(Math.max(chart.valToPos(time, "x", true), bbox.left), bbox.left + bbox.width);
   ctx.save();
-  for (const mark of marks) {
+  // Faults lie on top.
+  for (const mark of [...marks].sort((a, b) => (a.isFault ? 1 : 0) - (b.isFault ? 1 : 0))) {
     const left = place(mark.from);
     ctx.fillStyle = colour(mark.isFault ? "bad" : "warn");
-    // Dotted, or it would pass for a line at zero.
-    for (let x = left; x < place(mark.to); x += size)
-      ctx.fillRect(x, bottom + size * 0.4, size / 2, size / 2);
+    // Dotted, or it would pass for a line at zero. The dots of all marks coincide.
+    for (let x = Math.ceil(left / size) * size; x < place(mark.to); x += size)
+      ctx.fillRect(x, middle - size / 4, size / 2, size / 2);
+    if (mark.from < (chart.scales.x?.min ?? 0)) continue;
+    const widest = middle + (mark.isFault ? 0 : size * 0.8);
     ctx.beginPath();
-    ctx.moveTo(left, bottom - size);
-    ctx.lineTo(left + size, bottom + size * 0.7);
-    ctx.lineTo(left - size, bottom + size * 0.7);
+    ctx.moveTo(left, middle - size);
+    ctx.lineTo(left + size, widest);
+    if (mark.isFault) ctx.lineTo(left, middle + size);
+    ctx.lineTo(left - size, widest);
     ctx.fill();
-    if (mark.isFault) ctx.fillRect(left, bbox.top, 1, bbox.height);
+    for (let y = 0; mark.isFault && y < bbox.height; y += size)
+      ctx.fillRect(left, bbox.top + y, devicePixelRatio, size / 2);
   }
   ctx.restore();
 }
@@ -128,7 +134,7 @@ export function chartOptions(drawing: Drawing, width: number, height: number): u
     tzDate: (time) => uPlot.tzDate(new Date(time * 1000), zone()),
     scales: { x: { range: () => [current().from, current().to] }, y: { range: valueRange(unit) } },
     axes: [
-      { ...axis, size: 28, space: 70, values: timeLabels },
+      { ...axis, size: 28, gap: 12, space: 70, values: timeLabels },
       { ...axis, ...valueAxis(unit) },
     ],
     series: [{}, ...series],

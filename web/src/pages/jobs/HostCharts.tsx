@@ -64,8 +64,7 @@ function sourceOf(panel: Panel, view: View, node: string): Source {
       );
       all.unit ||= plot.unit;
       all.step = plot.step;
-      // The note that these are the whole node's is no reason for there being none.
-      all.why ??= plot.why?.startsWith("these are") ? undefined : plot.why;
+      all.why ??= plot.why;
     }
     return all;
   }

@@ -1,30 +1,11 @@
 // The four charts of GPUs, and those of the metrics that the URL adds.
 import type { JSX } from "preact";
-import { ChartCard, metricSource, type Source } from "../../chart/ChartCard";
-import type { Line, Mark, Plot } from "../../chart/data";
+import { ChartCard, type Source } from "../../chart/ChartCard";
+import type { Line, Mark } from "../../chart/data";
 import type { Range } from "../../lib/range";
 import { setParams } from "../../lib/route";
 import { useAdded, useCatalogue } from "./AddMetric";
-
-export interface Scope {
-  /** What one line stands for. */
-  by: "gpu" | "node" | "cluster";
-  nodes: string[];
-}
-
-/** Every node has a line, if an empty one, so that it has one colour in all the charts. */
-function withEveryNode(plot: Plot, nodes: string[]): Plot {
-  const lineOf = (label: string): Line =>
-    plot.lines.find((line) => line.label === label) ?? { label, times: [], values: [] };
-  return { ...plot, lines: nodes.map(lineOf) };
-}
-
-function sourceOf(metric: string, { by, nodes }: Scope, range: Range): Source {
-  const source = metricSource({ metric, by, node: nodes.join() }, range);
-  return by === "node"
-    ? { ...source, load: async (...how) => withEveryNode(await source.load(...how), nodes) }
-    : source;
-}
+import { sourceOf, type Scope } from "./scope";
 
 function asPercentage(part: Line, whole: Line | undefined): Line {
   const wholes = new Map(whole?.times.map((time, at) => [time, whole.values[at]]));
@@ -40,8 +21,8 @@ function asPercentage(part: Line, whole: Line | undefined): Line {
 }
 
 function memorySource(scope: Scope, range: Range): Source {
-  const used = sourceOf("gpu.mem_used", scope, range);
-  const total = sourceOf("gpu.mem_total", scope, range);
+  const used = sourceOf({ metric: "gpu.mem_used", per_device: true }, scope, range);
+  const total = sourceOf({ metric: "gpu.mem_total", per_device: true }, scope, range);
   return {
     ...used,
     load: async (...how) => {
@@ -55,11 +36,27 @@ function memorySource(scope: Scope, range: Range): Source {
   };
 }
 
-/** How the readings of several devices make one line. */
-function combining({ by }: Scope, isSum: boolean, isOfGpus = true): string | undefined {
+/** How the readings of several devices make one line, such as "mean". */
+function combining({ by }: Scope, how: string, isOfGpus = true): string | undefined {
   if (by === "gpu" || (by === "node" && !isOfGpus)) return undefined;
-  const whose = by === "node" ? "each node's GPUs" : isOfGpus ? "all GPUs" : "all nodes";
-  return isSum ? `sum of ${whose}; a gap if one is unread` : `mean of ${whose}`;
+  return `${how} of each ${by}'s ${isOfGpus ? "GPUs" : "nodes"}`;
+}
+
+/** A sum is unknown if one of its parts is. */
+function asSum(source: Source): Source {
+  return {
+    ...source,
+    load: async (...how) => {
+      const plot = await source.load(...how);
+      return {
+        ...plot,
+        why: plot.why?.replace(
+          "no agent reported this metric",
+          "this metric was not read for all that it adds up",
+        ),
+      };
+    },
+  };
 }
 
 interface MetricChartsProps {
@@ -71,25 +68,29 @@ interface MetricChartsProps {
 export function MetricCharts({ scope, range, marks }: MetricChartsProps): JSX.Element {
   const catalogue = useCatalogue();
   const added = useAdded();
-  const usual: [string, Source, boolean][] = [
-    ["GPU utilisation", sourceOf("gpu.util", scope, range), false],
-    ["GPU memory in use", memorySource(scope, range), true],
-    ["GPU temperature", sourceOf("gpu.temperature", scope, range), false],
-    ["GPU power", sourceOf("gpu.power", scope, range), true],
+  const stat = scope.by !== "gpu" && "max";
+  // Power is not added up, or a node that has lost a GPU would have no line.
+  const usual: [string, Source, string][] = [
+    ["GPU utilisation", sourceOf({ metric: "gpu.util" }, scope, range), "mean"],
+    ["GPU memory in use", memorySource(scope, range), "mean"],
+    ["GPU temperature", sourceOf({ metric: "gpu.temperature", stat }, scope, range), "hottest"],
+    ["GPU power", sourceOf({ metric: "gpu.power", per_device: true }, scope, range), "mean"],
   ];
 
   function addedChart(name: string): JSX.Element {
     const metric = catalogue?.find((known) => known.name === name);
     const isOfGpus = metric?.domain === "gpu";
-    const by = scope.by === "gpu" && !isOfGpus ? "node" : scope.by;
-    const how = combining(scope, metric?.aggregation === "sum", isOfGpus);
+    const isSum = metric?.aggregation === "sum";
+    const whose: Scope = scope.by === "gpu" && !isOfGpus ? { ...scope, by: "node" } : scope;
+    const how = combining(scope, isSum ? "sum" : "mean", isOfGpus);
+    const source = sourceOf({ metric: name }, whose, range);
     const remove = (): void => setParams({ metrics: added.filter((each) => each !== name).join() });
     return (
       <ChartCard
         key={name}
         label={name}
         note={metric && metric.description + (how ? ` (${how})` : "")}
-        source={sourceOf(name, { ...scope, by }, range)}
+        source={how && isSum ? asSum(source) : source}
         marks={marks}
         tools={
           <button class="quiet" aria-label={`Remove ${name}`} onClick={remove}>
@@ -102,11 +103,11 @@ export function MetricCharts({ scope, range, marks }: MetricChartsProps): JSX.El
 
   return (
     <>
-      {usual.map(([label, source, isSum]) => (
+      {usual.map(([label, source, how]) => (
         <ChartCard
           key={label}
           label={label}
-          note={combining(scope, isSum)}
+          note={combining(scope, how)}
           source={source}
           marks={marks}
         />

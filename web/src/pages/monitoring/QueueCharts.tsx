@@ -5,26 +5,29 @@ import { rangeParams, rangeSpan, type Range } from "../../lib/range";
 
 interface QueueAnswer {
   period: number;
+  private: { jobs: boolean; nodes: boolean };
   items: { labels: { name: string }; times: number[]; values: number[] }[];
 }
 
 /** labels goes from the hub's names of the series to those of their lines. */
-function queueSource(labels: Record<string, string>, range: Range): Source {
+function queueSource(labels: Record<string, string>, of: "jobs" | "nodes", range: Range): Source {
   const [since, until] = rangeSpan(range);
   return {
     key: JSON.stringify(range),
     everyS: (until - since) / 1000,
     load: async (points, signal) => {
       const params = { ...rangeParams(range), points };
-      const { period, items } = await request<QueueAnswer>("queue", { params, signal });
+      const answer = await request<QueueAnswer>("queue", { params, signal });
       const [from, to] = rangeSpan(range);
       const lines = Object.entries(labels).flatMap(([name, label]) =>
-        items
+        answer.items
           .filter((series) => series.labels.name === name)
           .map((series) => ({ ...series, label })),
       );
-      const why = "the hub has no data from Slurm for this time range";
-      return { lines, unit: "count", step: period, from, to, why };
+      const why = answer.private[of]
+        ? `Slurm's PrivateData keeps ${of} from you`
+        : "the hub has no data from Slurm for this time range";
+      return { lines, unit: "count", step: answer.period, from, to, why };
     },
   };
 }
@@ -35,12 +38,12 @@ export function QueueCharts({ range }: { range: Range }): JSX.Element {
       <ChartCard
         label="Running and pending jobs"
         note="the whole cluster"
-        source={queueSource({ running: "running", pending: "pending" }, range)}
+        source={queueSource({ running: "running", pending: "pending" }, "jobs", range)}
       />
       <ChartCard
         label="CPU allocation"
         note="the whole cluster"
-        source={queueSource({ cpus_allocated: "allocated", cpu_count: "all CPUs" }, range)}
+        source={queueSource({ cpus_allocated: "allocated", cpu_count: "all CPUs" }, "nodes", range)}
       />
     </>
   );

@@ -4,8 +4,8 @@ import { JobLink } from "../../parts/Findings";
 import { Card, Empty } from "../../parts/Page";
 import { StateBadge } from "../../parts/States";
 import { Table, type Column } from "../../parts/Table";
-import { Load, ratio } from "./parts";
-import type { Device, Gpu, WholeNode } from "./types";
+import { Load, ratio, Troubles } from "./parts";
+import type { Device, Gpu, Trouble, WholeNode } from "./types";
 
 /** A card that is split into slices has readings, and no state or holder. */
 type Row = Gpu | Device;
@@ -25,22 +25,39 @@ function Holders({ gpu }: { gpu: Gpu }): JSX.Element {
   );
 }
 
-function Health({ health }: Pick<Device, "health">): JSX.Element {
-  if (!health.text) return <span class="muted">{health.status ?? UNKNOWN}</span>;
-  return <span class={health.status === "failed" ? "tag bad" : "tag warn"}>{health.status}</span>;
+/** The findings that are about a card itself. */
+const AILMENTS: Partial<Record<string, Trouble>> = {
+  gpu_lost: { level: "fault", text: "lost" },
+  xid: { level: "fault", text: "Xid" },
+  cooling: { level: "warning", text: "cooling" },
+  throttled: { level: "warning", text: "throttled" },
+};
+
+/** Its readings may be fine though the driver has reported a fault. */
+function Health({ row: { name, health }, node }: { row: Row; node: WholeNode }): JSX.Element {
+  const troubles = node.findings
+    .filter(({ gpus }) => gpus.some((gpu) => `${name}/`.startsWith(`${gpu}/`)))
+    .flatMap(({ kind }) => AILMENTS[kind] ?? []);
+  if (health.text && health.status)
+    troubles.unshift({
+      level: health.status === "failed" ? "fault" : "warning",
+      text: health.status,
+    });
+  return troubles.length ? (
+    <Troubles troubles={[...new Set(troubles)]} />
+  ) : (
+    <span class="muted">{health.status ?? UNKNOWN}</span>
+  );
 }
 
 function reading(heading: string, cell: (metrics: Row["metrics"]) => string): Column<Row> {
   return { heading, isNumber: true, isSpare: true, cell: (row) => cell(row.metrics) };
 }
 
+const NAME: Column<Row> = { heading: "GPU", cell: (row) => row.name };
+
 const COLUMNS: Column<Row>[] = [
-  {
-    heading: "GPU",
-    cell: (row) => (
-      <span title={[row.model, row.uuid, row.bus].filter(Boolean).join("\n")}>{row.name}</span>
-    ),
-  },
+  NAME,
   {
     heading: "State",
     cell: (row) => ("state" in row ? <StateBadge state={row.state ?? "held"} /> : "split (MIG)"),
@@ -48,6 +65,7 @@ const COLUMNS: Column<Row>[] = [
   { heading: "Held by", cell: (row) => "state" in row && <Holders gpu={row} /> },
   {
     heading: "Use",
+    isSpare: true,
     isNumber: true,
     cell: (row) => (
       <Load
@@ -60,7 +78,13 @@ const COLUMNS: Column<Row>[] = [
   reading("Temperature", (of) => measure(of["gpu.temperature"], "°C")),
   reading("Clock", (of) => measure(of["gpu.sm_clock"], "MHz")),
   reading("Processes", (of) => measure(of["gpu.processes"], "count")),
-  { heading: "Health", isSpare: true, cell: (row) => <Health health={row.health} /> },
+];
+
+const IDENTITY: Column<Row>[] = [
+  NAME,
+  { heading: "Model", cell: (row) => row.model ?? UNKNOWN },
+  { heading: "UUID", cell: (row) => <code>{row.uuid ?? UNKNOWN}</code> },
+  { heading: "Bus", cell: (row) => <code>{row.bus ?? UNKNOWN}</code> },
 ];
 
 /** Processes that are not its holder's. With no scheduler every process is outside a job. */
@@ -81,15 +105,15 @@ export function Gpus({ node }: { node: WholeNode }): JSX.Element {
   const rows: Row[] = [...node.gpus, ...node.split_cards];
   if (node.split_cards.length)
     rows.sort((a, b) => a.name.localeCompare(b.name, "en", { numeric: true }));
+  const rowKey = (row: Row): string => row.uuid ?? String(rows.indexOf(row));
+  const health: Column<Row> = {
+    heading: "Health",
+    cell: (row) => <Health row={row} node={node} />,
+  };
   return (
     <Card title="GPUs now">
       {rows.length ? (
-        <Table
-          label="GPUs"
-          columns={COLUMNS}
-          rows={rows}
-          rowKey={(row) => row.uuid ?? String(rows.indexOf(row))}
-        />
+        <Table label="GPUs" columns={[...COLUMNS, health]} rows={rows} rowKey={rowKey} />
       ) : (
         <Empty title="No GPUs" why="neither Slurm nor an agent has named one on this node" />
       )}
@@ -107,6 +131,15 @@ export function Gpus({ node }: { node: WholeNode }): JSX.Element {
         .map((text) => (
           <p key={text}>{text}</p>
         ))}
+      {node.gpus.some((gpu) => !gpu.state) && (
+        <p class="muted small">The readings and states of other people's jobs are not shown.</p>
+      )}
+      {rows.some((row) => row.uuid) && (
+        <details class="identity">
+          <summary>Models, UUIDs and buses</summary>
+          <Table label="Cards" columns={IDENTITY} rows={rows} rowKey={rowKey} />
+        </details>
+      )}
     </Card>
   );
 }

@@ -2,6 +2,7 @@ import "./nodes.css";
 
 import type { JSX } from "preact";
 import { count, UNKNOWN } from "../../lib/format";
+import { useStatus } from "../../lib/hub";
 import { useApi } from "../../lib/load";
 import { href, setParams, useRoute } from "../../lib/route";
 import { STATE_MEANINGS, STATES } from "../../lib/states";
@@ -50,6 +51,7 @@ const COLUMNS: Column<ListedNode>[] = [
   {
     heading: "State",
     sort: "state",
+    isSpare: true,
     cell: (node) => (
       <>
         {slurmState(node)}
@@ -90,6 +92,7 @@ const COLUMNS: Column<ListedNode>[] = [
 ];
 
 function Listing({ list }: { list: NodeList<ListedNode> }): JSX.Element {
+  const seesAll = useStatus().sees_all;
   const shown = new Set(list.items.flatMap((node) => node.gpus.map((gpu) => gpu.state ?? "held")));
   const charted = list.items.slice(0, MOST_NODES).map((node) => node.name);
   return (
@@ -114,7 +117,7 @@ function Listing({ list }: { list: NodeList<ListedNode> }): JSX.Element {
             </li>
           ))}
         </ul>
-        {charted.length > 0 && !shown.has("held") && (
+        {charted.length > 0 && seesAll && (
           <a class="push" href={href(["monitoring"], { nodes: charted.join() })}>
             Chart {list.total > charted.length ? `the first ${charted.length}` : "these nodes"}
           </a>

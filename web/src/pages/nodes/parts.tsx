@@ -44,10 +44,10 @@ export function ratio(
 
 /** A percentage, with a bar. */
 export function Load({ value }: { value: number | null | undefined }): JSX.Element {
+  if (value == null) return <span>{UNKNOWN}</span>;
   return (
     <span class="load">
-      {value == null ? UNKNOWN : `${Math.round(value)}%`}
-      {value == null ? <span /> : <Meter part={value / 100} />}
+      {Math.round(value)}%<Meter part={value / 100} />
     </span>
   );
 }
