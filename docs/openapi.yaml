@@ -246,6 +246,7 @@ paths:
         - {name: stat, in: query, schema: {enum: [mean, min, max, covered]}}
         - {name: per_device, in: query, schema: {type: boolean}, description: "For a metric that adds up: the mean for one card or node, of those that were read, in place of the sum"}
         - {name: by, in: query, schema: {enum: [gpu, node, job, cluster]}, description: "By default gpu for a GPU's metric, and else node"}
+        - {name: detail, in: query, schema: {type: boolean}, description: "Adds min, max and covered to each series"}
         - $ref: "#/components/parameters/limit"
         - $ref: "#/components/parameters/cursor"
       responses:

@@ -2,6 +2,7 @@ scdoc = find_program('scdoc', required: false)
 pages = [
   'sweat.1',
   'sweat-alert.1',
+  'sweat-export.1',
   'sweat-run.1',
   'sweat-stat.1',
   'sweat-signal.1',

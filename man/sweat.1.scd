@@ -296,6 +296,11 @@ and *values*; windows with no value are left out.
 *--by* _KIND_
 	A series for each *gpu*, *node* or *job*, or one for the *cluster*.
 
+## sweat export [_FILE_...]
+
+Writes the samples of a job, a time range or a recording as tidy CSV. See
+*sweat-export*(1).
+
 ## sweat metrics
 
 Lists the metrics. It needs no hub.
@@ -416,6 +421,7 @@ A job's power, minute by minute, over all of its GPUs:
 
 # SEE ALSO
 
-*sweat-alert*(1), *sweat-top*(1), *sweat-stat*(1), *sweat-signal*(1), *libsweat*(3),
+*sweat-alert*(1), *sweat-export*(1), *sweat-top*(1), *sweat-stat*(1),
+*sweat-signal*(1), *libsweat*(3),
 *sweat.conf*(5),
 *sweat-agent*(8), *sweat-hub*(8)

@@ -65,18 +65,27 @@ void cli_pass(struct call *call, const char *flag)
     buf_free(&values);
 }
 
+int cli_read_time(const struct options *options, const struct command_spec *spec, const char *flag,
+                  int64_t *time_ms)
+{
+    const char *text = options_get(options, flag);
+
+    if (!text || clock_parse_time(text, clock_now_ms(), time_ms))
+        return OPTIONS_GO_ON;
+    return options_misuse(spec,
+                          "--%s: '%s' is not a time; write 90m, 2d, 2026-03-01 or 2026-03-01T14:30",
+                          flag, text);
+}
+
 void cli_pass_time(struct call *call, const char *flag)
 {
-    const char *text = options_get(call->options, flag);
     char seconds[24];
-    int64_t time_ms;
+    int64_t time_ms = 0;
 
-    if (!text || call->status)
+    if (!options_get(call->options, flag) || call->status)
         return;
-    if (!clock_parse_time(text, clock_now_ms(), &time_ms)) {
-        call->status = options_misuse(
-            call->spec, "--%s: '%s' is not a time; write 90m, 2d, 2026-03-01 or 2026-03-01T14:30",
-            flag, text);
+    if (cli_read_time(call->options, call->spec, flag, &time_ms) != OPTIONS_GO_ON) {
+        call->status = EXIT_USAGE;
         return;
     }
     snprintf(seconds, sizeof(seconds), "%" PRId64, time_ms / SECOND_MS);

@@ -19,6 +19,7 @@ extern const struct cli_command jobs_command, job_command, nodes_command, node_c
     token_list_command, token_rm_command;
 extern const struct cli_command overview_command, completion_command, explain_command;
 extern const struct cli_command why_command;
+extern const struct cli_command export_command;
 extern const struct cli_command stat_command, doctor_command, signal_list_command,
     signal_info_command, signal_read_command, signal_write_command, signal_session_command;
 extern const struct cli_command findings_command, ledger_command;
@@ -39,6 +40,10 @@ extern const struct option_spec cli_hub_options[], cli_output_options[], cli_jso
 
 /* A client for the hub that the settings name, as whoever the user is. */
 struct client *cli_connect(struct settings *settings, int64_t timeout_ms, struct error *err);
+
+/* Leaves *time_ms alone if the flag was not given. Returns OPTIONS_GO_ON, or the exit status. */
+int cli_read_time(const struct options *options, const struct command_spec *spec, const char *flag,
+                  int64_t *time_ms);
 
 /* A request to the hub, being put together. Start it with cli_path. */
 struct call {

@@ -30,6 +30,7 @@ static const struct cli_command *const commands[] = {
     &share_command,
     &events_command,
     &query_command,
+    &export_command,
     &metrics_command,
     &status_command,
     &doctor_command,

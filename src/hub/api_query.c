@@ -1,4 +1,6 @@
 /* Reads a query's parameters, checks who may ask it, and pages its series. */
+#include <inttypes.h>
+
 #include "base/number.h"
 #include "base/text.h"
 #include "hub/api.h"
@@ -45,7 +47,8 @@ static bool read_shape(struct request *request, struct query *query)
 
     if (!request_choice(request, "by", CHOICES_QUERY_BY, &grouping) ||
         !request_choice(request, "stat", CHOICES_QUERY_STAT, &statistic) ||
-        !request_flag(request, "per_device", &query->per_device))
+        !request_flag(request, "per_device", &query->per_device) ||
+        !request_flag(request, "detail", &query->in_detail))
         return false;
     query->grouping = grouping;
     query->statistic = statistic;
@@ -108,7 +111,7 @@ static bool read_period(const struct hub *hub, struct request *request, struct s
     int64_t step_ms;
 
     if (text && !clock_parse_duration(text, &wanted_ms))
-        wanted_ms = 0;
+        wanted_ms = -1;
     for (query->period = 0; query->period < PERIOD_1D; query->period++) {
         if (text ? period_ms(query->period) == wanted_ms
                  : span_length_ms(span) / period_ms(query->period) <= DEFAULT_POINTS &&
@@ -199,6 +202,39 @@ static void add_notes(json_t *answer, const struct query *query)
                               json_text("these are the whole node's readings while the job ran"));
 }
 
+/* Tells a member from the others, without telling the caller anything about it. */
+static int64_t mark_of(const struct member *member)
+{
+    char *text = xasprintf("%s %" PRId64 " %" PRId64, member->node_name, member->subject,
+                           member->run ? member->run->id : 0);
+    const int64_t mark = (int64_t)(text_hash(text) >> 16);
+
+    free(text);
+    return mark;
+}
+
+/* A cursor is a position and the mark of the member that stood there. A node or a task that comes
+ * between two pages moves it, and the position alone would then give a series twice. */
+static bool read_cursor(struct request *request, const struct page *page, const struct query *query,
+                        size_t *at)
+{
+    const size_t count = query->members.count;
+    const char *rest = page->cursor;
+    int64_t position, mark;
+
+    if (!number_scan(&rest, &position) || !text_skip(&rest, "-") ||
+        !number_parse(rest, 0, INT64_MAX, &mark))
+        return request_offset(request, page, at);
+    *at = position;
+    for (size_t i = 0; i < count; i++) {
+        if (mark_of(&query->members.items[(position + i) % count]) == mark) {
+            *at = (position + i) % count;
+            break;
+        }
+    }
+    return true;
+}
+
 static void answer(struct hub *hub, struct request *request, const struct query *query)
 {
     const size_t windows = span_length_ms(query->span) / period_ms(query->period);
@@ -206,7 +242,7 @@ static void answer(struct hub *hub, struct request *request, const struct query 
     struct page page;
     size_t at;
 
-    if (!request_page(request, &page) || !request_offset(request, &page, &at))
+    if (!request_page(request, &page) || !read_cursor(request, &page, query, &at))
         return;
     while (at < query->members.count && json_array_size(page.items) < page.limit &&
            points < PAGE_POINTS) {
@@ -226,7 +262,8 @@ static void answer(struct hub *hub, struct request *request, const struct query 
         at += count;
     }
     if (at < query->members.count)
-        json_object_set_new(page.answer, "next", json_sprintf("%zu", at));
+        json_object_set_new(page.answer, "next",
+                            json_sprintf("%zu-%" PRId64, at, mark_of(&query->members.items[at])));
     add_notes(page.answer, query);
     json_put_text(page.answer, "metric", metric_info(query->metric)->name);
     json_put_text(page.answer, "unit",

@@ -15,12 +15,9 @@ struct cell {
     bool incomplete; /* a member that should have a value has none */
 };
 
-/* A card's index, name or UUID means only the card, and not its slices. */
 static bool is_wanted(const char *gpus, const struct member *member)
 {
-    return !gpus || text_list_has(gpus, name_of_index(member->index, member->slice).text) ||
-           text_list_has(gpus, member->uuid) ||
-           text_list_has(gpus, name_of_gpu(member->node_name, member->index, member->slice).text);
+    return name_list_has_gpu(gpus, member->node_name, member->index, member->slice, member->uuid);
 }
 
 static int compare_gpus(const void *left, const void *right)
@@ -276,7 +273,7 @@ static size_t read_members(const struct query *query, struct store *store,
 }
 
 /* A sum that lacks a member would pass for a drop, so it is unknown. */
-static double value_of(const struct query *query, const struct cell *cell)
+static double value_of(const struct query *query, const struct cell *cell, enum statistic statistic)
 {
     const struct metric_info *info = metric_info(query->metric);
     const bool sums = info->aggregation == AGGREGATE_SUM && !query->per_device;
@@ -284,9 +281,9 @@ static double value_of(const struct query *query, const struct cell *cell)
     const double step = info->resolution / period_precision(query->period);
 
     if (cell->merged.covered_ms <= 0 ||
-        (sums && cell->incomplete && query->statistic != STATISTIC_COVERED))
+        (sums && cell->incomplete && statistic != STATISTIC_COVERED))
         return NAN;
-    switch (query->statistic) {
+    switch (statistic) {
     case STATISTIC_MIN:
         return sums ? cell->min_sum : cell->merged.min;
     case STATISTIC_MAX:
@@ -315,6 +312,18 @@ static void put_labels(json_t *labels, enum grouping grouping, const struct memb
     }
 }
 
+static json_t *list_values(const struct query *query, const struct cell *cells, size_t count,
+                           enum statistic statistic)
+{
+    json_t *values = json_array();
+
+    for (const struct cell *cell = cells; cell < cells + count; cell++) {
+        if (!isnan(value_of(query, cell, query->statistic)))
+            json_array_append_new(values, json_measure(value_of(query, cell, statistic)));
+    }
+    return values;
+}
+
 json_t *query_series(const struct query *query, struct store *store, size_t first, size_t count)
 {
     const struct member *members = query->members.items + first;
@@ -323,21 +332,22 @@ json_t *query_series(const struct query *query, struct store *store, size_t firs
     struct cell *cells = xcalloc(windows, sizeof(*cells));
     json_t *series = json_object();
     json_t *times;
-    json_t *values;
 
     put_labels(json_put_object(series, "labels"), query->grouping, members);
     times = json_put_array(series, "times");
-    values = json_put_array(series, "values");
     for (size_t done = 0; done < count;)
         done += read_members(query, store, members + done, count - done, cells);
     for (size_t i = 0; i < windows; i++) {
-        const double value = value_of(query, &cells[i]);
-
-        if (isnan(value))
-            continue;
-        json_array_append_new(
-            times, json_integer((query->span.from_ms + (int64_t)i * step_ms) / SECOND_MS));
-        json_array_append_new(values, json_measure(value));
+        if (!isnan(value_of(query, &cells[i], query->statistic)))
+            json_array_append_new(
+                times, json_integer((query->span.from_ms + (int64_t)i * step_ms) / SECOND_MS));
+    }
+    json_object_set_new(series, "values", list_values(query, cells, windows, query->statistic));
+    if (query->in_detail) {
+        json_object_set_new(series, "min", list_values(query, cells, windows, STATISTIC_MIN));
+        json_object_set_new(series, "max", list_values(query, cells, windows, STATISTIC_MAX));
+        json_object_set_new(series, "covered",
+                            list_values(query, cells, windows, STATISTIC_COVERED));
     }
     free(cells);
     return series;

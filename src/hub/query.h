@@ -40,6 +40,7 @@ struct query {
     enum grouping grouping;
     enum statistic statistic;
     bool per_device;  /* a mean in place of a sum */
+    bool in_detail;   /* each point also has its minimum, maximum and covered time */
     struct span span; /* whole steps */
     struct {
         VEC_MEMBERS(struct member);

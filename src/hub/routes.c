@@ -48,7 +48,7 @@ static const struct route {
       "partition, node, search, only, sort, reverse, troubles, brief, " PAGED, api_nodes },
     { "GET", "/api/v1/nodes/", READERS, "", api_node },
     { "GET", "/api/v1/query", READERS,
-      "metric, node, gpu, job, since, until, period, points, stat, by, per_device, " PAGED,
+      "metric, node, gpu, job, since, until, period, points, stat, by, per_device, detail, " PAGED,
       api_query },
     { "GET", "/api/v1/events", READERS, "node, job, kind, cause, since, until, " PAGED,
       api_events },

@@ -59,6 +59,13 @@ struct name name_of_gpu(const char *node, int64_t index, int64_t slice)
     return name;
 }
 
+bool name_list_has_gpu(const char *list, const char *node, int64_t index, int64_t slice,
+                       const char *uuid)
+{
+    return !list || text_list_has(list, name_of_index(index, slice).text) ||
+           text_list_has(list, uuid) || text_list_has(list, name_of_gpu(node, index, slice).text);
+}
+
 static bool parse_run(const char *text, struct job_ref *ref)
 {
     const size_t length = strcspn(text, ":");

@@ -30,6 +30,11 @@ struct name name_of_index(int64_t index, int64_t slice);
 /* gpu01:0 or gpu01:0/1. A node that is unknown ("") becomes "?". */
 struct name name_of_gpu(const char *node, int64_t index, int64_t slice);
 
+/* Whether a list of indices, names and UUIDs has the GPU; NULL has all. A card's mean only the
+ * card, and not its slices. */
+bool name_list_has_gpu(const char *list, const char *node, int64_t index, int64_t slice,
+                       const char *uuid);
+
 /* What somebody typed to name a job. */
 struct job_ref {
     enum {

@@ -70,6 +70,7 @@ def test_every_command_and_flag_is_offered():
     ("sweat jobs -rt pe", ["pending"]),
     ("sweat jobs --state=failed,ru", ["--state=failed,running"]),
     ("sweat query --by node gpu.temp", ["gpu.temperature"]), ("sweat query gpu.util gpu.", []),
+    ("sweat export -m gpu.util,gpu.temp", ["gpu.util,gpu.temperature"]),
     ("sweat signal read GPU_POWER b", ["board"]), ("sweat completion ", ["bash", "zsh"]),
     ("sweat cluster --unit m", ["memory"]), ("sweat cluster --part l", ["largemem"]),
     ("sweat-hub --tls o", ["on", "off"]), ("sweat-agent --spool ", "folders"),
@@ -85,7 +86,7 @@ def test_what_comes_next(line, expected):
 @pytest.mark.parametrize("line", [
     "jobs --sort", "jobs --state", "jobs --verdict", "ledger --by", "findings --kind",
     "events --kind", "events --cause", "query gpu.util -j 4821 --by",
-    "query gpu.util --stat", "query gpu.util --period"])
+    "query gpu.util --stat", "query gpu.util --period", "export -j 4821 --by"])
 def test_the_hub_takes_each_choice_that_is_offered(hub, line):
     choices = offers(f"sweat {line} ")
     assert len(choices) >= 4

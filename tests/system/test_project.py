@@ -83,7 +83,7 @@ def test_the_manual_has_every_command_and_flag():
     names = re.findall(r"^  ([a-z]+(?: [a-z]+)?)  ", run([BUILD / "sweat", "--help"]).stdout, re.M)
     for program, *words in [["sweat-hub"], ["sweat-agent"]] + [
             ["sweat", *name.split()] for name in names]:
-        has_own_page = words[:1] in (["alert"], ["run"], ["signal"], ["stat"], ["top"])
+        has_own_page = words[:1] in (["alert"], ["export"], ["run"], ["signal"], ["stat"], ["top"])
         stem = f"sweat-{words[0]}" if has_own_page else program
         page = next((ROOT / "man").glob(f"{stem}.[18].scd")).read_text()
         assert " ".join([program, *words]) in page
