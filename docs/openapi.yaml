@@ -305,6 +305,7 @@ paths:
       x-roles: [user, admin]
       parameters:
         - {name: since, in: query, schema: {$ref: "#/components/schemas/Time"}, description: By default a week ago}
+        - {name: until, in: query, schema: {$ref: "#/components/schemas/Time"}}
         - $ref: "#/components/parameters/limit"
         - $ref: "#/components/parameters/cursor"
       responses:
@@ -439,9 +440,9 @@ paths:
       summary: Add a rule
       description: |
         Takes name and when, and optionally for, severity, notify, per, clear, clear_for and advice,
-        as in Rule. A duration may also be text, such as 5m, and clear may have a unit. The error
-        of a 400 names the key at fault as field, and for when has the offset of the fault, in
-        bytes from 0.
+        as in Rule. A duration may also be text, such as 5m, and clear may have a unit. An error
+        about one key names it as field, here and in attaching, silencing and replaying. For when it
+        also has the offset of the fault, in bytes from 0.
       x-roles: [user, admin]
       requestBody: {content: {application/json: {example: {name: hot, when: gpu.temperature > 80, for: 300, notify: ["mail:owner"]}}}}
       responses:

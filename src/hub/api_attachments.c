@@ -179,17 +179,20 @@ static bool read_order(struct order *order, const char *keys, bool is_silence)
         rulebook_refuse_form(request, form);
         return false;
     }
+    if (*order->rule.owner && (*order->user || !is_silence) &&
+        !text_equal(order->rule.owner, order->user)) {
+        request_refuse(request, 403, "forbidden", "this rule is %s's own, and nobody else's to use",
+                       order->rule.owner);
+        return false;
+    }
     if (*order->user && !is_for_user(order, is_silence))
         request_refuse(request, 403, "forbidden",
                        "only admins choose that target; yours are job:ID and user:%s", order->user);
-    else if (*order->rule.owner && (*order->user || !is_silence) &&
-             !text_equal(order->rule.owner, order->user))
-        request_refuse(request, 403, "forbidden", "this rule is %s's own, and nobody else's to use",
-                       order->rule.owner);
     else if (target_check_unit(&order->target, order->rule.unit, &form->err) < 0)
         rulebook_refuse_form(request, form);
     else
         check_name(order);
+    rulebook_blame(request, "target");
     return !request->status;
 }
 
@@ -330,7 +333,8 @@ void api_silence(struct hub *hub, struct request *request)
         else if (length_ms <= 0)
             request_refuse(request, 400, "bad_request",
                            "for: a silence needs a length, such as 2h");
-        else
+        rulebook_blame(request, "for");
+        if (!request->status)
             hush(&order, length_ms);
     }
     order_free(&order);

@@ -80,11 +80,14 @@ static void list_jobs(const struct listing *listing, json_t *jobs)
 void api_reclaims(struct hub *hub, struct request *request)
 {
     struct listing listing = { .hub = hub, .request = request };
-    int64_t since_ms = request->now_ms - DEFAULT_SPAN_MS;
+    struct span span = { request->now_ms - DEFAULT_SPAN_MS, CLOCK_MAX_MS };
     int64_t below_id = INT64_MAX;
     json_t *jobs;
 
-    if (!request_time(request, "since", &since_ms) || !request_page(request, &listing.page))
+    if (!request_time(request, "since", &span.from_ms) ||
+        !request_time(request, "until", &span.to_ms) ||
+        !request_in_order(request, span.from_ms, span.to_ms) ||
+        !request_page(request, &listing.page))
         return;
     if (*listing.page.cursor && !number_parse(listing.page.cursor, 1, INT64_MAX, &below_id)) {
         request_refuse(request, 400, "bad_request", "cursor: that is not one that this list gave");
@@ -95,5 +98,5 @@ void api_reclaims(struct hub *hub, struct request *request)
     jobs = json_put_array(listing.page.answer, "jobs");
     if (!*listing.page.cursor)
         list_jobs(&listing, jobs);
-    store_visit_reclaims(hub->store, since_ms, below_id, visit, &listing);
+    store_visit_reclaims(hub->store, span, below_id, visit, &listing);
 }

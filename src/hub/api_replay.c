@@ -64,6 +64,7 @@ static void attach(struct request *request, struct alert_rule *rule, const char 
 
     if (target_parse(text, &target, &err) < 0 || target_check_unit(&target, rule->unit, &err) < 0)
         request_refuse(request, 400, "bad_request", "%s", err.message);
+    rulebook_blame(request, "target");
     target_free(&target);
     *vec_push(&rule->attachments) = (struct attachment){ xstrdup(text), .user = xstrdup(user) };
     alert_rule_fill(rule);

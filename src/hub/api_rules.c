@@ -81,6 +81,7 @@ static bool has_room(struct hub *hub, struct request *request, const struct aler
         if ((is_own || !*rule->owner) && text_equal(rule->name, new->name))
             request_refuse(request, 409, "exists", "there is a rule named %s already", new->name);
     }
+    rulebook_blame(request, "name");
     if (!request->status && count >= most)
         request_refuse(request, 409, "too_many", "%s may have %zu rules; remove one first",
                        *new->owner ? "a user" : "the admins", most);

@@ -55,7 +55,7 @@ static const struct route {
     { "GET", "/api/v1/alerts/deliveries", READERS, "status, rule, " PAGED, api_deliveries },
     { "GET", "/api/v1/alerts/deliveries/", READERS, "", api_delivery },
     { "GET", "/api/v1/findings", READERS, "kind, node, since, until, " PAGED, api_findings },
-    { "GET", "/api/v1/reclaims", READERS, "since, " PAGED, api_reclaims },
+    { "GET", "/api/v1/reclaims", READERS, "since, until, " PAGED, api_reclaims },
     { "GET", "/api/v1/ledger", READERS, "by, since, until", api_ledger },
     { "GET", "/api/v1/states", READERS, "since, until, points", api_states },
     { "GET", "/api/v1/queue", READERS, "since, until, points", api_queue },

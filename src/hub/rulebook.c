@@ -118,12 +118,18 @@ json_t *rulebook_body(const struct request *request)
     return json_loadb(buf_text(&request->body), request->body.length, JSON_REJECT_DUPLICATES, NULL);
 }
 
+void rulebook_blame(struct request *request, const char *field)
+{
+    if (request->status >= 400)
+        json_put_text(json_at(request->answer, "error"), "field", field);
+}
+
 void rulebook_refuse_form(struct request *request, const struct form *form)
 {
     request_refuse(request, form->is_forbidden ? 403 : 400,
                    form->is_forbidden ? "forbidden" : "bad_request", "%s", form->err.message);
     if (form->field)
-        json_put_text(json_at(request->answer, "error"), "field", form->field);
+        rulebook_blame(request, form->field);
     if (form->offset >= 0)
         json_put_int(json_at(request->answer, "error"), "offset", form->offset);
 }

@@ -33,6 +33,9 @@ const char *rulebook_actor(struct request *request);
 json_t *rulebook_body(const struct request *request);
 void rulebook_refuse_form(struct request *request, const struct form *form);
 
+/* If the request has been refused, its error names that key as the one at fault. */
+void rulebook_blame(struct request *request, const char *field);
+
 /* "alice", or "the token ci". */
 struct name rulebook_author(const struct caller *caller);
 

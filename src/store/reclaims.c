@@ -85,17 +85,18 @@ int64_t store_count_cancellations(struct store *store, int64_t after_ms, bool is
         SQL_ARGS(SQL_INT(after_ms / SECOND_MS), SQL_INT(is_dry)));
 }
 
-void store_visit_reclaims(struct store *store, int64_t since_ms, int64_t below_id,
+void store_visit_reclaims(struct store *store, struct span span, int64_t below_id,
                           bool (*visit)(void *context, const struct job *owner, json_t *item),
                           void *context)
 {
     sqlite3_stmt *row = sql_query(
         store,
         "SELECT id, uid, user, account, outcome, reason, body FROM reclaims"
-        " WHERE id < ?2 AND time_s >= ?1"
+        " WHERE id < ?2 AND time_s BETWEEN ?1 AND ?3"
         " AND id >= (SELECT min(id) FROM reclaims INDEXED BY reclaims_by_time WHERE time_s >= ?1)"
         " ORDER BY id DESC",
-        SQL_ARGS(SQL_INT(since_ms / SECOND_MS), SQL_INT(below_id)));
+        SQL_ARGS(SQL_INT(span.from_ms / SECOND_MS), SQL_INT(below_id),
+                 SQL_INT(span.to_ms / SECOND_MS)));
 
     while (sql_row(store, row)) {
         const struct job owner = { .uid = sqlite3_column_int64(row, 1),

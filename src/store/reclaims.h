@@ -4,6 +4,7 @@
 #include "base/json.h"
 #include "model/docket.h"
 #include "model/job.h"
+#include "model/series.h"
 #include "store/store.h"
 
 void store_save_docket(struct store *store, const struct docket *docket);
@@ -26,8 +27,8 @@ void store_settle_reclaim(struct store *store, int64_t id, const char *outcome, 
 /* How many jobs were cancelled after a time, or may have been; or would have been, in a dry run. */
 int64_t store_count_cancellations(struct store *store, int64_t after_ms, bool is_dry);
 
-/* Newest first, from a time on and below an id, until visit returns false. owner has only a uid, a
+/* Newest first, within a span and below an id, until visit returns false. owner has only a uid, a
  * user and an account. Both it and the item are borrowed. */
-void store_visit_reclaims(struct store *store, int64_t since_ms, int64_t below_id,
+void store_visit_reclaims(struct store *store, struct span span, int64_t below_id,
                           bool (*visit)(void *context, const struct job *owner, json_t *item),
                           void *context);

@@ -122,6 +122,18 @@ def test_a_rule_from_adding_to_removal(hub, queue, tmp_path):
         "removed"]
 
 
+def test_an_error_names_the_key_at_fault(hub):
+    for path, body, who, status, field in (
+            ("rules", {"name": "hung-job", "when": "state == idle"}, "admin", 409, "name"),
+            ("attachments/hung-job", {"target": "cluster"}, "alice", 403, "target"),
+            ("attachments/hung-job", {"target": "job:99999"}, "admin", 404, "target"),
+            ("silences/hung-job", {}, "admin", 400, "for"),
+            ("silences/nosuch", {"for": 60}, "admin", 404, None)):
+        assert call(hub, "POST", path, body, who, status)["error"].get("field") == field
+    error = call(hub, "GET", "replays/silent-agent?target=user:alice", status=400)["error"]
+    assert error["field"] == "target"
+
+
 def test_bad_rules_are_refused_with_the_cause(hub, queue):
     for when, offset in (("gpu.temp > 80", 0), ("gpu.util => 5", 9), ("gpu.util < 5 and x", 13),
                          ("state == hungry", 9), ("gpu.temperature > 80°C x", 24), ("", 0)):
