@@ -1,4 +1,5 @@
 import type { FunctionComponent } from "preact";
+import { Alerts } from "../pages/alerts/Alerts";
 import { Capacity } from "../pages/capacity/Capacity";
 import { Jobs } from "../pages/jobs/Jobs";
 import { Ledger } from "../pages/ledger/Ledger";
@@ -47,5 +48,10 @@ export const SECTIONS: Section[] = [
 
   { path: "ledger", name: "Ledger", icon: "M5 3h14v18H5zM9 8h6M9 12h6M9 16h3", page: Ledger },
 
-  { path: "alerts", name: "Alerts", icon: "M4 17h16l-2-3v-4a6 6 0 0 0-12 0v4zM10 21h4" },
+  {
+    path: "alerts",
+    name: "Alerts",
+    icon: "M4 17h16l-2-3v-4a6 6 0 0 0-12 0v4zM10 21h4",
+    page: Alerts,
+  },
 ];
