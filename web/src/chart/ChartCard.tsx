@@ -1,7 +1,7 @@
 import type { ComponentChildren, JSX, RefObject } from "preact";
 import { request } from "../lib/api";
 import { useLoad } from "../lib/load";
-import { rangeParams, rangeSpan, type Range } from "../lib/range";
+import { rangeEveryS, rangeParams, rangeSpan, type Range } from "../lib/range";
 import type { Params } from "../lib/route";
 import { useWidth } from "../lib/size";
 import { shortTime } from "../lib/time";
@@ -96,11 +96,9 @@ export async function loadMetric(
 }
 
 export function metricSource(params: Params, range: Range): Source {
-  const [from, to] = rangeSpan(range);
   return {
     key: JSON.stringify([params, range]),
     load: (points, signal) => loadMetric(params, range, points, signal),
-    // By then a pixel or so is new.
-    everyS: (to - from) / 1000,
+    everyS: rangeEveryS(range),
   };
 }

@@ -14,7 +14,7 @@ interface MarkLinksProps {
   height: number;
 }
 
-/** Lies over the signs on the time axis. The keyboard skips it, as pages list what they mark. */
+/** Lies over the signs on the time axis. Tab skips it: the arrow keys' cursor names marks too. */
 export function MarkLinks({ marks, plot, width, height }: MarkLinksProps): JSX.Element {
   const groups: { left: number; marks: Mark[] }[] = [];
   for (const mark of marks

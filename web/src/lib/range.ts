@@ -18,6 +18,7 @@ export type Preset = keyof typeof PRESETS;
 export type Range = { preset: Preset } | { preset?: undefined; from: number; to: number };
 
 const LAST_S = 6_000_000_000;
+const SETTLED_S = 120;
 
 /** The viewer's choice, or undefined if they have made none. */
 export function useChosenRange(): Range | undefined {
@@ -50,4 +51,10 @@ export function rangeParams(range: Range): Params {
 
 export function rangeSpan(range: Range): [from: number, to: number] {
   return range.preset ? [now() - PRESETS[range.preset], now()] : [range.from, range.to];
+}
+
+/** How often a chart is worth loading: once a pixel or so is new. Only late frames change the past. */
+export function rangeEveryS(range: Range): number {
+  const [from, to] = rangeSpan(range);
+  return Math.max((to - from) / 1000, to < now() - SETTLED_S ? SETTLED_S : 0);
 }

@@ -89,7 +89,10 @@ export function MetricCharts({ scope, range, marks }: MetricChartsProps): JSX.El
       <ChartCard
         key={name}
         label={name}
-        note={metric && metric.description + (how ? ` (${how})` : "")}
+        note={
+          metric &&
+          metric.description + (how ? ` (${how}${isSum ? "; a gap if one is unread" : ""})` : "")
+        }
         source={how && isSum ? asSum(source) : source}
         marks={marks}
         tools={

@@ -1,7 +1,7 @@
 import type { JSX } from "preact";
 import { ChartCard, type Source } from "../../chart/ChartCard";
 import { request } from "../../lib/api";
-import { rangeParams, rangeSpan, type Range } from "../../lib/range";
+import { rangeEveryS, rangeParams, rangeSpan, type Range } from "../../lib/range";
 
 interface QueueAnswer {
   period: number;
@@ -11,10 +11,9 @@ interface QueueAnswer {
 
 /** labels goes from the hub's names of the series to those of their lines. */
 function queueSource(labels: Record<string, string>, of: "jobs" | "nodes", range: Range): Source {
-  const [since, until] = rangeSpan(range);
   return {
     key: JSON.stringify(range),
-    everyS: (until - since) / 1000,
+    everyS: rangeEveryS(range),
     load: async (points, signal) => {
       const params = { ...rangeParams(range), points };
       const answer = await request<QueueAnswer>("queue", { params, signal });

@@ -2,7 +2,7 @@
 import type { Mark } from "../../chart/data";
 import { request } from "../../lib/api";
 import { useLoad, type Loaded } from "../../lib/load";
-import { rangeLink, rangeParams, rangeSpan, type Range } from "../../lib/range";
+import { rangeEveryS, rangeLink, rangeParams, rangeSpan, type Range } from "../../lib/range";
 import { href, type Params } from "../../lib/route";
 import { now } from "../../lib/time";
 import type { Finding, List, NodeEvent } from "../../lib/types";
@@ -87,11 +87,10 @@ async function load(nodes: string[], range: Range, signal: AbortSignal): Promise
 
 /** With no nodes, the open findings that the viewer may see. */
 export function useHappenings(nodes: string[], range: Range): Loaded<Happenings> {
-  const [from, to] = rangeSpan(range);
   return useLoad(
     JSON.stringify([nodes, range]),
     (signal) => load(nodes, range, signal),
-    (to - from) / 1000,
+    rangeEveryS(range),
   );
 }
 
