@@ -12,8 +12,9 @@ const cellsOf = (map) =>
 
 /** Goes to the overview, and gives the answers from which it was drawn. */
 async function arrive(page) {
-  const answers = ["states", "map", "findings", "jobs"].map(async (name) => [
-    name,
+  // The demo's hub is young, so the states are asked for again from the start of its records.
+  const answers = ["states\\?since=\\d{10}", "map", "findings", "jobs"].map(async (name) => [
+    /\w+/.exec(name)[0],
     await (await page.waitForResponse(new RegExp(`v1/${name}\\b`))).json(),
   ]);
   await visit(page, "Overview")();
@@ -56,7 +57,8 @@ scene("its figures, cells and findings are the hub's", async (open) => {
     running.items.map((job) => [`${job.id} ${job.name}`, job.state_now]),
   );
 
-  await page.getByRole("figure").press("ArrowLeft");
+  // The last window may not be known yet.
+  await page.getByRole("figure").press("Shift+ArrowLeft");
   const stacked = await page.getByRole("figure").locator(".legend b").allTextContents();
   assert.ok(stacked.length > 4);
   assert.equal(Math.round(sum(stacked.map(Number))), allocation.gpu_count);
@@ -161,11 +163,33 @@ scene("a user sees the cluster on a phone, and only their own jobs", async (open
   assert.ok(await fits(page));
 });
 
+scene("firing alerts are named, and lead to their rules", async (open) => {
+  const page = await still(open, "admin");
+  const isQuiet = async () => !(await api("admin", "alerts?status=firing")).items.length;
+  for (let tries = 0; tries < 300 && (await isQuiet()); tries++) await page.waitForTimeout(200);
+  const { items } = await answerTo(page, /v1\/alerts/, visit(page, "Overview"));
+  const tags = page.getByRole("region", { name: "Firing alerts" }).locator("a.tag");
+  const nameOf = ({ owner, rule }) => (owner ? `${owner}/${rule}` : rule);
+  const [gravest] = ["critical", "warning", "info"].flatMap((level) =>
+    items.filter(({ severity }) => severity === level),
+  );
+  assert.ok((await tags.first().textContent()).startsWith(gravest.severity));
+  assert.equal(await tags.count(), Math.min(new Set(items.map(nameOf)).size, 6));
+  await tags.filter({ hasText: `: ${nameOf(gravest)} ` }).click();
+  assert.ok(page.url().endsWith(`#/alerts/${encodeURIComponent(nameOf(gravest))}`), page.url());
+});
+
 scene("what is not known is not shown as nothing", async (open) => {
   const page = await still(open, "admin");
   await page.getByRole("link", { name: "Overview" }).click();
   await withStatus(page, "admin", { gpus: { unknown: 48 } });
   await page.getByText("The state of every GPU is unknown now").waitFor();
+
+  const hidden = { private: { jobs: true, nodes: true }, gpus: {}, allocation: {} };
+  await withStatus(page, "admin", hidden);
+  await page.getByText("Slurm keeps this private").first().waitFor();
+  assert.equal(await tile(page, "Your running jobs").count(), 1);
+  assert.equal(await page.locator(".gpu-map").count(), 0);
 
   const scheduler = { time: null, age: null, stale: true, error: null };
   await withStatus(page, "admin", { scheduler, gpus: {}, jobs: {}, allocation: {} });

@@ -34,7 +34,8 @@ export function Firing(): JSX.Element | null {
       <strong>Firing</strong>
       {rules.slice(0, RULES_SHOWN).map(([name, { severity, place }, number]) => (
         <a key={name} class={`tag ${severity}`} href={hrefNow(["alerts", name])}>
-          {severity}: {name} <span>{number > 1 ? `×${number}${data.next ? "+" : ""}` : place}</span>
+          {severity}: {name}{" "}
+          <span>· {number > 1 ? `×${number}${data.next ? "+" : ""}` : place}</span>
         </a>
       ))}
       {(rules.length > RULES_SHOWN || data.next) && <a href={hrefNow(["alerts"])}>and more</a>}

@@ -18,7 +18,8 @@ export function Overview(): JSX.Element {
   const history = useHistory(range, points);
 
   return (
-    <Page title="Overview" subtitle={<Headline />} tools={<RangePicker range={range} />}>
+    <Page title="Overview" tools={<RangePicker range={range} />}>
+      <Headline />
       <Firing />
       <Tiles range={range} total={history.data?.total} />
       <StatesCard range={range} history={history} room={room} />

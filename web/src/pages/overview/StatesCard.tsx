@@ -1,11 +1,10 @@
 import type { JSX, RefObject } from "preact";
-import { useMemo } from "preact/hooks";
 import { Chart } from "../../chart/Chart";
 import type { Plot } from "../../chart/data";
 import { ERRAND_TIMEOUT_MS, request } from "../../lib/api";
 import { useLoad, type Loaded } from "../../lib/load";
 import { rangeLink, rangeParams, rangeSpan, useChosenRange, type Range } from "../../lib/range";
-import { href } from "../../lib/route";
+import { href, type Params } from "../../lib/route";
 import { STATES } from "../../lib/states";
 import { shortTime } from "../../lib/time";
 import { Await, Card } from "../../parts/Page";
@@ -13,6 +12,7 @@ import type { StatesAnswer } from "./types";
 
 const TITLE = "GPU states over time";
 const HEIGHT_PX = 190;
+const UNCHOSEN_EVERY_S = 30;
 
 interface History {
   plot: Plot;
@@ -21,8 +21,7 @@ interface History {
   begins?: number;
 }
 
-function plotOf({ items, period, notes }: StatesAnswer, range: Range): Plot {
-  const [from, to] = rangeSpan(range);
+function plotOf({ items, period, notes }: StatesAnswer, from: number, to: number): Plot {
   const lines = STATES.flatMap((state) =>
     items
       .filter(({ labels, values }) => labels.name === state && values.some(Boolean))
@@ -34,19 +33,24 @@ function plotOf({ items, period, notes }: StatesAnswer, range: Range): Plot {
 
 /** The chart and the tile of work are made of one answer, so that they cannot differ. */
 export function useHistory(range: Range, points: number): Loaded<History> {
-  const [from, to] = rangeSpan(range);
-  return useLoad(
-    points ? JSON.stringify([points, range]) : null,
-    async (signal) => {
-      const params = { ...rangeParams(range), points };
-      const call = { params, signal, timeoutMs: ERRAND_TIMEOUT_MS };
-      const answer = await request<StatesAnswer>("states", call);
-      const plot = plotOf(answer, range);
-      const isShort = plot.lines.length > 0 && answer.since > plot.from + answer.period;
-      return { plot, total: answer.total, begins: isShort ? answer.since : undefined };
-    },
-    (to - from) / 1000,
-  );
+  const isChosen = Boolean(useChosenRange());
+  const [start, end] = rangeSpan(range);
+
+  async function load(signal: AbortSignal): Promise<History> {
+    const ask = (params: Params): Promise<StatesAnswer> =>
+      request("states", { params: { ...params, points }, signal, timeoutMs: ERRAND_TIMEOUT_MS });
+    let answer = await ask(rangeParams(range));
+    const [from, to] = rangeSpan(range);
+    const { since, until, period } = answer;
+    const begins = since < until && since > from + period ? since : undefined;
+    // Unless the viewer has chosen the range, a new hub's few hours fill the chart.
+    const fitted = isChosen ? undefined : begins;
+    if (fitted) answer = await ask({ since: fitted });
+    return { plot: plotOf(answer, fitted ?? from, to), total: answer.total, begins };
+  }
+
+  const key = points ? JSON.stringify([points, range, isChosen]) : null;
+  return useLoad(key, load, isChosen ? (end - start) / 1000 : UNCHOSEN_EVERY_S);
 }
 
 interface StatesCardProps {
@@ -57,10 +61,6 @@ interface StatesCardProps {
 
 export function StatesCard({ range, history, room }: StatesCardProps): JSX.Element {
   const begins = history.data?.begins;
-  // Unless the viewer has chosen the range, a new hub's few hours fill the chart.
-  const from = useChosenRange() ? undefined : begins;
-  const plot = history.data?.plot;
-  const shown = useMemo(() => plot && { ...plot, from: from ?? plot.from }, [plot, from]);
   const tools = (
     <>
       <span class="muted small spare">Drag over a dip to see its jobs</span>
@@ -70,8 +70,8 @@ export function StatesCard({ range, history, room }: StatesCardProps): JSX.Eleme
   return (
     <Card title={TITLE} subtitle={begins && `Records begin at ${shortTime(begins)}`} tools={tools}>
       <div ref={room} class="chart-room" style={{ minHeight: HEIGHT_PX + 26 }}>
-        <Await loaded={{ data: shown, error: history.error }}>
-          {(plot) => <Chart label={TITLE} plot={plot} height={HEIGHT_PX} isStacked />}
+        <Await loaded={history}>
+          {({ plot }) => <Chart label={TITLE} plot={plot} height={HEIGHT_PX} isStacked />}
         </Await>
       </div>
     </Card>

@@ -40,9 +40,9 @@ function Work({ range, total }: WorkProps): JSX.Element {
   );
 }
 
-function Allocated({ kind }: { kind: "cpu" | "gpu" }): JSX.Element {
+function Allocated({ kind, when }: { kind: "cpu" | "gpu"; when: string }): JSX.Element {
   const status = useStatus();
-  const label = `${kind.toUpperCase()}s allocated`;
+  const label = `${kind.toUpperCase()}s allocated${when}`;
   const all = status.allocation[`${kind}_count`];
   const taken = status.allocation[`${kind}s_allocated`];
   if (!all || taken === undefined)
@@ -54,7 +54,7 @@ function Allocated({ kind }: { kind: "cpu" | "gpu" }): JSX.Element {
   return (
     <Tile label={label} value={count(taken)} link={href(["capacity"])}>
       <Meter part={taken / all} />
-      {percent(taken / all)} of {count(all)}
+      {percent(taken < all ? Math.min(taken / all, 0.99) : taken / all)} of {count(all)}
     </Tile>
   );
 }
@@ -64,21 +64,23 @@ export function Tiles(props: WorkProps): JSX.Element {
   const known = (number = 0): string => (scheduler.time ? count(number) : UNKNOWN);
   const label = (state: string): string =>
     hidden.jobs ? `Your ${state.toLowerCase()} jobs` : `${state} jobs`;
+  // Beside a range in the past, these could be taken to be of that time.
+  const when = props.range.preset ? "" : " now";
   const failed = FAILURES.reduce((sum, state) => sum + (ended[state] ?? 0), 0);
   return (
     <div class="tiles overview-tiles">
       <Work {...props} />
-      <Allocated kind="gpu" />
-      <Allocated kind="cpu" />
+      <Allocated when={when} kind="gpu" />
+      <Allocated when={when} kind="cpu" />
       <Tile
-        label={label("Running")}
+        label={label("Running") + when}
         value={known(jobs.RUNNING)}
         link={hrefNow(["jobs"], { state: "running" })}
       >
         {jobs.SUSPENDED && `and ${count(jobs.SUSPENDED)} suspended`}
       </Tile>
       <Tile
-        label={label("Pending")}
+        label={label("Pending") + when}
         value={known(jobs.PENDING)}
         link={hrefNow(["jobs"], { state: "pending" })}
       >
@@ -89,7 +91,7 @@ export function Tiles(props: WorkProps): JSX.Element {
         value={known(ended.COMPLETED)}
         link={href(["jobs"], { state: "completed", ...rangeLink({ preset: "1d" }) })}
       >
-        in 24 hours{failed > 0 && `; ${count(failed)} others failed or timed out`}
+        in the last 24 hours{failed > 0 && `; ${count(failed)} others failed or timed out`}
       </Tile>
     </div>
   );

@@ -23,6 +23,9 @@ export interface Layout {
 export const LEGIBLE_PX = 12;
 const SIZES_PX = [20, 15, LEGIBLE_PX, 9, 7];
 const SMALLEST_PX = 5;
+/** On a phone, thousands of those would fill several screens. */
+const SMALLEST_NARROW_PX = 3;
+const NARROW_PX = 500;
 const TALLEST_PX = 400;
 const LABEL_PX = 17;
 const LETTER_PX = 7;
@@ -60,7 +63,7 @@ export function layOut(nodes: MapNode[], width: number): Layout {
     const layout = layOutAt(nodes, width, size);
     if (layout.height <= TALLEST_PX) return layout;
   }
-  return layOutAt(nodes, width, SMALLEST_PX);
+  return layOutAt(nodes, width, width < NARROW_PX ? SMALLEST_NARROW_PX : SMALLEST_PX);
 }
 
 /** The position of the cell at a point or just beside it, or -1. */

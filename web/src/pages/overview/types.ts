@@ -5,6 +5,7 @@ import type { Seconds } from "../../lib/types";
 export interface StatesAnswer {
   period: number;
   since: number;
+  until: number;
   items: { labels: { name: State }; times: number[]; values: number[] }[];
   total: { states: Seconds; lost_seconds: number };
   notes: string[];
