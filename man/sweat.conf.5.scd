@@ -96,6 +96,10 @@ For *sweat* and *sweat-agent*.
 *tls_key* =
 	Its key.
 
+*cluster* =
+	The label *cluster* on the series that the hub sends on. If empty, it is
+	Slurm's *ClusterName*.
+
 # ACCESS
 
 *admins* =
@@ -210,6 +214,70 @@ The ledger reaches as far back as *jobs*.
 *1d* = 5y++
 *jobs* = forever++
 *events* = 1y
+
+# STORE
+
+*series* = sqlite
+	With *victoriametrics*, all but the recent series move there, the history
+	included. With *sqlite* again, and *[victoriametrics]* still set, they move
+	back. Jobs, states and alerts always stay in SQLite.
+
+*recent* = 1d
+	How long series stay in SQLite before they move. At least an hour.
+
+# VICTORIAMETRICS
+
+*url* =
+	Of a single server, or of vmauth, such as *http://vm:8428*.
+
+*insert_url* =++
+*select_url* =
+	In its place, for a cluster's vminsert and vmselect.
+
+*tenant* =
+	_ACCOUNT_ or _ACCOUNT_*:*_PROJECT_. With it, */insert/*_TENANT_*/prometheus*
+	and */select/*_TENANT_*/prometheus* are added to the URLs.
+
+*user* =++
+*password_file* =
+	For basic authentication. The file is read for each request.
+
+*token_file* =
+	In their place, a bearer token.
+
+*ca_file* =
+	The authorities for *https*, in the place of the system's.
+
+*timeout* = 20s
+	For each request.
+
+*settle* = 1m
+	A series leaves SQLite once it has been read back twice, this far apart. It
+	must be longer than VictoriaMetrics keeps new data in memory only: its
+	*-inmemoryDataFlushInterval*, 5 s by default.
+
+*missing* = error
+	What a read gets where VictoriaMetrics has lost series: an *error*, or a
+	*gap*.
+
+# REMOTE_WRITE
+
+*url* =
+	Where to forward every 10 s mean, such as
+	*http://prometheus:9090/api/v1/write*.
+
+*tenant* =
+	Sent as *X-Scope-OrgID*, for Mimir and Cortex.
+
+*user* =++
+*password_file* =++
+*token_file* =++
+*ca_file* =++
+*timeout* = 20s
+	As under *[victoriametrics]*.
+
+*backfill* = forever
+	How far back a node's readings are sent when it is first forwarded.
 
 # LEDGER
 

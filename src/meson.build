@@ -12,6 +12,7 @@ libraries = {
   'munge': dependency('munge'),
   'ncurses': dependency('ncursesw'),
   'smartcols': dependency('smartcols'),
+  'snappy': cc.find_library('snappy', has_headers: 'snappy-c.h'),
   'sqlite': dependency('sqlite3', version: '>= 3.35'),
   'threads': dependency('threads'),
   'zlib': dependency('zlib'),
@@ -34,8 +35,9 @@ uses = {
   'store': ['model', 'sqlite'],
   'client': ['model', 'curl', 'munge'],
   'notify': ['model', 'curl'],
+  'ship': ['store', 'curl', 'snappy'],
   'agent': ['sources', 'slurm', 'client'],
-  'hub': ['slurm', 'alert', 'reclaim', 'outlook', 'report', 'store', 'client', 'notify', 'microhttpd', 'gnutls'],
+  'hub': ['slurm', 'alert', 'reclaim', 'outlook', 'report', 'ship', 'client', 'notify', 'microhttpd', 'gnutls'],
   'cli': ['sources', 'logs', 'slurm', 'alert', 'outlook', 'report', 'client', 'lib', 'ncurses'],
   'sim': ['client'],
 }

@@ -6,6 +6,17 @@ import pytest
 from harness.agent import Agent
 from harness.hub import Hub
 from harness.stat import Machine
+from harness.victoria import Victoria
+
+
+@pytest.fixture(scope="session", autouse=True)
+def back_end(tmp_path_factory):
+    """With SWEAT_SERIES=victoriametrics, all hubs keep their older series in one real server."""
+    server = Victoria(tmp_path_factory.mktemp("back-end"))
+    if os.environ.get("SWEAT_SERIES") == "victoriametrics":
+        Hub.back_end = server.start().settings()
+    yield
+    server.stop()
 
 
 @pytest.fixture

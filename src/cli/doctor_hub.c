@@ -3,6 +3,7 @@
 
 #include "base/text.h"
 #include "cli/doctor.h"
+#include "cli/shipping.h"
 #include "report/ailments.h"
 
 #define NOTE(checks, ...) doctor_note(checks, "hub", __VA_ARGS__)
@@ -70,6 +71,16 @@ static void check_deliveries(json_t *checks, const json_t *status)
              "`sweat alert deliveries` lists them, and `sweat alert test` tries a rule's channels",
              "%s", trouble);
     free(trouble);
+}
+
+static void check_shipping(json_t *checks, const json_t *status)
+{
+    struct shipping_notes notes = { 0 };
+
+    shipping_notes(status, &notes);
+    vec_each (note, &notes)
+        NOTE(checks, note->name, note->status, note->advice, "%s", note->text.message);
+    vec_free(&notes);
 }
 
 static void check_reclaiming(json_t *checks, const json_t *reclaim)
@@ -185,6 +196,7 @@ void doctor_check_hub(json_t *checks, struct settings *settings)
         check_clock(checks, status, asked);
         check_scheduler(checks, json_at(status, "scheduler"));
         check_deliveries(checks, status);
+        check_shipping(checks, status);
         check_reclaiming(checks, json_at(status, "reclaim"));
         if (!json_is_true(json_at(status, "private.nodes")))
             check_agents(checks, client, status);

@@ -49,6 +49,7 @@ sources = files(
   'run_tasks.c',
   'share.c',
   'share_print.c',
+  'shipping.c',
   'signal.c',
   'signal_child.c',
   'signal_list.c',

@@ -1,7 +1,9 @@
 /* sweat status. */
+#include <ctype.h>
 #include <inttypes.h>
 
 #include "cli/cli.h"
+#include "cli/shipping.h"
 #include "report/print.h"
 
 static void print_totals(const char *label, const json_t *counts)
@@ -58,6 +60,16 @@ static void print_deliveries(const json_t *status)
     free(trouble);
 }
 
+static void print_shipping(const json_t *status)
+{
+    struct shipping_notes notes = { 0 };
+
+    shipping_notes(status, &notes);
+    vec_each (note, &notes)
+        print_line("%c%-9s %s", toupper(*note->name), note->name + 1, note->text.message);
+    vec_free(&notes);
+}
+
 static int run_status(struct options *options, const struct command_spec *spec)
 {
     struct call call = cli_path(options, spec, "status", NULL);
@@ -76,6 +88,7 @@ static int run_status(struct options *options, const struct command_spec *spec)
         print_scheduler(json_at(status, "scheduler"));
         print_cluster(status);
         print_deliveries(status);
+        print_shipping(status);
     }
     json_decref(status);
     return EXIT_SUCCESS;

@@ -11,6 +11,7 @@
 #include "hub/privacy.h"
 #include "hub/reclaiming.h"
 #include "report/catalogue.h"
+#include "ship/shipper.h"
 
 void api_health(struct hub *hub, struct request *request)
 {
@@ -165,6 +166,7 @@ void api_status(struct hub *hub, struct request *request)
     json_put_text(status, "withheld", snapshot_parameter(&hub->briefing.lists, PARAMETER_WITHHELD));
     json_object_set_new(status, "scheduler", poller_status(hub, request->now_ms));
     json_object_set_new(status, "reclaim", reclaiming_status(hub));
+    shipper_put_status(hub->shipper, request->caller.role == ROLE_ADMIN, status);
     count_nodes(hub, request, status);
     count_jobs(hub, request, status);
     json_object_set_new(status, "deliveries",

@@ -33,3 +33,12 @@ int hub_end(struct hub *hub, struct error *err)
     hub_unload(hub);
     return -1;
 }
+
+const char *hub_cluster_name(const struct hub *hub)
+{
+    const char *name = *hub->settings->hub.cluster
+                           ? hub->settings->hub.cluster
+                           : snapshot_parameter(&hub->briefing.lists, "ClusterName");
+
+    return name ? name : "";
+}

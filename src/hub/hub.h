@@ -18,6 +18,16 @@ struct sender {
     int64_t late_before_ms; /* diagnoses may have got this far without waiting for it */
 };
 
+/* A request that waits for a fetch from VictoriaMetrics. */
+struct parked {
+    struct request *request;
+    int64_t ticket;
+};
+
+struct parked_requests {
+    VEC_MEMBERS(struct parked);
+};
+
 struct hub {
     const struct settings *settings;
     struct store *store;
@@ -36,6 +46,8 @@ struct hub {
     struct alerting *alerting;
     struct reclaiming *reclaiming;
     struct bailiff *bailiff;
+    struct shipper *shipper;
+    struct parked_requests parked;
     struct briefing briefing; /* only its parameters are stored: it is soon asked for again */
 
     /* These mirror the store, and are read from it again after a rollback. */
@@ -59,6 +71,9 @@ struct hub {
 /* All work on the store, the roster and the schedule goes between these two. */
 void hub_begin(struct hub *hub);
 int hub_end(struct hub *hub, struct error *err);
+
+/* For the label "cluster"; "" until it is known. Borrowed until hub_end. */
+const char *hub_cluster_name(const struct hub *hub);
 
 /* Frees what mirrors the store. */
 void hub_unload(struct hub *hub);

@@ -12,8 +12,10 @@
 #include "hub/poller.h"
 #include "hub/reclaiming.h"
 #include "hub/register.h"
+#include "hub/shipping.h"
 #include "hub/tracker.h"
 #include "hub/weekly_post.h"
+#include "ship/shipper.h"
 #include "store/upkeep.h"
 
 /* Background work is done in turns no longer than this, with requests served in between. */
@@ -93,6 +95,8 @@ void loop_run(struct hub *hub, struct server *server, int stop_flag)
                             { errands_flag(hub->ledgers), POLLIN, 0 },
                             { errands_flag(hub->replays), POLLIN, 0 },
                             { errands_flag(hub->charts), POLLIN, 0 },
+                            { shipping_fetched_flag(hub), POLLIN, 0 },
+                            { shipper_flag(hub->shipper), POLLIN, 0 },
                             { courier_flag(hub->courier), POLLIN, 0 },
                             { bailiff_flag(hub->bailiff), POLLIN, 0 },
                             { server_fd(server), POLLIN, 0 } };
@@ -110,6 +114,8 @@ void loop_run(struct hub *hub, struct server *server, int stop_flag)
             errands_work(hub->replays, hub);
         if (fds[4].revents)
             errands_work(hub->charts, hub);
+        if (fds[5].revents)
+            shipping_take_fetched(hub);
         if (hub->pushes.count && clock_steady_ms() >= hub->commit_due_ms)
             ingest_commit(hub);
         if (clock_steady_ms() >= tracking_due_ms(hub, &chores))
@@ -123,11 +129,13 @@ void loop_run(struct hub *hub, struct server *server, int stop_flag)
             reclaiming_work(hub, clock_steady_ms() + TURN_MS);
         if (clock_steady_ms() >= chores.upkeep_due_ms)
             keep_up(hub, &chores);
+        shipping_work(hub, TURN_MS);
         server_run(server);
         due_ms = min64(tracking_due_ms(hub, &chores), chores.upkeep_due_ms);
         due_ms = min64(due_ms, alerting_due_ms(hub->alerting));
         due_ms = min64(due_ms, courier_due_ms(hub));
         due_ms = min64(due_ms, reclaiming_due_ms(hub->reclaiming));
+        due_ms = min64(due_ms, shipper_due_ms(hub->shipper));
         if (hub->pushes.count)
             due_ms = min64(due_ms, hub->commit_due_ms);
         poll(fds, COUNT_OF(fds),
@@ -135,7 +143,7 @@ void loop_run(struct hub *hub, struct server *server, int stop_flag)
     }
     /* Sending the answers may bring in further requests. */
     while (errands_abandon(hub->ledgers, hub) || errands_abandon(hub->replays, hub) ||
-           errands_abandon(hub->charts, hub) || hub->pushes.count) {
+           errands_abandon(hub->charts, hub) || shipping_abandon(hub) || hub->pushes.count) {
         ingest_commit(hub);
         server_run(server);
     }

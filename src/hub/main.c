@@ -22,6 +22,7 @@
 #include "model/options.h"
 #include "notify/notify.h"
 #include "reclaim/ruling.h"
+#include "ship/shipper.h"
 #include "slurm/conf.h"
 
 static const struct option_spec flags[] = {
@@ -94,7 +95,8 @@ static int start(struct hub *hub, struct footing *footing, struct error *err)
     footing->claim_fd = -1;
     if (notify_check_settings(hub->settings, err) < 0)
         return -1;
-    if (ruling_check_settings(hub->settings, err) < 0)
+    if (ruling_check_settings(hub->settings, err) < 0 ||
+        shipper_check_settings(hub->settings, err) < 0)
         return -1;
     if (site_check_settings(&hub->settings->web, err) < 0 ||
         sso_load(&hub->sso, &hub->settings->web, err) < 0)
@@ -107,7 +109,8 @@ static int start(struct hub *hub, struct footing *footing, struct error *err)
         return -1;
     hub_begin(hub);
     rulebook_seed(hub, clock_now_ms());
-    if (hub_end(hub, err) < 0)
+    hub->shipper = shipper_create(hub->settings, hub->store, err);
+    if (hub_end(hub, err) < 0 || !hub->shipper)
         return -1;
     return start_serving(hub, footing, err);
 }
@@ -163,6 +166,7 @@ static int serve(struct settings *settings)
     briefing_free(&hub.briefing);
     vec_free(&hub.pushes);
     map_free(&hub.senders, free);
+    shipper_destroy(hub.shipper);
     store_close(hub.store);
     free(hub.auth);
     if (footing.claim_fd >= 0)

@@ -71,6 +71,7 @@ sources = files(
   'schedule.c',
   'secret.c',
   'server.c',
+  'shipping.c',
   'site.c',
   'slices.c',
   'sso.c',

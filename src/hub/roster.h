@@ -9,6 +9,7 @@ struct entry {
     struct stored_run stored;
     bool in_snapshot;            /* while one is being applied */
     struct diagnosis *diagnosis; /* NULL until the tracker starts it, or starts it again */
+    bool awaits_readings;        /* from VictoriaMetrics */
     struct strings nodes;        /* that the diagnosis reads from */
 };
 

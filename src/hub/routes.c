@@ -4,6 +4,7 @@
 #include "hub/api.h"
 #include "hub/auth.h"
 #include "hub/ingest.h"
+#include "hub/shipping.h"
 #include "hub/site.h"
 
 #define SMALL_BODY_BYTES 16384
@@ -196,5 +197,7 @@ void routes_handle(struct hub *hub, struct request *request)
         auth_identify(hub, request);
     if (!request->status)
         request->route->handle(hub, request);
+    if (text_equal(request->route->method, "GET"))
+        shipping_park_if_lacking(hub, request);
     end_work(hub, request);
 }

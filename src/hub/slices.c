@@ -327,13 +327,14 @@ void slices_peek(struct hub *hub, const struct entry *entry, struct span span,
     free_sheet(&sheet);
 }
 
-void slices_follow(struct hub *hub, struct entry *entry, struct span span,
+bool slices_follow(struct hub *hub, struct entry *entry, struct span span,
                    void (*after_step)(void *context), void *context)
 {
     const int64_t end_ms = entry->stored.run.job.end_s * SECOND_MS;
     struct sheet sheet = read_sheet(hub, entry, span);
+    const bool is_whole = !store_lacks_readings(hub->store);
 
-    for (size_t window = 0; window < sheet.window_count; window++) {
+    for (size_t window = 0; is_whole && window < sheet.window_count; window++) {
         if (end_ms && window_span(&sheet, window).to_ms > end_ms) {
             diagnose_glimpse(entry->diagnosis, cell(&sheet, window, 0), true);
         } else {
@@ -343,9 +344,10 @@ void slices_follow(struct hub *hub, struct entry *entry, struct span span,
         }
     }
     free_sheet(&sheet);
+    return is_whole;
 }
 
-void slices_feed(struct hub *hub, struct entry *entry, struct span span)
+bool slices_feed(struct hub *hub, struct entry *entry, struct span span)
 {
-    slices_follow(hub, entry, span, NULL, NULL);
+    return slices_follow(hub, entry, span, NULL, NULL);
 }

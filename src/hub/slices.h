@@ -4,11 +4,12 @@
 #include "hub/hub.h"
 
 /* Steps the entry's diagnosis through span, which is whole windows. The window in which
- * the run ends is only glimpsed. */
-void slices_feed(struct hub *hub, struct entry *entry, struct span span);
+ * the run ends is only glimpsed. False, with nothing stepped, if readings have yet to be fetched.
+ */
+bool slices_feed(struct hub *hub, struct entry *entry, struct span span);
 
 /* Likewise, and calls after_step once for each window that is stepped. */
-void slices_follow(struct hub *hub, struct entry *entry, struct span span,
+bool slices_follow(struct hub *hub, struct entry *entry, struct span span,
                    void (*after_step)(void *context), void *context);
 
 /* Shows each window of each GPU that the run still holds to visit, and not to the diagnosis. */

@@ -73,8 +73,8 @@ static void step(struct hub *hub, struct entry *entry, int64_t to_ms)
 
     to_ms = min64(to_ms, round_down(from_ms, HOUR_MS) + HOUR_MS);
     to_ms = min64(to_ms, from_ms + most_windows * WINDOW_MS);
-    slices_feed(hub, entry, (struct span){ from_ms, to_ms });
-    if (to_ms % HOUR_MS == 0)
+    entry->awaits_readings = !slices_feed(hub, entry, (struct span){ from_ms, to_ms });
+    if (!entry->awaits_readings && to_ms % HOUR_MS == 0)
         save_checkpoint(hub, entry);
 }
 
@@ -94,8 +94,11 @@ static void close_out(struct hub *hub, struct entry *entry)
         /* Accounting may extend the run after its samples have expired. */
         if (stored->run.end_guessed)
             save_checkpoint(hub, entry);
-        slices_feed(hub, entry,
-                    (struct span){ round_down(end_ms, WINDOW_MS), round_up(end_ms, WINDOW_MS) });
+        entry->awaits_readings = !slices_feed(
+            hub, entry,
+            (struct span){ round_down(end_ms, WINDOW_MS), round_up(end_ms, WINDOW_MS) });
+        if (entry->awaits_readings)
+            return;
         stored->summary = diagnose_summary(entry->diagnosis, end_ms);
         save_last_intervals(hub, entry, end_ms);
     }
@@ -114,6 +117,7 @@ static bool advance(struct hub *hub, struct entry *entry, int64_t now_ms)
     const int64_t after_end_ms = round_up(run->job.end_s * SECOND_MS, WINDOW_MS);
     int64_t to_ms;
 
+    entry->awaits_readings = false;
     if (entry->stored.judged)
         return false;
     if (!run->allocations.count) {
@@ -128,7 +132,7 @@ static bool advance(struct hub *hub, struct entry *entry, int64_t now_ms)
     to_ms = horizon_ms(hub, entry, last_ms, now_ms);
     if (diagnose_until_ms(entry->diagnosis) < to_ms) {
         step(hub, entry, to_ms);
-        return true;
+        return !entry->awaits_readings;
     }
     /* Only with all the processes in view can it be seen whether they are on too many GPUs. */
     if (mapping_by_process(run, hub->store, diagnose_unheld(entry->diagnosis), polled_ms)) {
@@ -162,7 +166,8 @@ bool tracker_is_behind(const struct hub *hub)
     vec_each (item, &hub->roster.entries) {
         const struct entry *entry = *item;
 
-        if (!entry->stored.judged && entry->stored.run.allocations.count && !entry->diagnosis)
+        if (!entry->stored.judged && entry->stored.run.allocations.count &&
+            (!entry->diagnosis || entry->awaits_readings))
             return true;
     }
     return false;

@@ -15,7 +15,8 @@ bool tracker_work(struct hub *hub, int64_t now_ms, int64_t deadline_ms);
  * checkpoint's time, or 0. It writes nothing. */
 int64_t tracker_resume(struct hub *hub, struct entry *entry, int64_t until_ms);
 
-/* Whether any run waits for its diagnosis to start, or to start again. */
+/* Whether any run waits for its diagnosis to start, to start again, or for readings to go on with.
+ */
 bool tracker_is_behind(const struct hub *hub);
 
 /* Reopens the runs that were judged without some frames. late maps nodes to the struct span that

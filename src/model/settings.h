@@ -46,6 +46,12 @@ struct retention {
     int64_t events_ms;
 };
 
+/* How the hub gets in at a server that takes or gives series. */
+struct link_settings {
+    char *user, *password_file, *token_file, *ca_file;
+    int64_t timeout_ms;
+};
+
 /* Strings are owned and never NULL; an empty one is not set. */
 struct settings {
     struct client_settings {
@@ -76,6 +82,7 @@ struct settings {
         enum toggle tls;
         char *tls_cert;
         char *tls_key;
+        char *cluster;
     } hub;
     struct access_settings {
         char *admins;
@@ -125,6 +132,21 @@ struct settings {
         bool exempt_interactive, spare_busy_cpus;
         char *notify;
     } reclaim;
+    struct store_settings {
+        char *series;
+        int64_t recent_ms;
+    } store;
+    struct archive_settings {
+        char *url, *insert_url, *select_url, *tenant;
+        struct link_settings link;
+        int64_t settle_ms;
+        char *missing;
+    } victoriametrics;
+    struct remote_write_settings {
+        char *url, *tenant;
+        struct link_settings link;
+        int64_t backfill_ms;
+    } remote_write;
     struct retention retention;
     struct prices prices;
     struct rules rules;

@@ -24,14 +24,14 @@ static struct subject *add_subject(struct store *store, const struct store_node 
         subject.owner = frame->parts.items[SUBJECT_PART(at)].owner;
         if (subject.domain != DOMAIN_JOB || !owner_is_a_job(&subject.owner))
             return NULL;
-        subject.id = tenants_note(store, node, &subject.owner, hour.to_ms);
+        subject.id = tenants_note(store, node, &subject.owner, round_up(hour.to_ms, HOUR_MS));
     }
     *vec_push(readings) = subject;
     return vec_last(readings);
 }
 
-static void want_all(struct store *store, const struct store_node *node, const struct frame *frame,
-                     struct span hour, struct readings *readings)
+void compact_want_all(struct store *store, const struct store_node *node, const struct frame *frame,
+                      struct span hour, struct readings *readings)
 {
     struct subject *subject = NULL;
     int current = SUBJECT_NONE;
@@ -61,7 +61,7 @@ static void write_hour(struct store *store, struct store_node *node, int64_t bat
 
         if (!frame)
             continue;
-        want_all(store, node, frame, hour, &readings);
+        compact_want_all(store, node, frame, hour, &readings);
         frames_gather(store, node, frame, hour, &readings);
         frames_gather_uses(store, frame, &uses);
     }

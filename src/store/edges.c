@@ -157,17 +157,33 @@ static void seal(struct store *store, const struct run *run, int64_t polled_ms)
     strings_free(&nodes);
 }
 
-bool edges_seal_one_run(struct store *store, int64_t polled_ms)
+/* All of it, or nothing if some of the readings have yet to be fetched. */
+static bool try_to_seal(struct store *store, const struct run *run, int64_t polled_ms)
+{
+    bool lacks;
+
+    sql_run(store, "SAVEPOINT seal", NULL);
+    seal(store, run, polled_ms);
+    lacks = store_lacks_readings(store);
+    if (lacks)
+        sql_run(store, "ROLLBACK TO seal", NULL);
+    sql_run(store, "RELEASE seal", NULL);
+    return !lacks;
+}
+
+enum sealed edges_seal_one_run(struct store *store, int64_t polled_ms)
 {
     struct stored_runs runs = { 0 };
-    bool any;
+    enum sealed result = SEALED_ALL;
 
     runs_find_unsealed(store, &runs);
     vec_each (stored, &runs) {
         const struct run *run = &stored->run;
         const bool done = stored->judged && run->job.end_s * SECOND_MS <= store->final_ms;
 
-        seal(store, run, polled_ms);
+        result = try_to_seal(store, run, polled_ms) ? SEALED_ONE : SEALED_NOT_YET;
+        if (result == SEALED_NOT_YET)
+            break;
         sql_run(store, "UPDATE runs SET sealed_ms = ? WHERE id = ?",
                 SQL_ARGS(SQL_INT(done ? -1 : store->final_ms), SQL_INT(run->id)));
         /* No replay can start before final_ms any more, so one checkpoint there is enough. */
@@ -178,7 +194,6 @@ bool edges_seal_one_run(struct store *store, int64_t polled_ms)
         if (done && !run->end_guessed)
             runs_make_final(store, run->id);
     }
-    any = runs.count;
     stored_runs_free(&runs);
-    return any;
+    return result;
 }

@@ -5,6 +5,7 @@
 #include <stdatomic.h>
 
 #include "base/map.h"
+#include "store/chunk.h"
 #include "store/runs.h"
 
 struct statement {
@@ -28,6 +29,12 @@ struct store {
     struct map nodes_by_name;
     struct map gpus_by_uuid;
     int64_t final_ms; /* history before this has lost, or is losing, its finest data */
+
+    int64_t moved_before_ms; /* no series that ends later has been moved; 0 if none has */
+
+    struct recall *recall; /* NULL unless there is somewhere to get moved series from */
+    bool is_reader;
+    bool lacks_readings;
 
     struct frame scratch;
     size_t compaction_cursor;
@@ -109,6 +116,47 @@ void frames_gather(const struct store *store, const struct store_node *node,
                    const struct frame *frame, struct span span, struct readings *readings);
 void frames_gather_uses(const struct store *store, const struct frame *frame, struct uses *uses);
 
+/* The statements for a table of bodies, by the ids of chunks. */
+struct id_table {
+    const char *select, *put, *remove, *expire, *first, *range;
+};
+
+#define ID_TABLE(name)                                                                             \
+    {                                                                                              \
+        "SELECT body FROM " name " WHERE id = ?", "INSERT OR REPLACE INTO " name " VALUES (?, ?)", \
+            "DELETE FROM " name " WHERE id = ? AND body = ?",                                      \
+            "DELETE FROM " name " WHERE id IN (SELECT id FROM " name " WHERE id < ? LIMIT ?)",     \
+            "SELECT min(id) FROM " name " WHERE id >= ?",                                          \
+            "SELECT id, body FROM " name " WHERE id >= ? AND id < ? ORDER BY id LIMIT ?"           \
+    }
+#define ID_TABLES(stem)                                                                            \
+    {                                                                                              \
+        ID_TABLE(stem "_10s"), ID_TABLE(stem "_60s"), ID_TABLE(stem "_300s"),                      \
+            ID_TABLE(stem "_1h"), ID_TABLE(stem "_1d")                                             \
+    }
+
+extern const struct id_table chunk_tables[PERIOD_COUNT], receipt_tables[PERIOD_COUNT];
+
+/* The start of the first block with a row, from that of a time on; CLOCK_MAX_MS if there is none.
+ */
+int64_t chunks_first_ms(struct store *store, const struct id_table tables[PERIOD_COUNT],
+                        enum period period, int64_t from_ms);
+
+/* Merges a chunk's body, within span, into series. */
+void chunks_merge(struct store *store, struct wire body, struct chunk_key key, struct span span,
+                  struct series *series);
+
+/* Merges points that lie within a chunk's block into it. */
+void chunks_add(struct store *store, struct chunk_key key, const struct series *more);
+
+/* Merges what has been moved away, within span, into the series that readings has. */
+void moved_read(struct store *store, enum period period, struct span span,
+                struct readings *readings);
+
+/* Adds an empty series over span for each sample of the frame that is kept. */
+void compact_want_all(struct store *store, const struct store_node *node, const struct frame *frame,
+                      struct span span, struct readings *readings);
+
 /* Merges the stored points of a period, within span, into series. */
 void chunks_read(struct store *store, enum period period, int64_t subject, enum metric metric,
                  struct span span, struct series *series);
@@ -147,4 +195,11 @@ bool history_expire(struct store *store, int64_t before_ms);
 bool tenants_expire(struct store *store, int64_t before_ms);
 bool totals_expire(struct store *store, enum period period, int64_t before_ms);
 bool compact_one_node(struct store *store, int64_t now_ms);
-bool edges_seal_one_run(struct store *store, int64_t polled_ms);
+
+enum sealed {
+    SEALED_ALL, /* there was none to do */
+    SEALED_ONE,
+    SEALED_NOT_YET, /* it waits for readings that were moved away */
+};
+
+enum sealed edges_seal_one_run(struct store *store, int64_t polled_ms);

@@ -157,12 +157,10 @@ void store_visit_runs(struct store *store, int64_t since_s,
     }
 }
 
-void store_visit_bare_runs(struct store *store, int64_t since_s,
-                           void (*visit)(void *context, struct run *run), void *context)
+static void visit_bare(struct store *store, const char *sql, int64_t since_s,
+                       void (*visit)(void *context, struct run *run), void *context)
 {
-    sqlite3_stmt *row =
-        sql_query(store, "SELECT id, body, judged, NULL FROM runs WHERE end_s = 0 OR end_s >= ?",
-                  SQL_ARGS(SQL_INT(since_s)));
+    sqlite3_stmt *row = sql_query(store, sql, SQL_ARGS(SQL_INT(since_s)));
 
     while (sql_row(store, row)) {
         struct stored_run stored = { 0 };
@@ -171,6 +169,20 @@ void store_visit_bare_runs(struct store *store, int64_t since_s,
         visit(context, &stored.run);
         stored_run_free(&stored);
     }
+}
+
+void store_visit_bare_runs(struct store *store, int64_t since_s,
+                           void (*visit)(void *context, struct run *run), void *context)
+{
+    visit_bare(store, "SELECT id, body, judged, NULL FROM runs WHERE end_s = 0 OR end_s >= ?",
+               since_s, visit, context);
+}
+
+void store_visit_ended_runs(struct store *store, int64_t since_s,
+                            void (*visit)(void *context, struct run *run), void *context)
+{
+    visit_bare(store, "SELECT id, body, judged, NULL FROM runs WHERE end_s >= max(?, 1)", since_s,
+               visit, context);
 }
 
 void store_save_summary(struct store *store, const struct run *run, const struct summary *summary)

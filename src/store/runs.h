@@ -55,6 +55,10 @@ void store_visit_runs(struct store *store, int64_t since_s,
 void store_visit_bare_runs(struct store *store, int64_t since_s,
                            void (*visit)(void *context, struct run *run), void *context);
 
+/* Likewise, but only those that have ended. */
+void store_visit_ended_runs(struct store *store, int64_t since_s,
+                            void (*visit)(void *context, struct run *run), void *context);
+
 /* Marks a run that is over as judged. */
 void store_save_summary(struct store *store, const struct run *run, const struct summary *summary);
 

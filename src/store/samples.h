@@ -100,3 +100,12 @@ struct uses {
  * windows of the period, and the series' steps whole periods. uses may be NULL. */
 void store_read(struct store *store, const struct store_node *node, enum period period,
                 struct span span, struct readings *readings, struct uses *uses);
+
+/* Fills empty readings with every series that the node has within span, at 10 s. */
+void store_read_all(struct store *store, const struct store_node *node, struct span span,
+                    struct readings *readings);
+
+/* The main thread never waits for series that were moved away. A read that needs any which are not
+ * at hand leaves them out and has them fetched. This tells whether one did, since the unit began or
+ * this was last called: what it read must then be dropped, and read again later. */
+bool store_lacks_readings(struct store *store);

@@ -94,6 +94,12 @@ static const char *const steps[STORE_VERSION] = {
     "  BEGIN " DROP_BRIEF WANT_BRIEF " END;"
     "CREATE TRIGGER run_deleted AFTER DELETE ON runs BEGIN " DROP_BRIEF " END;"
 
+    CHUNK_TABLE("receipts_10s") CHUNK_TABLE("receipts_60s") CHUNK_TABLE("receipts_300s")
+    CHUNK_TABLE("receipts_1h") CHUNK_TABLE("receipts_1d")
+    "CREATE INDEX placements_by_gpu ON placements (gpu);"
+    "CREATE TABLE cursors (destination INTEGER, node INTEGER, done_ms INTEGER NOT NULL,"
+    "  sending_ms INTEGER NOT NULL, PRIMARY KEY (destination, node)) WITHOUT ROWID;"
+
     "CREATE TABLE alert_rules (id INTEGER PRIMARY KEY AUTOINCREMENT, name TEXT NOT NULL UNIQUE,"
     "  body BLOB NOT NULL);"
     "CREATE TABLE sentries (rule INTEGER PRIMARY KEY, body BLOB NOT NULL);"

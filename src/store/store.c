@@ -64,6 +64,8 @@ struct store *store_open_reader(struct store *store, struct error *err)
     struct store *reader = xcalloc(1, sizeof(*reader));
 
     reader->path = xstrdup(store->path);
+    reader->is_reader = true;
+    reader->recall = store->recall;
     if (sqlite3_open_v2(reader->path, &reader->db, SQLITE_OPEN_READONLY | SQLITE_OPEN_NOMUTEX,
                         NULL) != SQLITE_OK) {
         error_format(err, "cannot open %s: %s", reader->path, sqlite3_errmsg(reader->db));
@@ -79,6 +81,7 @@ struct store *store_open_reader(struct store *store, struct error *err)
     sql_run(reader, "BEGIN", NULL);
     /* The first read settles what it sees. */
     reader->final_ms = store_get_number(reader, "final_ms");
+    reader->moved_before_ms = store_get_number(reader, "moved_before_ms");
     return reader;
 }
 
@@ -104,12 +107,14 @@ void store_close(struct store *store)
 void store_begin(struct store *store)
 {
     sql_run(store, "BEGIN", NULL);
+    store->lacks_readings = false;
     if (store->loaded)
         return;
     inventory_free(store);
     inventory_load(store);
     frames_load(store);
     store->final_ms = store_get_number(store, "final_ms");
+    store->moved_before_ms = store_get_number(store, "moved_before_ms");
     store->loaded = true;
 }
 

@@ -42,6 +42,7 @@ bool store_upkeep(struct store *store, const struct retention *retention, int64_
     const int64_t final_ms =
         round_down(max64(now_ms - retention->series_ms[PERIOD_10S], 0), HOUR_MS);
     int64_t oldest_ms = final_ms;
+    enum sealed sealed;
 
     if (compact_one_node(store, now_ms))
         return true;
@@ -49,7 +50,10 @@ bool store_upkeep(struct store *store, const struct retention *retention, int64_
         return false;
     if (final_ms > store->final_ms)
         advance_final(store, final_ms);
-    if (edges_seal_one_run(store, polled_ms) || chunks_expire(store, PERIOD_10S, store->final_ms) ||
+    sealed = edges_seal_one_run(store, polled_ms);
+    if (sealed == SEALED_NOT_YET)
+        return false;
+    if (sealed == SEALED_ONE || chunks_expire(store, PERIOD_10S, store->final_ms) ||
         totals_expire(store, PERIOD_10S, store->final_ms))
         return true;
     for (enum period period = PERIOD_60S; period < PERIOD_COUNT; period++) {

@@ -22,6 +22,9 @@ def query_store(data, query):
 
 
 class Hub(Daemon):
+    # Settings for every hub, unless its test gives that section: see tests/conftest.py.
+    back_end = {}
+
     def __init__(self, folder):
         super().__init__(folder / "hub.log")
         self.folder = folder
@@ -31,7 +34,7 @@ class Hub(Daemon):
 
     def start(self, env=None, host="127.0.0.1", **sections):
         """A second start takes the same port."""
-        sections = {"slurm": {"poll": "off"}, **sections}
+        sections = {"slurm": {"poll": "off"}, **self.back_end, **sections}
         sections["access"] = {"munge": "no", **sections.get("access", {})}
         port = urlsplit(self.url).port if self.url else 0
         self.launch([BUILD / "sweat-hub", "--data", self.data, "--listen", f"{host}:{port}",
@@ -124,3 +127,12 @@ class Hub(Daemon):
 
     def wait_for_compaction(self):
         wait_for(lambda: self.sql("SELECT count(*) FROM frames") == 0, what="compaction")
+        if self.back_end:
+            self.wait_for_move()
+
+    def wait_for_move(self, periods=("10s", "60s", "300s", "1h", "1d")):
+        """Until the chunks that ended over two hours ago have gone to VictoriaMetrics."""
+        def count(period):
+            block = int(time.time() - 7200) // {"1h": 86400, "1d": 16 * 86400}.get(period, 3600)
+            return self.sql(f"SELECT count(*) FROM chunks_{period} WHERE id < {block << 42}")
+        wait_for(lambda: not any(map(count, periods)), 120, "the move to VictoriaMetrics")

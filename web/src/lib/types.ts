@@ -16,6 +16,7 @@ export interface List<T> {
 }
 
 export interface Status {
+  storage: { reading: { failing_since: number | null } };
   version: string;
   time: number;
   simulated: boolean;

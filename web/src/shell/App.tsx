@@ -17,6 +17,7 @@ import { Sidebar, Topbar } from "./Sidebar";
 function Banners({ status, error }: { status: Status; error?: ApiError }): JSX.Element {
   const { stale, time, age, error: cause } = status.scheduler;
   const { silent = 0, reporting = 0 } = status.agents;
+  const unreadSince = status.storage.reading.failing_since;
   const isPaused = useCell(refreshChoice) === "0";
   if (error)
     return (
@@ -40,6 +41,12 @@ function Banners({ status, error }: { status: Status; error?: ApiError }): JSX.E
             {silent} of {silent + reporting} agents are silent.
           </strong>{" "}
           The states of their GPUs are unknown.
+        </p>
+      )}
+      {unreadSince && (
+        <p class="banner warn" role="alert">
+          <strong>VictoriaMetrics has been out of reach since {fullTime(unreadSince)}.</strong>{" "}
+          Older series cannot be shown. Nothing is lost.
         </p>
       )}
       {isPaused && (

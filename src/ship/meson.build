@@ -1,0 +1,17 @@
+sources = files(
+  'archive.c',
+  'facets.c',
+  'fetcher.c',
+  'forwarder.c',
+  'labels.c',
+  'leases.c',
+  'link.c',
+  'means.c',
+  'mover.c',
+  'probe.c',
+  'progress.c',
+  'shipment.c',
+  'shipper.c',
+  'task.c',
+  'write.c',
+)
