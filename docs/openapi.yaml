@@ -38,6 +38,15 @@ paths:
       responses:
         "200": {description: '{"status": "ok"}'}
         default: {$ref: "#/components/responses/Error"}
+  /metrics:
+    get:
+      summary: States, findings, the queue and the hub's health, for Prometheus (see prometheus.md)
+      x-roles: [user, admin]
+      parameters:
+        - {name: holders, in: query, schema: {type: boolean}, description: "Add a series for each GPU of each job that the caller may see"}
+      responses:
+        "200": {description: Prometheus's text format, content: {text/plain: {}}}
+        default: {$ref: "#/components/responses/Error"}
   /api/v1/login:
     get:
       summary: The terms of a login through MUNGE
@@ -117,7 +126,7 @@ paths:
       x-roles: [user, admin]
       parameters: [$ref: "#/components/parameters/limit", $ref: "#/components/parameters/cursor"]
       responses:
-        "200": {description: "A list of name, id, unit, resolution, domain, aggregation and description"}
+        "200": {description: "A list of name, id, unit, resolution, domain, aggregation, description, and prometheus (name, type, and the factor to its unit)"}
   /api/v1/partitions:
     get:
       summary: Slurm's partitions

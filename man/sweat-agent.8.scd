@@ -13,7 +13,8 @@ sweat-agent - sample a node and push the readings to the hub
 *sweat-agent* reads the node's NVIDIA GPUs with their processes and Xids; its
 CPUs, memory, disks, networks and shared storage; each job's cgroup; and
 slurmd's log. It keeps each frame in its spool until *sweat-hub*(8) has
-committed it. It opens no port, stays in the foreground, and logs to stderr.
+committed it. It opens no port without *--metrics*, stays in the foreground, and
+logs to stderr.
 
 A source that fails is logged and tried again, and the others go on. NVIDIA's
 libraries are called from child processes named *sweat-nvml* and *sweat-dcgm*.
@@ -24,7 +25,7 @@ user, and for those that the hub names as *agents*.
 
 # OPTIONS
 
-Each of the first eight overrides a setting of *sweat.conf*(5).
+Each of the first eleven overrides a setting of *sweat.conf*(5).
 
 *--hub* _URL_; *--fingerprint* _PIN_
 	The hub, and its key.
@@ -47,6 +48,17 @@ Each of the first eight overrides a setting of *sweat.conf*(5).
 *--dcgm*
 	Take profiling counters from DCGM for the cards to which NVML gives none.
 
+*--metrics* _HOST_:_PORT_
+	Serve the newest frame to Prometheus at */metrics*, to anyone who can reach
+	the port. _prometheus.md_ in the documentation has the series.
+
+*--metrics-names* *sweat*|*dcgm*|*both*
+	Whose names it has: sweat's, dcgm-exporter's, or both.
+
+*--push* *auto*|*on*|*off*
+	Whether to spool and push. With *--metrics*, *auto* does so only if a hub is
+	named or the agent has a token.
+
 *--config* _FILE_
 	Read the settings from _FILE_.
 
@@ -60,6 +72,10 @@ Each of the first eight overrides a setting of *sweat.conf*(5).
 # EXAMPLES
 
 	sweat-agent --hub https://monitor:8370 --spool /run/sweat
+
+In place of dcgm-exporter, with no hub:
+
+	sweat-agent --metrics :9400 --metrics-names dcgm
 
 # SEE ALSO
 

@@ -12,7 +12,8 @@ sweat-hub - store readings, follow Slurm's jobs, and serve the API
 
 *sweat-hub* takes frames from *sweat-agent*(8), polls Slurm, judges each job's
 GPUs, and answers *sweat*(1) over HTTP. It needs no root, stays in the
-foreground, and logs to stderr.
+foreground, and logs to stderr. It serves Prometheus at */metrics*, with a token
+of the user or admin role.
 
 # OPTIONS
 

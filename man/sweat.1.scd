@@ -305,6 +305,9 @@ Writes the samples of a job, a time range or a recording as tidy CSV. See
 
 Lists the metrics. It needs no hub.
 
+*--prometheus*
+	Their names and types in Prometheus.
+
 *--traintask*
 	List how those of Tencent's QCE/TI_TRAINTASK follow from them.
 

@@ -78,6 +78,17 @@ For *sweat* and *sweat-agent*.
 *dcgm_address* = 127.0.0.1
 	Where *nv-hostengine* listens: _HOST_, _HOST_:_PORT_, or a socket's path.
 
+*metrics* =
+	Where to serve */metrics* for Prometheus: _HOST_:_PORT_, :_PORT_ for every
+	IPv4 address, or *[::]*:_PORT_. It asks for no credential.
+
+*metrics_names* = sweat
+	Whose names that has: *sweat*, *dcgm* for dcgm-exporter's, or *both*.
+
+*push* = auto
+	Whether to spool frames and push them: *on*, *off* or *auto*. That is on,
+	unless *metrics* is set, no hub is named, and the agent has no token.
+
 # HUB
 
 *data* = /var/lib/sweat

@@ -1,7 +1,9 @@
-/* sweat-agent: samples this node, spools the frames, and pushes them to the hub. */
+/* sweat-agent: samples this node, spools the frames, and pushes them to the hub. It can
+ * serve them to Prometheus too, or instead. */
 #include <inttypes.h>
 #include <unistd.h>
 
+#include "agent/exporter.h"
 #include "agent/indexer.h"
 #include "agent/sender.h"
 #include "base/log.h"
@@ -25,6 +27,10 @@ static const struct option_spec flags[] = {
     { "interval", 0, "TIME", "agent.interval", "a frame's length: 1s, 2s, 5s or 10s (10s)" },
     { "sysroot", 0, "DIR", "agent.sysroot", "read proc, sys and dev under DIR" },
     { "dcgm", 0, NULL, "agent.dcgm", "take profiling counters from DCGM where NVML has none" },
+    { "metrics", 0, "HOST:PORT", "agent.metrics", "serve /metrics there, for Prometheus" },
+    { "metrics-names", 0, "SET", "agent.metrics_names",
+      "sweat, dcgm (dcgm-exporter's) or both (sweat)" },
+    { "push", 0, "WHEN", "agent.push", "on, off, or auto: with --metrics, only if a hub is named" },
     { 0 },
 };
 
@@ -32,14 +38,15 @@ static const struct command_spec command = {
     .name = "sweat-agent",
     .summary = "Sample this node's GPUs, host and jobs, and push the readings to the hub.",
     .options = { flags },
-    .examples =
-        "  sweat-agent --hub https://hub:8370\n"
-        "  sweat-agent --hub http://127.0.0.1:8370 --token-file agent.token --spool spool\n",
+    .examples = "  sweat-agent --hub https://hub:8370\n"
+                "  sweat-agent --hub http://127.0.0.1:8370 --token-file agent.token --spool spool\n"
+                "  sweat-agent --metrics :9400 --metrics-names dcgm\n",
 };
 
 struct agent {
-    struct client *client;
+    struct client *client; /* these two are NULL without a hub */
     struct spool *spool;
+    struct exporter *exporter; /* NULL without --metrics */
     struct indexer *indexer;
     struct sampler *sampler;
     struct error spool_fault;
@@ -65,7 +72,18 @@ static int name_node(struct agent_settings *settings, struct error *err)
     return 0;
 }
 
-static int start(struct agent *agent, struct settings *settings, int stop_flag, struct error *err)
+/* An agent that serves /metrics has a use without a hub. A token shows that the default is meant.
+ */
+static bool has_hub(const struct settings *settings)
+{
+    if (settings->agent.push != TOGGLE_AUTO)
+        return settings->agent.push == TOGGLE_ON;
+    return !*settings->agent.metrics || settings->client.is_hub_named ||
+           *settings->agent.token_file || *settings->client.token;
+}
+
+static int prepare_pushes(struct agent *agent, struct settings *settings, int stop_flag,
+                          struct error *err)
 {
     const struct client_config config = {
         .settings = settings,
@@ -75,21 +93,34 @@ static int start(struct agent *agent, struct settings *settings, int stop_flag, 
         .timeout_ms = PUSH_TIMEOUT_MS,
         .stop_flag = stop_flag,
     };
-    const struct sampler_plan plan = { .settings = &settings->agent,
-                                       .interval_ms = settings->agent.interval_ms,
-                                       .is_aligned = true,
-                                       .marks = &agent->marks };
 
     slurm_conf_find_munge_socket(settings);
-    if (name_node(&settings->agent, err) < 0)
-        return -1;
     agent->client = client_open(&config, err);
     if (agent->client)
         agent->spool = spool_open(settings->agent.spool, settings->agent.spool_limit_bytes, err);
     agent->marks_path = xasprintf("%s/marks", settings->agent.spool);
     marks_load(&agent->marks, agent->marks_path);
-    if (agent->spool)
-        agent->sampler = sampler_open(&plan, err);
+    return agent->spool ? 0 : -1;
+}
+
+static int start(struct agent *agent, struct settings *settings, int stop_flag, struct error *err)
+{
+    const struct sampler_plan plan = { .settings = &settings->agent,
+                                       .interval_ms = settings->agent.interval_ms,
+                                       .is_aligned = true,
+                                       .marks = &agent->marks };
+
+    if (!has_hub(settings) && !*settings->agent.metrics)
+        return error_set(err, "with push off and no --metrics, the readings would go nowhere");
+    if (name_node(&settings->agent, err) < 0 ||
+        (has_hub(settings) && prepare_pushes(agent, settings, stop_flag, err) < 0))
+        return -1;
+    if (*settings->agent.metrics) {
+        agent->exporter = exporter_start(&settings->agent, err);
+        if (!agent->exporter)
+            return -1;
+    }
+    agent->sampler = sampler_open(&plan, err);
     if (agent->sampler)
         agent->indexer = indexer_start(&settings->agent, stop_flag, err);
     return agent->indexer ? 0 : -1;
@@ -138,25 +169,33 @@ static void run(struct agent *agent, const struct settings *settings, int stop_f
 {
     /* New at every start, so that nodes sharing one image, or a lost spool, cannot confuse it. */
     const int64_t stream = (int64_t)(number_random() >> 1);
-    struct sender *sender = sender_start(agent->client, agent->spool, stop_flag);
+    struct sender *sender =
+        agent->client ? sender_start(agent->client, agent->spool, stop_flag) : NULL;
     struct frame frame = { 0 };
     struct buf bytes = { 0 };
 
-    log_line("sampling %s for %s", settings->agent.node, settings->client.hub);
+    log_line("sampling %s for %s", settings->agent.node,
+             sender ? settings->client.hub : "/metrics only: nothing is pushed to a hub");
     for (int64_t sequence = 0; sampler_next(agent->sampler, stop_flag, &frame); sequence++) {
         frame.stream = stream;
         frame.sequence = sequence;
         text_copy(frame.node, sizeof(frame.node), settings->agent.node);
         indexer_apply(agent->indexer, &frame);
-        add_spool_health(agent, &frame);
+        if (sender)
+            add_spool_health(agent, &frame);
         log_health(agent, &frame);
         buf_truncate(&bytes, 0);
         codec_encode(&bytes, &frame);
+        if (agent->exporter)
+            exporter_offer(agent->exporter, &frame, &bytes);
+        if (!sender)
+            continue;
         if (spool_append(agent->spool, &bytes, &agent->spool_fault) == 0)
             note_spooled(agent, &frame);
         sender_wake(sender);
     }
-    sender_finish(sender);
+    if (sender)
+        sender_finish(sender);
     buf_free(&bytes);
     frame_free(&frame);
 }
@@ -175,6 +214,7 @@ static int serve(struct settings *settings)
     map_free(&agent.troubles, free);
     indexer_finish(agent.indexer);
     sampler_close(agent.sampler);
+    exporter_finish(agent.exporter);
     spool_close(agent.spool);
     free(agent.marks_path);
     client_close(agent.client);

@@ -1,5 +1,9 @@
 sources = files(
+  'exporter.c',
   'indexer.c',
   'main.c',
+  'page.c',
+  'page_dcgm.c',
+  'port.c',
   'sender.c',
 )

@@ -7,6 +7,15 @@
 
 static const struct option_spec flags[] = {
     { "traintask", 0, NULL, NULL, "how Tencent's QCE/TI_TRAINTASK metrics follow from them" },
+    { "prometheus", 0, NULL, NULL, "their names in Prometheus" },
+    { 0 },
+};
+
+static const struct column prometheus_columns[] = {
+    { "name", "METRIC", .kind = COLUMN_TEXT },
+    { "prometheus.name", "IN PROMETHEUS", .kind = COLUMN_TEXT },
+    { "prometheus.type", "TYPE", .kind = COLUMN_TEXT },
+    { .key = "prometheus.factor" },
     { 0 },
 };
 
@@ -50,7 +59,9 @@ static const struct column traintask_columns[] = {
 static int run_metrics(struct options *options, const struct command_spec *spec)
 {
     const bool traintask = options_get(options, "traintask");
-    const struct column *columns = traintask ? traintask_columns : own_columns;
+    const struct column *columns = traintask                            ? traintask_columns
+                                   : options_get(options, "prometheus") ? prometheus_columns
+                                                                        : own_columns;
     json_t *items = traintask ? catalogue_traintask_json() : catalogue_json();
 
     (void)spec;

@@ -15,6 +15,7 @@ api_handler api_health, api_status, api_metrics, api_partitions;
 api_handler api_login_terms, api_login;
 api_handler api_add_link, api_add_session, api_remove_session;
 api_handler api_asset;
+api_handler api_prometheus;
 api_handler api_push;
 api_handler api_deliveries, api_delivery;
 api_handler api_jobs, api_job, api_timeline, api_why, api_overview;
@@ -37,6 +38,14 @@ json_t *api_recent_events(struct hub *hub, const struct request *request, const 
 /* The open findings that concern a node, or with NULL any node, likewise. */
 json_t *api_node_findings(const struct census *census, const struct caller *caller,
                           const char *node);
+
+/* How many are open, for each kind. NAN where the caller would not get all of the kind, and where
+ * none is found only because the scheduler's data is stale. */
+void api_count_findings(const struct census *census, const struct caller *caller,
+                        double counts[FINDING_KIND_COUNT]);
+
+/* Whether the scheduler is sweat-sim's. */
+bool api_is_simulated(const struct hub *hub);
 
 /* The name of a GPU's state, or "held" if that would tell of a job that the caller may not see. */
 const char *api_seat_state(const struct census *census, const struct caller *caller,

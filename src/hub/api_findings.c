@@ -330,3 +330,31 @@ json_t *api_node_findings(const struct census *census, const struct caller *call
     map_free(&nodes, NULL);
     return items;
 }
+
+static bool gets_all_of(const struct search *search, enum finding_kind kind)
+{
+    const struct hub *hub = search->census->hub;
+
+    if (kind < FINDING_IDLE_CLUSTER && kind != FINDING_GPU_LOST)
+        return auth_sees_all(hub, search->caller);
+    return !privacy_hides(hub, search->caller, "nodes") &&
+           (kind == FINDING_GPU_LOST || !is_private(search, kind));
+}
+
+void api_count_findings(const struct census *census, const struct caller *caller,
+                        double counts[FINDING_KIND_COUNT])
+{
+    const bool is_stale = poller_is_stale(census->hub, census->now_ms);
+    const struct map all_nodes = { 0 };
+    struct search search = { census, caller, .nodes = &all_nodes };
+
+    search_all(&search);
+    for (enum finding_kind kind = 0; kind < FINDING_KIND_COUNT; kind++) {
+        counts[kind] = 0;
+        vec_each (finding, &search.findings)
+            counts[kind] += finding->kind == kind;
+        if (!gets_all_of(&search, kind) || (is_stale && !counts[kind]))
+            counts[kind] = NAN;
+    }
+    findings_free(&search.findings);
+}

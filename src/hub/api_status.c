@@ -28,7 +28,7 @@ static void count(json_t *counts, const char *key, int64_t more)
     json_put_int(counts, key, json_int_at(counts, key) + more);
 }
 
-static bool is_simulated(const struct hub *hub)
+bool api_is_simulated(const struct hub *hub)
 {
     vec_each (node, &hub->schedule.layout.nodes) {
         const char *type = node->gpu_type;
@@ -156,7 +156,7 @@ void api_status(struct hub *hub, struct request *request)
 
     json_put_text(status, "version", SWEAT_VERSION);
     json_put_int(status, "time", request->now_ms / SECOND_MS);
-    json_put_bool(status, "simulated", is_simulated(hub));
+    json_put_bool(status, "simulated", api_is_simulated(hub));
     json_put_text(caller, "role", role_name(request->caller.role));
     json_put_text(caller, "user", request->caller.user);
     put_login(hub, &request->caller, json_put_object(status, "login"));

@@ -28,6 +28,11 @@ struct parked_requests {
     VEC_MEMBERS(struct parked);
 };
 
+/* What became of pushed frames. */
+struct intake {
+    int64_t stored, repeated, too_old, too_new;
+};
+
 struct hub {
     const struct settings *settings;
     struct store *store;
@@ -41,6 +46,7 @@ struct hub {
     struct chronicle *chronicle; /* for the charts */
     int64_t started_ms;          /* by the steady clock */
     int64_t weekly_rests_ms;     /* likewise; no weekly mail is begun before this */
+    int64_t started_unix_ms;
     struct memberships *memberships;
     struct courier *courier;
     struct alerting *alerting;
@@ -66,6 +72,10 @@ struct hub {
     int64_t commit_due_ms;
     struct map senders; /* by node, of struct sender */
     struct trouble store_trouble;
+
+    /* Since the hub started. */
+    struct intake intake;
+    int64_t refused_pushes;
 };
 
 /* All work on the store, the roster and the schedule goes between these two. */

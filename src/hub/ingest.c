@@ -24,10 +24,6 @@ struct late {
     struct map spans;
 };
 
-struct outcome {
-    int64_t stored, repeated, too_old, too_new;
-};
-
 size_t ingest_body_limit(enum role role)
 {
     return role == ROLE_SCHEDULER ? CODEC_FRAME_MAX_BYTES : AGENT_BODY_BYTES;
@@ -100,8 +96,10 @@ static bool check_frames(const struct hub *hub, struct request *request)
 
 void api_push(struct hub *hub, struct request *request)
 {
-    if (!check_clock(request) || !check_frames(hub, request))
+    if (!check_clock(request) || !check_frames(hub, request)) {
+        hub->refused_pushes++;
         return;
+    }
     if (!hub->pushes.count)
         hub->commit_due_ms = clock_steady_ms() + GROUP_WAIT_MS;
     *vec_push(&hub->pushes) = request;
@@ -155,7 +153,7 @@ static bool is_too_old(const struct hub *hub, const struct frame *frame)
 static void store_push(struct hub *hub, struct request *request, struct frame *frame,
                        struct late *late)
 {
-    struct outcome outcome = { 0 };
+    struct intake outcome = { 0 };
     struct error ignored;
     int64_t shift_ms = 0;
     size_t offset = 0;
@@ -183,6 +181,10 @@ static void store_push(struct hub *hub, struct request *request, struct frame *f
             outcome.stored++;
         }
     }
+    hub->intake.stored += outcome.stored;
+    hub->intake.repeated += outcome.repeated;
+    hub->intake.too_old += outcome.too_old;
+    hub->intake.too_new += outcome.too_new;
     request_reply(request, 200, json_object());
     json_put_int(request->answer, "stored", outcome.stored);
     json_put_int(request->answer, "repeated", outcome.repeated);
@@ -192,6 +194,7 @@ static void store_push(struct hub *hub, struct request *request, struct frame *f
 
 void ingest_commit(struct hub *hub)
 {
+    const struct intake before = hub->intake;
     struct frame frame = { 0 };
     struct late late = { 0 };
     struct error err;
@@ -205,8 +208,12 @@ void ingest_commit(struct hub *hub)
     tracker_take_late(hub, &late.nodes, &late.spans);
     hub->roster.has_news = true;
     result = hub_end(hub, &err);
-    if (result == 0)
+    if (result == 0) {
         log_trouble(&hub->store_trouble, "store", NULL);
+    } else {
+        hub->intake = before;
+        hub->refused_pushes += (int64_t)hub->pushes.count;
+    }
     vec_each (request, &hub->pushes) {
         if (result < 0)
             request_refuse(*request, 503, "store_failed", "the hub's store failed: %s",

@@ -128,6 +128,7 @@ static int serve(struct settings *settings)
                        .charts = errands_create("charts"),
                        .chronicle = chronicle_create(),
                        .started_ms = clock_steady_ms(),
+                       .started_unix_ms = clock_now_ms(),
                        .memberships = memberships_create(),
                        .alerting = alerting_create() };
     struct footing footing = { 0 };

@@ -39,6 +39,17 @@ void request_reply(struct request *request, int status, json_t *answer)
     strings_free(&request->answer_headers);
 }
 
+void request_reply_text(struct request *request, const char *type, struct buf *text)
+{
+    request_reply(request, 200, NULL);
+    buf_free(&request->text);
+    request->text = *text;
+    *text = (struct buf){ 0 };
+    request->file = (struct bytes){ (const void *)request->text.data, request->text.length };
+    request_add_header(request, "Content-Type", type);
+    request_add_header(request, "Cache-Control", "no-store");
+}
+
 void request_add_header(struct request *request, const char *name, const char *value)
 {
     strings_add(&request->answer_headers, name);

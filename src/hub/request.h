@@ -47,7 +47,8 @@ struct request {
 
     int status; /* 0 until there is an answer */
     json_t *answer;
-    struct bytes file;             /* is sent if there is no answer; it is never freed */
+    struct bytes file;             /* is sent if there is no answer */
+    struct buf text;               /* what file points to, if it was made for this request */
     struct strings answer_headers; /* names and values in turn */
 
     /* Sends the answer of a request whose handler left it without one. */
@@ -62,6 +63,9 @@ const char *request_header(const struct request *request, const char *name);
 void request_reply(struct request *request, int status, json_t *answer);
 void request_refuse(struct request *request, int status, const char *code, const char *format, ...)
     PRINTF_LIKE(4, 5);
+
+/* A 200 that is not JSON. Takes the text, and leaves it empty. */
+void request_reply_text(struct request *request, const char *type, struct buf *text);
 
 /* Call it after request_reply or request_refuse, which drop those of an earlier answer. */
 void request_add_header(struct request *request, const char *name, const char *value);

@@ -27,6 +27,7 @@ static const struct route {
     { "GET", "/app.js", ANYONE, "", api_asset },
     { "GET", "/icon.svg", ANYONE, "", api_asset },
     { "GET", "/healthz", ANYONE, "", api_health },
+    { "GET", "/metrics", READERS, "holders", api_prometheus },
     { "GET", "/api/v1/login", ANYONE, "", api_login_terms },
     { "POST", "/api/v1/login", ANYONE, "", api_login },
     { "POST", "/api/v1/login/links", READERS, "", api_add_link },

@@ -157,6 +157,7 @@ static void on_end(void *context, struct MHD_Connection *connection, void **stat
     vec_free(&exchange->request.parameters);
     vec_free(&exchange->request.headers);
     buf_free(&exchange->request.body);
+    buf_free(&exchange->request.text);
     json_decref(exchange->request.answer);
     strings_free(&exchange->request.answer_headers);
     free(exchange);

@@ -10,6 +10,7 @@ sources = files(
   'docket.c',
   'event.c',
   'exposed.c',
+  'exposition.c',
   'fields.c',
   'figure.c',
   'frame.c',

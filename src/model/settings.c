@@ -26,6 +26,7 @@ enum kind {
     KIND_WEEKDAY,
     KIND_TIME_OF_DAY,
     KIND_RECLAIM_MODE,
+    KIND_METRICS_NAMES,
 };
 
 static const struct setting {
@@ -53,6 +54,9 @@ static const struct setting {
     { "agent.slurmd_log", KIND_TEXT, AT(agent.slurmd_log), "", NULL, NULL },
     { "agent.dcgm", KIND_BOOL, AT(agent.dcgm), "no", NULL, NULL },
     { "agent.dcgm_address", KIND_TEXT, AT(agent.dcgm_address), "127.0.0.1", NULL, NULL },
+    { "agent.metrics", KIND_TEXT, AT(agent.metrics), "", NULL, NULL },
+    { "agent.metrics_names", KIND_METRICS_NAMES, AT(agent.metrics_names), "sweat", NULL, NULL },
+    { "agent.push", KIND_TOGGLE, AT(agent.push), "auto", NULL, NULL },
     { "hub.data", KIND_TEXT, AT(hub.data), "/var/lib/sweat", NULL, NULL },
     { "hub.listen", KIND_TEXT, AT(hub.listen), "127.0.0.1:8370", NULL, NULL },
     { "hub.tls", KIND_TOGGLE, AT(hub.tls), "auto", NULL, NULL },
@@ -260,6 +264,16 @@ static int set_reclaim_mode(enum reclaim_mode *mode, const char *value, struct e
     return error_set(err, "'%s' is not off, dry_run, warn or cancel", value);
 }
 
+static int set_metrics_names(enum metrics_names *names, const char *value, struct error *err)
+{
+    const int position = text_list_position("sweat, dcgm, both", value);
+
+    if (position < 0)
+        return error_set(err, "'%s' is not sweat, dcgm or both", value);
+    *names = (enum metrics_names)position;
+    return 0;
+}
+
 static int set(struct settings *settings, const struct setting *setting, const char *value,
                struct error *err)
 {
@@ -273,6 +287,7 @@ static int set(struct settings *settings, const struct setting *setting, const c
         if (setting->offset == AT(prices.by_type) && prices_check_types(value, err) < 0)
             return -1;
         xreplace(slot(settings, setting), value);
+        settings->client.is_hub_named |= setting->offset == AT(client.hub);
         return 0;
     case KIND_PRICE:
         return prices_parse(value, slot(settings, setting), err);
@@ -282,6 +297,8 @@ static int set(struct settings *settings, const struct setting *setting, const c
         return set_time_of_day(slot(settings, setting), value, err);
     case KIND_RECLAIM_MODE:
         return set_reclaim_mode(slot(settings, setting), value, err);
+    case KIND_METRICS_NAMES:
+        return set_metrics_names(slot(settings, setting), value, err);
     case KIND_BOOL:
         if (toggle < 0 || toggle == TOGGLE_AUTO)
             return error_set(err, "'%s' is not yes or no", value);
@@ -444,14 +461,13 @@ int settings_load(struct settings *settings, const char *path, struct error *err
     *settings = (struct settings){ 0 };
     for (size_t i = 0; i < COUNT_OF(table); i++)
         set(settings, &table[i], table[i].initial, err);
+    settings->client.is_hub_named = false;
     settings->client.token = xstrdup(token ? token : "");
     if (!path)
         path = environment("SWEAT_CONFIG");
     if (load_file(settings, path ? path : SETTINGS_DEFAULT_PATH, !path, err) < 0)
         return -1;
-    if (hub)
-        xreplace(&settings->client.hub, hub);
-    return 0;
+    return hub ? settings_set(settings, "client.hub", hub, err) : 0;
 }
 
 void settings_free(struct settings *settings)

@@ -25,6 +25,13 @@ enum reclaim_mode {
     RECLAIM_CANCEL,
 };
 
+/* Whose names the agent's /metrics has. */
+enum metrics_names {
+    METRICS_NAMES_SWEAT,
+    METRICS_NAMES_DCGM,
+    METRICS_NAMES_BOTH,
+};
+
 /* The thresholds of the states. */
 struct rules {
     int64_t idle_util; /* a mean at or below this percentage is "near zero" */
@@ -56,7 +63,8 @@ struct link_settings {
 struct settings {
     struct client_settings {
         char *hub;
-        char *token; /* from the environment only */
+        bool is_hub_named; /* and not just the default */
+        char *token;       /* from the environment only */
         char *token_file;
         char *fingerprint;
         char *ca_file;
@@ -75,6 +83,9 @@ struct settings {
         char *slurmd_log;
         bool dcgm;
         char *dcgm_address;
+        char *metrics;
+        enum metrics_names metrics_names;
+        enum toggle push;
     } agent;
     struct hub_settings {
         char *data;

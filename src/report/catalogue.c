@@ -1,7 +1,15 @@
 #include "report/catalogue.h"
 
 #include "base/alloc.h"
+#include "model/exposed.h"
 #include "model/traintask.h"
+
+static void put_exposed(json_t *item, const struct exposed *exposed)
+{
+    json_put_text(item, "name", exposed->name);
+    json_put_text(item, "type", exposed->is_counter ? "counter" : "gauge");
+    json_object_set_new(item, "factor", json_real(exposed->scale));
+}
 
 json_t *catalogue_json(void)
 {
@@ -18,6 +26,7 @@ json_t *catalogue_json(void)
         json_put_text(item, "domain", metric_domain_name(info->domain));
         json_put_text(item, "aggregation", metric_aggregation_name(info->aggregation));
         json_put_text(item, "description", info->description);
+        put_exposed(json_put_object(item, "prometheus"), exposed_as(metric));
     }
     return all;
 }

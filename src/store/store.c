@@ -2,6 +2,8 @@
 
 #include <errno.h>
 #include <linux/magic.h>
+#include <math.h>
+#include <sys/stat.h>
 #include <sys/vfs.h>
 
 #include "store/internal.h"
@@ -134,6 +136,18 @@ int store_end(struct store *store, struct error *err)
 bool store_failed(const struct store *store)
 {
     return store->failed;
+}
+
+double store_size_bytes(const struct store *store)
+{
+    char *log_path = xasprintf("%s-wal", store->path);
+    struct stat file;
+    double bytes = stat(store->path, &file) == 0 ? (double)file.st_size : NAN;
+
+    if (stat(log_path, &file) == 0)
+        bytes += (double)file.st_size;
+    free(log_path);
+    return bytes;
 }
 
 static const char select_value[] = "SELECT value FROM meta WHERE key = ?";

@@ -36,6 +36,9 @@ void store_begin(struct store *store);
 int store_end(struct store *store, struct error *err);
 bool store_failed(const struct store *store);
 
+/* Of the file and its log; NAN if that cannot be told. It needs no unit of work. */
+double store_size_bytes(const struct store *store);
+
 /* Small named values. One that was never set reads as 0 or empty. */
 int64_t store_get_number(struct store *store, const char *key);
 void store_set_number(struct store *store, const char *key, int64_t value);
