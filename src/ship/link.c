@@ -198,12 +198,25 @@ static int explain_failure(struct link *link, CURLcode code, struct error *err)
     }
 }
 
-static int explain_refusal(const struct reply *reply, struct error *err)
+/*
+ * Older releases of vmauth answer 400 to credentials and paths that they do not know, and quote the
+ * credentials. Those must not reach a log, nor pass for a fault of the samples.
+ */
+static long true_status(long status, const char *text, const char *secret)
 {
-    const long status = reply->post->status;
-    const char *text = buf_text(&reply->refusal);
+    if (strstr(text, "\"Basic ") || strstr(text, "\"Bearer ") || strstr(text, "Authorization") ||
+        (*secret && strstr(text, secret)))
+        return 401;
+    return status == 400 && strstr(text, "missing route") ? 404 : status;
+}
 
-    if (status == 401 || status == 403)
+static int explain_refusal(const struct reply *reply, const char *secret, struct error *err)
+{
+    const char *text = buf_text(&reply->refusal);
+    const long status = reply->post->status;
+
+    reply->post->status = true_status(status, text, secret);
+    if (reply->post->status == 401 || status == 403)
         return error_set(err, "it refuses the hub's credentials (%ld)", status);
     /* A proxy's page says no more than its status. */
     if (!*text || *text == '<')
@@ -237,7 +250,7 @@ int link_post(struct link *link, struct post *post, struct error *err)
         post->may_have_landed = sent_bytes > 0;
         result = explain_failure(link, code, err);
     } else if (post->status / 100 != 2) {
-        result = explain_refusal(&reply, err);
+        result = explain_refusal(&reply, buf_text(&secret), err);
     }
     curl_slist_free_all(headers);
     buf_free(&reply.refusal);

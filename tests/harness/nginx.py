@@ -1,22 +1,16 @@
 """A real nginx on loopback, with all of its files in one folder."""
-import socket
-
-from harness.process import Daemon, run, wait_for
-
-
-def free_port():
-    with socket.create_server(("127.0.0.1", 0)) as probe:
-        return probe.getsockname()[1]
+from harness.process import Daemon, free_port, run, wait_for
 
 
 class Nginx(Daemon):
-    """It serves https, with a certificate that nobody has signed."""
+    """Its https has a certificate that nobody has signed."""
 
-    def __init__(self, folder):
+    def __init__(self, folder, scheme="https"):
         super().__init__(folder / "nginx.log")
         self.folder = folder
         self.port = free_port()
-        self.url = f"https://127.0.0.1:{self.port}"
+        self.url = f"{scheme}://127.0.0.1:{self.port}"
+        self.mode = "ssl" if scheme == "https" else ""
         run(["openssl", "req", "-x509", "-newkey", "ec", "-pkeyopt", "ec_paramgen_curve:P-256",
              "-nodes", "-subj", "/CN=portal", "-keyout", folder / "nginx.key",
              "-out", folder / "nginx.crt"])
@@ -30,7 +24,7 @@ class Nginx(Daemon):
             http {{
                 access_log access.log; {spaces}
                 server {{
-                    listen 127.0.0.1:{self.port} ssl;
+                    listen 127.0.0.1:{self.port} {self.mode};
                     ssl_certificate nginx.crt; ssl_certificate_key nginx.key;
                     {locations}
                 }}

@@ -4,6 +4,7 @@ import fcntl
 import os
 import re
 import signal
+import socket
 import struct
 import subprocess
 import termios
@@ -13,6 +14,11 @@ from pathlib import Path
 ROOT = Path(__file__).resolve().parents[2]
 BUILD = Path(os.environ.get("SWEAT_BUILD", ROOT / "build"))
 SANITIZER_REPORT = re.compile(r"Sanitizer|runtime error:")
+
+
+def free_port():
+    with socket.create_server(("127.0.0.1", 0)) as probe:
+        return probe.getsockname()[1]
 
 
 def wait_for(condition, timeout=40, what=None):

@@ -1,16 +1,10 @@
 """Debian's real VictoriaMetrics and vmauth, on loopback."""
 import json
-import socket
 import urllib.error
 import urllib.request
 from urllib.parse import urlencode
 
-from harness.process import Daemon, wait_for
-
-
-def free_port():
-    with socket.create_server(("127.0.0.1", 0)) as server:
-        return server.getsockname()[1]
+from harness.process import Daemon, free_port, wait_for
 
 
 class Server(Daemon):

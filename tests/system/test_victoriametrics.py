@@ -1,5 +1,6 @@
 """Older series in a real VictoriaMetrics. The frames are simulated."""
 import concurrent.futures
+import re
 import signal
 import time
 
@@ -7,6 +8,7 @@ import pytest
 
 from harness.frames import MIB, ended, frame, job
 from harness.hub import Hub, hours_ago
+from harness.nginx import Nginx
 from harness.process import BUILD, run, wait_for, write_settings
 from harness.victoria import Victoria, Vmauth
 
@@ -70,7 +72,7 @@ def test_a_simulated_history_moves_over_and_back_and_every_answer_stays(new_hub,
     (hub.folder / "scheduler.token").write_text(hub.token("sim", "scheduler"))
     run([BUILD / "sweat-sim", "--hub", hub.url, "--token-file", hub.data / "agent.token",
          "--scheduler-token-file", hub.folder / "scheduler.token", "--nodes", 3, "--gpus", 2,
-         "--history", "4h", "--poll", "1m"])
+         "--history", "4h", "--poll", "1m", "--scenario", "jobs"])
     span = dict(since=hours_ago(4), until=hours_ago(2))
     wait_for(lambda: not hub.sql(f"SELECT count(*) FROM frames WHERE to_ms < {hours_ago(1)}000"))
     wait_for(lambda: not hub.sql("SELECT count(*) FROM runs WHERE end_s AND NOT judged"))
@@ -85,7 +87,7 @@ def test_a_simulated_history_moves_over_and_back_and_every_answer_stays(new_hub,
         found += [hub.get("query", metric=metric, job=job_id, period=period, **span)["items"]
                   for metric in ("gpu.util", "job.cpu_used", "mem.used") for job_id in jobs
                   for period in (10, 300, 3600)]
-        found += [hub.get(f"alerts/replays/{rule}", target="cluster", **span)["items"]
+        found += [hub.get(f"alerts/replays/{rule}", target="cluster", **span)["alerts"]
                   for rule in ("low-utilisation", "hung-job", "silent-agent")]
         return found + [hub.cli("query", "gpu.power", "--by", "node", "--csv", *words).stdout]
     before = everything()
@@ -128,10 +130,8 @@ def test_an_outage_and_a_kill_lose_nothing_and_are_shown(new_hub, victoria):
     refusal = hub.get("query", metric="gpu.util", since=T, until=T + 600, status=503)["error"]
     assert refusal["code"] == "series_unavailable"
     assert "cannot be read from VictoriaMetrics: cannot connect" in refusal["message"]
-    assert "VictoriaMetrics" in hub.cli("alert", "replay", "high-temperature", "--target", "cluster",
-                                        "--since", T, "--until", T + 600, status=None).stderr or (
-        hub.get("alerts/replays/silent-agent", target="cluster", since=T, until=T + 600,
-                status=503))
+    assert "VictoriaMetrics" in hub.cli("alert", "replay", "silent-agent", "--since", T,
+                                        "--until", T + 600, "--target", "cluster", status=1).stderr
     assert "reading from VictoriaMetrics has FAILED" in hub.cli("status").stdout
     assert "older series cannot be shown" in hub.cli("doctor", status=1).stdout
     assert storage(hub, "alice")["reading"] == {
@@ -174,10 +174,14 @@ def test_late_frames_and_late_jobs_meet_series_that_have_moved(new_hub, shared):
 
 
 def test_hubs_share_a_server_through_vmauth_with_a_clusters_urls(tmp_path, shared):
+    # Debian has no vminsert or vmselect, so nginx stands in for them and strips their prefixes.
+    fronts = Nginx(tmp_path, "http").start(f"""location / {{
+        rewrite ^/(insert|select)/[0-9:]+/prometheus(/.*) $2 break; proxy_pass {shared.url}; }}""")
+
     def routes(tenant):
         return [{"src_paths": [f"/{side}/{tenant}/prometheus/api/v1/{path}"],
-                 "url_prefix": f"{shared.url}"} for side, path in (("insert", "write"),
-                                                                   ("select", "export"))]
+                 "url_prefix": fronts.url}
+                for side, path in (("insert", "write"), ("select", "export"))]
     secret = tmp_path / "secret"
     secret.write_text("wrong\n")
     proxy = Vmauth(tmp_path).start(
@@ -201,12 +205,13 @@ def test_hubs_share_a_server_through_vmauth_with_a_clusters_urls(tmp_path, share
         secret.write_text("open sesame\n")
         for name, hub in hubs.items():
             hub.wait_for_move()
-            assert answers(hub) == expected[name] and "sesame" not in hub.log
+            assert answers(hub) == expected[name]
+            assert not re.search("sesame|wrong|Basic", hub.log)
         assert sorted((labels["cluster"], labels["node"], labels["gpu"], labels["uuid"])
                       for labels, _ in shared.export('sweat_gpu_power_watts{cluster=~".*th"}')) == [
             (name, "n1", "0", "GPU-n1-0") for name in ways]
     finally:
-        for server in (*hubs.values(), proxy):
+        for server in (*hubs.values(), proxy, fronts):
             server.stop()
 
 
