@@ -8,7 +8,7 @@ import time
 from urllib.parse import urlencode, urlsplit
 
 from harness import frames
-from harness.process import BUILD, Daemon, run, wait_for, write_settings
+from harness.process import BUILD, Daemon, free_port, run, wait_for, write_settings
 
 
 def hours_ago(hours):
@@ -36,7 +36,7 @@ class Hub(Daemon):
         """A second start takes the same port."""
         sections = {"slurm": {"poll": "off"}, **self.back_end, **sections}
         sections["access"] = {"munge": "no", **sections.get("access", {})}
-        port = urlsplit(self.url).port if self.url else 0
+        port = urlsplit(self.url).port if self.url else free_port()
         self.launch([BUILD / "sweat-hub", "--data", self.data, "--listen", f"{host}:{port}",
                      "--config", write_settings(self.folder / "hub.conf", sections)], **env or {})
         self.url = self.wait_for_log(r"listening on (\S+)\n").group(1)

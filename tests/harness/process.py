@@ -1,6 +1,7 @@
 """Starting, watching and stopping the programs under test."""
 import contextlib
 import fcntl
+import itertools
 import os
 import re
 import signal
@@ -16,9 +17,26 @@ BUILD = Path(os.environ.get("SWEAT_BUILD", ROOT / "build"))
 SANITIZER_REPORT = re.compile(r"Sanitizer|runtime error:")
 
 
+def own_ports():
+    """Goes round a block of ports that no other test process uses. They lie below those that the
+    kernel hands out, so a server that restarts finds its port still free."""
+    for first in range(20000, 32000, 200):
+        with socket.socket(socket.AF_UNIX) as claim:
+            try:
+                claim.bind(f"\0sweat-tests-{first}")
+            except OSError:
+                continue
+            yield from itertools.cycle(range(first, first + 200))
+
+
+PORTS = own_ports()
+
+
 def free_port():
-    with socket.create_server(("127.0.0.1", 0)) as probe:
-        return probe.getsockname()[1]
+    for port in itertools.islice(PORTS, 200):
+        with contextlib.suppress(OSError), socket.create_server(("127.0.0.1", port)):
+            return port
+    raise AssertionError("no port is free")
 
 
 def wait_for(condition, timeout=40, what=None):
