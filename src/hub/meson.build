@@ -90,6 +90,7 @@ sources = files(
   'survey_strays.c',
   'survey_xids.c',
   'tls.c',
+  'total.c',
   'tracker.c',
   'trend.c',
   'weekly.c',

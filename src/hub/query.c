@@ -4,6 +4,7 @@
 
 #include "base/number.h"
 #include "base/text.h"
+#include "hub/total.h"
 #include "model/hostlist.h"
 
 /* One window of a group. */
@@ -158,8 +159,8 @@ static bool has_any(const struct series *series)
     return false;
 }
 
-/* The members are all of one device, whose readings are in series; NULL if it is not known. */
-static void add_to_cells(const struct query *query, const struct member *members, size_t count,
+/* The member's readings are in series; NULL if it is not known. */
+static void add_to_cells(const struct query *query, const struct member *member,
                          const struct series *series, struct cell *cells)
 {
     const int64_t step_ms = query->step_ms;
@@ -169,7 +170,7 @@ static void add_to_cells(const struct query *query, const struct member *members
         const struct point *point = series ? &series->points[i] : &(struct point){ 0 };
 
         if (point->covered_ms > 0) {
-            point_merge_weighted(&cells[i].merged, point, gpu_weight(members->fraction));
+            point_merge_weighted(&cells[i].merged, point, gpu_weight(member->fraction));
             cells[i].covered_ms += point->covered_ms;
             cells[i].integral += point->sum;
             cells[i].mean_sum += point_mean(point);
@@ -177,37 +178,89 @@ static void add_to_cells(const struct query *query, const struct member *members
             cells[i].max_sum += point->max;
             continue;
         }
-        for (size_t at = 0; at < count; at++)
-            cells[i].incomplete |=
-                span_length_ms(span_intersect(span_inner(members[at].present, WINDOW_MS),
-                                              (struct span){ from_ms, from_ms + step_ms })) > 0;
+        cells[i].incomplete |=
+            span_length_ms(span_intersect(span_inner(member->present, WINDOW_MS),
+                                          (struct span){ from_ms, from_ms + step_ms })) > 0;
     }
 }
 
-/* Reads the first member, and those after it that are the same device. Returns how many it took. */
-static size_t read_for_runs(const struct query *query, struct store *store,
-                            const struct member *members, size_t count, struct cell *cells)
+bool query_sums(const struct query *query)
+{
+    return metric_info(query->metric)->aggregation == AGGREGATE_SUM && !query->per_device;
+}
+
+/* As it would be stored, so that compaction changes no answer. */
+static double as_stored(const struct query *query, double mean)
+{
+    const double step = metric_info(query->metric)->resolution / period_precision(query->period);
+
+    return round(mean / step) * step;
+}
+
+size_t query_device_size(const struct query *query, const struct member *members, size_t count)
+{
+    size_t size = 1;
+
+    while (metric_info(query->metric)->domain != DOMAIN_JOB && size < count &&
+           members[size].subject == members->subject && members[size].node == members->node)
+        size++;
+    return size;
+}
+
+struct series query_read_device(const struct query *query, struct store *store,
+                                const struct member *members, size_t count)
 {
     const enum domain domain = metric_info(query->metric)->domain;
     const int64_t step_ms = query->step_ms;
     struct readings readings = { 0 };
-    const struct series *series =
-        domain == DOMAIN_JOB
-            ? readings_want_job(&readings, store, members->node, &members->run->job, query->metric,
-                                query->span, step_ms)
-            : readings_want(&readings, domain, members->subject, query->metric, query->span,
-                            step_ms);
-    size_t taken = 0;
+    struct series *wanted;
+    struct series series;
 
-    do {
-        store_read_for_run(store, members[taken].run->id, members[taken].node, query->period,
-                           members[taken].present, query->span, &readings);
-        taken++;
-    } while (domain != DOMAIN_JOB && taken < count && members[taken].subject == members->subject &&
-             members[taken].node == members->node);
-    add_to_cells(query, members, taken, series, cells);
+    if (!members->node || !members->subject)
+        return series_create(query->span.from_ms, query->span.to_ms, step_ms);
+    wanted = domain == DOMAIN_JOB
+                 ? readings_want_job(&readings, store, members->node, &members->run->job,
+                                     query->metric, query->span, step_ms)
+                 : readings_want(&readings, domain, members->subject, query->metric, query->span,
+                                 step_ms);
+    for (size_t i = 0; i < count; i++)
+        store_read_for_run(store, members[i].run->id, members[i].node, query->period,
+                           members[i].present, query->span, &readings);
+    series = *wanted;
+    *wanted = (struct series){ 0 };
     readings_free(&readings);
-    return taken;
+    for (struct point *point = series.points; point < series.points + series.count; point++) {
+        if (point->covered_ms > 0)
+            point->sum = as_stored(query, point_mean(point)) * point->covered_ms;
+    }
+    return series;
+}
+
+static void read_for_runs(const struct query *query, struct store *store,
+                          const struct member *members, size_t count, struct cell *cells)
+{
+    const size_t windows = span_length_ms(query->span) / query->step_ms;
+    struct total *total = query_sums(query) ? total_create(query, members, count) : NULL;
+
+    for (size_t done = 0; done < count;) {
+        const size_t size = query_device_size(query, members + done, count - done);
+        struct series series = query_read_device(query, store, members + done, size);
+
+        add_to_cells(query, members + done, &series, cells);
+        if (total)
+            total_add(total, members + done, size, &series);
+        series_free(&series);
+        done += size;
+    }
+    for (size_t i = 0; total && i < windows; i++) {
+        const struct point sum = total_at(total, NULL, i);
+
+        cells[i].incomplete = sum.covered_ms <= 0;
+        cells[i].mean_sum = point_mean(&sum);
+        cells[i].min_sum = sum.min;
+        cells[i].max_sum = sum.max;
+    }
+    total_destroy(total);
 }
 
 static const struct series *series_of(const struct query *query, const struct readings *readings,
@@ -247,25 +300,22 @@ static size_t read_members(const struct query *query, struct store *store,
     size_t taken = 1;
 
     if (!members->node || !members->subject) {
-        add_to_cells(query, members, 1, NULL, cells);
+        add_to_cells(query, members, NULL, cells);
         return 1;
     }
-    if (members->run)
-        return read_for_runs(query, store, members, count, cells);
     while (taken < count && members[taken].node == members->node)
         taken++;
     for (size_t i = 0; i < taken; i++)
         readings_want(&readings, domain, members[i].subject, query->metric, query->span,
                       query->step_ms);
     store_read(store, members->node, query->period, query->span, &readings, NULL);
-    if (metric_is_optional(query->metric) && query->grouping != GROUP_BY_GPU &&
-        !query->per_device && metric_info(query->metric)->aggregation == AGGREGATE_SUM)
+    if (metric_is_optional(query->metric) && query->grouping != GROUP_BY_GPU && query_sums(query))
         read_days_around(query, store, members, taken, &readings, &around);
     for (size_t i = 0; i < taken; i++) {
         const struct series *days = series_of(query, &around, &members[i]);
 
         if (!days || has_any(days))
-            add_to_cells(query, &members[i], 1, series_of(query, &readings, &members[i]), cells);
+            add_to_cells(query, &members[i], series_of(query, &readings, &members[i]), cells);
     }
     readings_free(&around);
     readings_free(&readings);
@@ -276,9 +326,7 @@ static size_t read_members(const struct query *query, struct store *store,
 static double value_of(const struct query *query, const struct cell *cell, enum statistic statistic)
 {
     const struct metric_info *info = metric_info(query->metric);
-    const bool sums = info->aggregation == AGGREGATE_SUM && !query->per_device;
-    /* As it would be stored, so that compaction changes no answer. */
-    const double step = info->resolution / period_precision(query->period);
+    const bool sums = query_sums(query);
 
     if (cell->merged.covered_ms <= 0 ||
         (sums && cell->incomplete && statistic != STATISTIC_COVERED))
@@ -294,7 +342,7 @@ static double value_of(const struct query *query, const struct cell *cell, enum 
         /* A card's slices add up to one card. */
         if (info->aggregation == AGGREGATE_SUM && !sums && query->grouping != GROUP_BY_GPU)
             return cell->integral / cell->merged.covered_ms;
-        return round((sums ? cell->mean_sum : point_mean(&cell->merged)) / step) * step;
+        return as_stored(query, sums ? cell->mean_sum : point_mean(&cell->merged));
     }
 }
 
@@ -335,7 +383,9 @@ json_t *query_series(const struct query *query, struct store *store, size_t firs
 
     put_labels(json_put_object(series, "labels"), query->grouping, members);
     times = json_put_array(series, "times");
-    for (size_t done = 0; done < count;)
+    if (members->run)
+        read_for_runs(query, store, members, count, cells);
+    for (size_t done = 0; !members->run && done < count;)
         done += read_members(query, store, members + done, count - done, cells);
     for (size_t i = 0; i < windows; i++) {
         if (!isnan(value_of(query, &cells[i], query->statistic)))

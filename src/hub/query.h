@@ -5,6 +5,9 @@
 #include "base/map.h"
 #include "store/runs.h"
 
+/* A read holds up the hub. One that would add up more points than this is to be refused. */
+#define QUERY_MAX_POINTS 30000000
+
 enum grouping {
     GROUP_BY_GPU,
     GROUP_BY_NODE,
@@ -59,6 +62,16 @@ void query_arrange(struct query *query);
 
 /* How many members, from this one on, make one series. */
 size_t query_group_size(const struct query *query, size_t first);
+
+/* Whether its members are added up, and not averaged. */
+bool query_sums(const struct query *query);
+
+/* How many of a run's members, from the first on, are one device or cgroup. */
+size_t query_device_size(const struct query *query, const struct member *members, size_t count);
+
+/* What that read while they held it, in the query's windows. The caller frees it. */
+struct series query_read_device(const struct query *query, struct store *store,
+                                const struct member *members, size_t count);
 
 /* Their labels, times and values. Windows with no value are left out. The caller owns it. */
 json_t *query_series(const struct query *query, struct store *store, size_t first, size_t count);
