@@ -21,6 +21,13 @@ paths:
       security: []
       responses:
         "200": {description: HTML}
+    post:
+      summary: Tencent Cloud Monitor's API (see tencent.md)
+      description: A GET with the header X-TC-Action is one too. It takes a signing key, not a token.
+      x-roles: signed
+      security: []
+      responses:
+        "200": {description: 'Any answer or error, within {"Response": ...}'}
   /app.css: &asset
     get:
       summary: A file of the dashboard
@@ -555,14 +562,14 @@ paths:
       x-roles: [admin]
       parameters: [$ref: "#/components/parameters/limit", $ref: "#/components/parameters/cursor"]
       responses:
-        "200": {description: "A list of name, role, user and created"}
+        "200": {description: "A list of name, role, user, created and secret_id (null but for a signing key)"}
     post:
       summary: Make a token
       description: A cookie or a proxy's word cannot make one.
       x-roles: [admin]
-      requestBody: {content: {application/json: {example: {name: ci, role: user, user: alice}}}}
+      requestBody: {content: {application/json: {example: {name: ci, role: user, user: alice, signing: false}}}}
       responses:
-        "201": {description: "The same, with the secret as token"}
+        "201": {description: "The same, with the secret as token, or with signing as secret_key"}
         default: {$ref: "#/components/responses/Error"}
   /api/v1/tokens/{name}:
     delete:

@@ -48,6 +48,10 @@ _admin.token_, _agent.token_
 	Written at the first start. If one is deleted, the next start replaces that
 	token with a new one.
 
+_signing.key_
+	Made with the first signing key. Every key's secret follows from it, so
+	deleting it voids them all.
+
 _tls.key_, _tls.crt_
 	The hub's own key, made when TLS is first needed.
 

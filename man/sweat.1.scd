@@ -370,13 +370,18 @@ Makes a token and prints it, once. This and the next two are for admins.
 *--user* _USER_
 	Whose jobs a user's token shows. By default _NAME_'s.
 
+*--signing*
+	Make a key for Tencent Cloud Monitor's API instead. It is printed as the
+	variables *TENCENTCLOUD_SECRET_ID* and *TENCENTCLOUD_SECRET_KEY*, or with
+	*--json* as *secret_id* and *secret_key*.
+
 ## sweat token list
 
-Lists the tokens, without their secrets.
+Lists the tokens and signing keys, without their secrets.
 
 ## sweat token rm _NAME_
 
-Removes a token.
+Removes a token or a signing key.
 
 ## sweat completion bash|zsh
 

@@ -131,6 +131,38 @@ struct label clock_duration_label(int64_t seconds)
     return label;
 }
 
+bool clock_parse_zoned(const char *text, struct zoned_time *time)
+{
+    struct tm date = { 0 };
+    const char *rest = strptime(text, "%Y-%m-%d", &date);
+    const int day = date.tm_mday;
+
+    rest = rest && (*rest == 'T' || *rest == ' ') ? strptime(rest + 1, "%H:%M:%S", &date) : NULL;
+    if (rest && *rest == '.')
+        rest += 1 + strspn(rest + 1, "0123456789");
+    rest = rest ? strptime(rest, "%z", &date) : NULL;
+    if (!rest || *rest || labs(date.tm_gmtoff) >= DAY_MS / SECOND_MS)
+        return false;
+    /* timegm clears the offset. */
+    time->offset_s = date.tm_gmtoff;
+    time->ms = (timegm(&date) - time->offset_s) * SECOND_MS;
+    return date.tm_mday == day && time->ms >= 0 && time->ms <= CLOCK_MAX_MS;
+}
+
+struct label clock_zoned_label(struct zoned_time time)
+{
+    const int minutes = abs((int)time.offset_s) / 60;
+    struct label label;
+    struct tm date;
+    size_t length;
+
+    gmtime_r(&(time_t){ time.ms / SECOND_MS + time.offset_s }, &date);
+    length = strftime(label.text, sizeof(label.text), "%FT%T", &date);
+    snprintf(label.text + length, sizeof(label.text) - length, "%c%02d:%02d",
+             time.offset_s < 0 ? '-' : '+', minutes / 60, minutes % 60);
+    return label;
+}
+
 struct label clock_time_label(int64_t seconds, const char *format)
 {
     const time_t time = seconds;

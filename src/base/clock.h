@@ -35,5 +35,15 @@ struct label {
 /* The two largest units: "45s", "3h12m". */
 struct label clock_duration_label(int64_t seconds);
 
+/* A time, and how far east of UTC the clock is that it is written by. */
+struct zoned_time {
+    int64_t ms;
+    int64_t offset_s;
+};
+
+/* 2026-03-01T14:30:00+08:00, or with Z. A fraction of a second is dropped. */
+bool clock_parse_zoned(const char *text, struct zoned_time *time);
+struct label clock_zoned_label(struct zoned_time time);
+
 /* Local time, by strftime. */
 struct label clock_time_label(int64_t seconds, const char *format);

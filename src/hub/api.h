@@ -26,6 +26,7 @@ api_handler api_states, api_queue, api_map;
 api_handler api_shares;
 api_handler api_reclaims;
 api_handler api_cluster;
+api_handler api_tencent;
 api_handler api_replay, api_digests;
 api_handler api_rules, api_rule, api_add_rule, api_edit_rule, api_remove_rule;
 api_handler api_attach, api_detach, api_silence, api_lift_silence;

@@ -16,17 +16,15 @@
 #define DEFAULT_POINTS 1000
 #define SERIES_MAX_POINTS 100000
 
-/* One request holds up the hub while it reads. A page ends after the first many points, and one
- * series that would need the second many is refused. */
+/* One request holds up the hub while it reads, so a page ends after this many points. */
 #define PAGE_POINTS 500000
-#define READ_MAX_POINTS 30000000
 
 static bool read_metric(struct request *request, struct query *query)
 {
     const char *name = request_parameter(request, "metric");
 
     query->metric = metric_named(name ? name : "");
-    if (!query->metric && name && traintask_has_name(name))
+    if (!query->metric && name && traintask_find(name, &(struct traintask_metric){ 0 }))
         request_refuse(request, 400, "bad_request",
                        "metric: %s is a name of TI_TRAINTASK; `sweat metrics --traintask` shows "
                        "which metrics it follows from",
@@ -248,11 +246,11 @@ static void answer(struct hub *hub, struct request *request, const struct query 
            points < PAGE_POINTS) {
         const size_t count = query_group_size(query, at);
 
-        if (count * windows > READ_MAX_POINTS) {
+        if (count * windows > QUERY_MAX_POINTS) {
             request_refuse(
                 request, 400, "too_many_points",
                 "that would add up %zu points, and the limit is %d; choose a longer period",
-                count * windows, READ_MAX_POINTS);
+                count * windows, QUERY_MAX_POINTS);
             return;
         }
         /* With nothing to name it by, an empty series would only confuse. */

@@ -1,6 +1,7 @@
 #include "base/text.h"
 #include "hub/api.h"
 #include "hub/auth.h"
+#include "hub/signing.h"
 
 static json_t *token_json(const struct token *token)
 {
@@ -10,6 +11,7 @@ static json_t *token_json(const struct token *token)
     json_put_text(item, "role", role_name(token->role));
     json_put_text(item, "user", token->user);
     json_put_int(item, "created", token->created_s);
+    json_put_text(item, "secret_id", token->secret_id);
     return item;
 }
 
@@ -44,6 +46,8 @@ static int read_token(const json_t *body, struct token *token, struct error *err
                          json_text_at(body, "role"));
     if (*user && token->role != ROLE_USER)
         return error_set(err, "only a token of the user role stands for a user");
+    if (json_at(body, "signing") && !json_is_boolean(json_at(body, "signing")))
+        return error_set(err, "signing must be true or false");
     if (strlen(user) >= sizeof(token->user))
         return error_set(err, "the user's name is too long");
     text_copy(token->name, sizeof(token->name), name);
@@ -52,25 +56,49 @@ static int read_token(const json_t *body, struct token *token, struct error *err
     return 0;
 }
 
+/* secret is NULL if the name was taken. */
+static void answer_added(struct request *request, const struct token *token, const char *secret)
+{
+    if (!secret) {
+        request_refuse(request, 409, "exists", "there is a token named %s already", token->name);
+        return;
+    }
+    request_reply(request, 201, token_json(token));
+    json_put_text(request->answer, *token->secret_id ? "secret_key" : "token", secret);
+    log_line("added the %s %s %s", role_name(token->role),
+             *token->secret_id ? "signing key" : "token", token->name);
+}
+
+static void add_signing_key(struct hub *hub, struct request *request, struct token *token)
+{
+    struct error err;
+    struct hex secret;
+
+    if (signing_create(hub, token, &secret, &err) < 0)
+        request_refuse(request, 503, "store_failed", "%s", err.message);
+    else if (store_add_token(hub->store, token, secret_hash(secret.text).text))
+        answer_added(request, token, secret.text);
+    else
+        answer_added(request, token, NULL);
+}
+
 void api_add_token(struct hub *hub, struct request *request)
 {
     json_t *body = json_loadb(buf_text(&request->body), request->body.length, 0, NULL);
     struct token token = { .created_s = request->now_ms / SECOND_MS };
     struct error err;
-    const int result = read_token(body, &token, &err);
-    char *secret = result == 0 ? auth_add_token(hub, &token) : NULL;
 
-    if (result < 0) {
+    if (read_token(body, &token, &err) < 0) {
         request_refuse(request, 400, "bad_request", "%s", err.message);
-    } else if (!secret) {
-        request_refuse(request, 409, "exists", "there is a token named %s already", token.name);
+    } else if (json_is_true(json_at(body, "signing"))) {
+        add_signing_key(hub, request, &token);
     } else {
-        request_reply(request, 201, token_json(&token));
-        json_put_text(request->answer, "token", secret);
-        log_line("added the %s token %s", role_name(token.role), token.name);
+        char *secret = auth_add_token(hub, &token);
+
+        answer_added(request, &token, secret);
+        free(secret);
     }
     json_decref(body);
-    free(secret);
 }
 
 void api_remove_token(struct hub *hub, struct request *request)

@@ -12,7 +12,6 @@
 #include "hub/logins.h"
 #include "hub/secret.h"
 
-#define HASH_BYTES 32
 #define TOKEN_PREFIX "sweat_"
 #define SESSION_PREFIX "session."
 
@@ -23,11 +22,7 @@ struct auth {
 
 static struct hex signature_of(const struct auth *auth, const char *text, size_t length)
 {
-    unsigned char hash[HASH_BYTES];
-
-    if (gnutls_hmac_fast(GNUTLS_MAC_SHA256, auth->key, sizeof(auth->key), text, length, hash) < 0)
-        abort();
-    return secret_hex(hash, sizeof(hash));
+    return secret_hex(secret_mac(auth->key, sizeof(auth->key), text, length).bytes, MAC_BYTES);
 }
 
 struct auth *auth_create(void)
@@ -89,6 +84,15 @@ enum role auth_role_of(const struct hub *hub, const struct caller *caller)
                : ROLE_USER;
 }
 
+struct caller auth_caller_of(const struct token *token)
+{
+    struct caller caller = { .role = token->role, .uid = -1 };
+
+    text_copy(caller.user, sizeof(caller.user), token->user);
+    text_copy(caller.token, sizeof(caller.token), token->name);
+    return caller;
+}
+
 static void identify_bearer(struct hub *hub, struct request *request, const char *secret)
 {
     struct token token;
@@ -98,13 +102,14 @@ static void identify_bearer(struct hub *hub, struct request *request, const char
         if (!read_session(hub->auth, secret, &request->caller))
             request_refuse(request, 401, "unauthorized",
                            "the session's token has expired; log in again");
-    } else if (store_find_token(hub->store, secret_hash(secret).text, &token)) {
-        request->caller = (struct caller){ .role = token.role, .uid = -1 };
-        text_copy(request->caller.user, sizeof(request->caller.user), token.user);
-        text_copy(request->caller.token, sizeof(request->caller.token), token.name);
-    } else {
+    } else if (!store_find_token(hub->store, secret_hash(secret).text, &token)) {
         request_refuse(request, 401, "unauthorized",
                        "the hub does not know this token: it is wrong, or has been removed");
+    } else if (*token.secret_id) {
+        request_refuse(request, 401, "unauthorized",
+                       "this is a signing key, which is only for Tencent Cloud Monitor's API");
+    } else {
+        request->caller = auth_caller_of(&token);
     }
 }
 

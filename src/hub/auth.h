@@ -13,6 +13,8 @@ struct auth *auth_create(void);
 /* Sets the request's caller from its token, its proxy's word or its cookie, or refuses it. */
 void auth_identify(struct hub *hub, struct request *request);
 
+struct caller auth_caller_of(const struct token *token);
+
 /* Refuses a browser's request that another site's page may have made, and returns false. */
 bool auth_check_origin(struct request *request);
 

@@ -36,37 +36,49 @@ static void choose(struct lookup *lookup, const struct job_ref *ref, struct stor
     vec_sort(&lookup->runs, compare_parts);
 }
 
-/* The same answer whether the job is missing or somebody else's. */
-static void refuse(const struct hub *hub, struct request *request, const char *id)
-{
-    request_refuse(request, 404, "not_found", "there is no job %s%s%s", id,
-                   auth_sees_all(hub, &request->caller) ? "" : " that you may see",
-                   poller_is_stale(hub, request->now_ms)
-                       ? "; the hub has no recent word from the scheduler"
-                       : "");
-}
-
-bool lookup_job(struct hub *hub, struct request *request, const char *id, struct lookup *lookup)
+static int find(struct hub *hub, const struct request *request, const char *id,
+                const struct job_ref *ref, struct lookup *lookup, struct error *err)
 {
     struct stored_runs found = { 0 };
     struct stored_runs matches = { 0 };
-    struct job_ref ref;
 
-    *lookup = (struct lookup){ 0 };
-    if (!request_job_ref(request, id, &ref))
-        return false;
-    store_find_runs(hub->store, ref.id, &found);
+    store_find_runs(hub->store, ref->id, &found);
     vec_each (stored, &found) {
-        if (job_ref_matches(&ref, &stored->run.job) &&
+        if (job_ref_matches(ref, &stored->run.job) &&
             auth_may_see(hub, &request->caller, &stored->run.job))
             move(&matches, stored);
     }
     if (matches.count)
-        choose(lookup, &ref, &matches);
-    else
-        refuse(hub, request, id);
+        choose(lookup, ref, &matches);
     stored_runs_free(&found);
     stored_runs_free(&matches);
+    if (lookup->runs.count)
+        return 0;
+    /* The same answer whether the job is missing or somebody else's. */
+    return error_set(err, "there is no job %s%s%s", id,
+                     auth_sees_all(hub, &request->caller) ? "" : " that you may see",
+                     poller_is_stale(hub, request->now_ms)
+                         ? "; the hub has no recent word from the scheduler"
+                         : "");
+}
+
+int lookup_find(struct hub *hub, const struct request *request, const char *id,
+                struct lookup *lookup, struct error *err)
+{
+    struct job_ref ref;
+
+    *lookup = (struct lookup){ 0 };
+    return job_ref_parse(id, &ref, err) < 0 ? -1 : find(hub, request, id, &ref, lookup, err);
+}
+
+bool lookup_job(struct hub *hub, struct request *request, const char *id, struct lookup *lookup)
+{
+    struct job_ref ref;
+    struct error err;
+
+    *lookup = (struct lookup){ 0 };
+    if (request_job_ref(request, id, &ref) && find(hub, request, id, &ref, lookup, &err) < 0)
+        request_refuse(request, 404, "not_found", "%s", err.message);
     return lookup->runs.count;
 }
 

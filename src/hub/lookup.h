@@ -12,6 +12,10 @@ struct lookup {
 
 /* On failure it refuses the request. Free lookup either way. */
 bool lookup_job(struct hub *hub, struct request *request, const char *id, struct lookup *lookup);
+
+/* The same, but it only says what is wrong. */
+int lookup_find(struct hub *hub, const struct request *request, const char *id,
+                struct lookup *lookup, struct error *err);
 void lookup_free(struct lookup *lookup);
 
 /* From the first start of its runs to their last end. Empty if none has started. */

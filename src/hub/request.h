@@ -35,6 +35,7 @@ struct pairs {
 struct request {
     const char *method;
     const char *path;
+    char *query; /* what followed the ?, as it was sent */
     const struct sockaddr *peer;
     struct pairs parameters, headers;
     struct buf body;

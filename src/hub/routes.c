@@ -6,8 +6,11 @@
 #include "hub/ingest.h"
 #include "hub/shipping.h"
 #include "hub/site.h"
+#include "hub/tc3.h"
+#include "hub/tencent.h"
 
 #define SMALL_BODY_BYTES 16384
+#define TENCENT_BODY_BYTES ((size_t)10 << 20)
 
 #define ONLY(role) (1U << (role))
 #define ANYONE (~0U)
@@ -23,6 +26,7 @@ static const struct route {
     api_handler *handle;
 } routes[] = {
     { "GET", "/", ANYONE, "", api_asset },
+    { "POST", "/", ANYONE, "", api_tencent }, /* which checks signatures itself */
     { "GET", "/app.css", ANYONE, "", api_asset },
     { "GET", "/app.js", ANYONE, "", api_asset },
     { "GET", "/icon.svg", ANYONE, "", api_asset },
@@ -90,6 +94,9 @@ static bool find_route(struct request *request)
     const char *method = text_equal(request->method, "HEAD") ? "GET" : request->method;
     bool path_exists = false;
 
+    /* Tencent's clients can also GET the root, which is otherwise the dashboard. */
+    if (text_equal(method, "GET") && text_equal(request->path, "/") && tencent_is_asked(request))
+        method = "POST";
     for (const struct route *route = routes; route < routes + COUNT_OF(routes); route++) {
         const char *rest = request->path;
 
@@ -158,6 +165,12 @@ size_t routes_admit(struct hub *hub, struct request *request)
     const bool path_exists = find_route_under_prefix(hub, request);
     const struct route *route = request->route;
 
+    if (route && route->handle == api_tencent) {
+        hub_begin(hub);
+        tc3_admit(hub, request);
+        end_work(hub, request);
+        return TENCENT_BODY_BYTES;
+    }
     if (!path_exists && asks_for_page(request)) {
         request_refuse(request, 404, "not_found",
                        "there is no page %.200s; a proxy's prefix must be part of url under [web]",
@@ -201,4 +214,10 @@ void routes_handle(struct hub *hub, struct request *request)
     if (text_equal(request->route->method, "GET"))
         shipping_park_if_lacking(hub, request);
     end_work(hub, request);
+}
+
+void routes_finish(struct request *request)
+{
+    if (request->route && request->route->handle == api_tencent)
+        tencent_wrap(request);
 }

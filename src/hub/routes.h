@@ -10,3 +10,6 @@ size_t routes_admit(struct hub *hub, struct request *request);
 
 /* Runs the handler. If that leaves no answer, it calls request->resume later. */
 void routes_handle(struct hub *hub, struct request *request);
+
+/* Call it once, on an answer that is about to be sent. */
+void routes_finish(struct request *request);

@@ -28,9 +28,23 @@ char *secret_create(const char *prefix)
 
 struct hex secret_hash(const char *secret)
 {
+    return secret_hash_bytes(secret, strlen(secret));
+}
+
+struct hex secret_hash_bytes(const void *data, size_t length)
+{
     unsigned char hash[32];
 
-    if (gnutls_hash_fast(GNUTLS_DIG_SHA256, secret, strlen(secret), hash) < 0)
+    if (gnutls_hash_fast(GNUTLS_DIG_SHA256, data, length, hash) < 0)
         abort();
     return secret_hex(hash, sizeof(hash));
+}
+
+struct mac secret_mac(const void *key, size_t key_length, const void *data, size_t length)
+{
+    struct mac mac;
+
+    if (gnutls_hmac_fast(GNUTLS_MAC_SHA256, key, key_length, data, length, mac.bytes) < 0)
+        abort();
+    return mac;
 }

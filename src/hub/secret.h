@@ -15,3 +15,13 @@ char *secret_create(const char *prefix);
 
 /* SHA-256. */
 struct hex secret_hash(const char *secret);
+struct hex secret_hash_bytes(const void *data, size_t length);
+
+#define MAC_BYTES 32
+
+struct mac {
+    unsigned char bytes[MAC_BYTES];
+};
+
+/* HMAC-SHA-256. */
+struct mac secret_mac(const void *key, size_t key_length, const void *data, size_t length);

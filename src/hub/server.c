@@ -63,15 +63,16 @@ static struct MHD_Response *json_response(const json_t *answer)
 
 static enum MHD_Result send_answer(struct exchange *exchange)
 {
-    const struct request *request = &exchange->request;
+    struct request *request = &exchange->request;
     const struct strings *headers = &request->answer_headers;
-    struct MHD_Response *response =
-        request->answer
-            ? json_response(request->answer)
-            : MHD_create_response_from_buffer(request->file.length, (void *)request->file.data,
-                                              MHD_RESPMEM_PERSISTENT);
+    struct MHD_Response *response;
     enum MHD_Result result;
 
+    routes_finish(request);
+    response = request->answer ? json_response(request->answer)
+                               : MHD_create_response_from_buffer(request->file.length,
+                                                                 (void *)request->file.data,
+                                                                 MHD_RESPMEM_PERSISTENT);
     if (!response)
         return MHD_NO;
     for (size_t i = 0; i < headers->count; i += 2)
@@ -115,6 +116,18 @@ static enum MHD_Result begin(struct server *server, struct exchange *exchange)
     return MHD_YES;
 }
 
+/* Only here does the library show the query as it was sent, which a signature covers. */
+static void *on_uri(void *context, const char *uri, struct MHD_Connection *connection)
+{
+    struct exchange *exchange = xcalloc(1, sizeof(*exchange));
+    const char *mark = uri ? strchr(uri, '?') : NULL;
+
+    (void)context;
+    exchange->connection = connection;
+    exchange->request.query = xstrdup(mark ? mark + 1 : "");
+    return exchange;
+}
+
 static enum MHD_Result on_request(void *context, struct MHD_Connection *connection,
                                   const char *path, const char *method, const char *version,
                                   const char *data, size_t *size, void **state)
@@ -123,9 +136,7 @@ static enum MHD_Result on_request(void *context, struct MHD_Connection *connecti
     struct exchange *exchange = *state;
 
     (void)version;
-    if (!exchange) {
-        *state = exchange = xcalloc(1, sizeof(*exchange));
-        exchange->connection = connection;
+    if (!exchange->request.method) {
         exchange->request.method = method;
         exchange->request.path = path;
         return begin(server, exchange);
@@ -156,6 +167,7 @@ static void on_end(void *context, struct MHD_Connection *connection, void **stat
         return;
     vec_free(&exchange->request.parameters);
     vec_free(&exchange->request.headers);
+    free(exchange->request.query);
     buf_free(&exchange->request.body);
     buf_free(&exchange->request.text);
     json_decref(exchange->request.answer);
@@ -193,10 +205,10 @@ struct server *server_start(struct hub *hub, int listen_fd, const struct tls *tl
     };
 
     server->hub = hub;
-    server->daemon =
-        MHD_start_daemon(MHD_USE_EPOLL | MHD_ALLOW_SUSPEND_RESUME | (tls ? MHD_USE_TLS : 0), 0,
-                         NULL, NULL, on_request, server, MHD_OPTION_ARRAY, options,
-                         MHD_OPTION_NOTIFY_COMPLETED, on_end, NULL, MHD_OPTION_END);
+    server->daemon = MHD_start_daemon(
+        MHD_USE_EPOLL | MHD_ALLOW_SUSPEND_RESUME | (tls ? MHD_USE_TLS : 0), 0, NULL, NULL,
+        on_request, server, MHD_OPTION_ARRAY, options, MHD_OPTION_URI_LOG_CALLBACK, on_uri, NULL,
+        MHD_OPTION_NOTIFY_COMPLETED, on_end, NULL, MHD_OPTION_END);
     if (server->daemon)
         return server;
     error_format(err, "cannot start the HTTP server");

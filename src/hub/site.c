@@ -44,11 +44,26 @@ char *site_url(const struct web_settings *settings, const struct listener *liste
                      listener->port);
 }
 
+static const char *after_scheme(const char *url)
+{
+    return strchr(url, ':') + strlen("://");
+}
+
+char *site_host(const char *url)
+{
+    return xstrndup(after_scheme(url), site_prefix(url) - after_scheme(url));
+}
+
+const char *site_prefix(const char *url)
+{
+    return strchrnul(after_scheme(url), '/');
+}
+
 const char *site_strip_prefix(const char *url, const char *path)
 {
-    const char *prefix = strchr(strchr(url, ':') + strlen("://"), '/');
+    const char *prefix = site_prefix(url);
 
-    if (!prefix || !text_skip(&path, prefix) || (*path && *path != '/'))
+    if (!*prefix || !text_skip(&path, prefix) || (*path && *path != '/'))
         return NULL;
     return *path ? path : "/";
 }

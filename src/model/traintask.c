@@ -10,10 +10,10 @@
 #define PER_GB 0x1p-30
 #define PER_MBIT 8e-6
 
-const char *const traintask_dimensions[3] = { "TaskId", "InstanceId", "InstanceGpuNum" };
+const char *const traintask_dimensions[] = { "TaskId", "InstanceId", "InstanceGpuNum" };
 
 /* clang-format off */
-const struct traintask_quantity traintask_quantities[] = {
+static const struct traintask_quantity quantities[] = {
     { "%", 1, TRAINTASK_SUM, { METRIC_JOB_CPU_UTIL },
       { "Cpuutil", "Instancecpuutil", NULL } },
     { "%", 100, TRAINTASK_RATIO, { METRIC_JOB_MEM_USED, METRIC_JOB_MEM_LIMIT },
@@ -101,17 +101,27 @@ const struct traintask_quantity traintask_quantities[] = {
 };
 /* clang-format on */
 
-const size_t traintask_quantity_count = COUNT_OF(traintask_quantities);
-
-bool traintask_has_name(const char *name)
+bool traintask_next(struct traintask_metric *metric)
 {
-    for (size_t i = 0; i < traintask_quantity_count; i++) {
-        for (size_t j = 0; j < COUNT_OF(traintask_dimensions); j++) {
-            const char *known = traintask_quantities[i].names[j];
+    size_t at = metric->quantity
+                    ? (metric->quantity - quantities) * TRAINTASK_LEVELS + metric->level + 1
+                    : 0;
 
-            if (known && strcasecmp(known, name) == 0)
-                return true;
-        }
+    for (; at < COUNT_OF(quantities) * TRAINTASK_LEVELS; at++) {
+        metric->quantity = &quantities[at / TRAINTASK_LEVELS];
+        metric->level = at % TRAINTASK_LEVELS;
+        metric->name = metric->quantity->names[metric->level];
+        if (metric->name)
+            return true;
+    }
+    return false;
+}
+
+bool traintask_find(const char *name, struct traintask_metric *metric)
+{
+    for (*metric = (struct traintask_metric){ 0 }; traintask_next(metric);) {
+        if (strcasecmp(metric->name, name) == 0)
+            return true;
     }
     return false;
 }

@@ -46,19 +46,13 @@ json_t *catalogue_traintask_json(void)
 {
     json_t *all = json_array();
 
-    for (size_t i = 0; i < traintask_quantity_count; i++) {
-        const struct traintask_quantity *quantity = &traintask_quantities[i];
+    for (struct traintask_metric metric = { 0 }; traintask_next(&metric);) {
+        json_t *item = json_append_object(all);
 
-        for (size_t at = 0; at < COUNT_OF(quantity->names); at++) {
-            json_t *item = quantity->names[at] ? json_append_object(all) : NULL;
-
-            if (!item)
-                continue;
-            json_put_text(item, "name", quantity->names[at]);
-            json_put_text(item, "dimension", traintask_dimensions[at]);
-            json_put_text(item, "unit", quantity->unit);
-            put_derivation(item, quantity);
-        }
+        json_put_text(item, "name", metric.name);
+        json_put_text(item, "dimension", traintask_dimensions[metric.level]);
+        json_put_text(item, "unit", metric.quantity->unit);
+        put_derivation(item, metric.quantity);
     }
     return all;
 }

@@ -84,6 +84,7 @@ static const char *const steps[STORE_VERSION] = {
     "CREATE TABLE logins (id INTEGER PRIMARY KEY, hash TEXT NOT NULL UNIQUE, kind INTEGER NOT NULL,"
     "  token TEXT NOT NULL, uid INTEGER NOT NULL, user TEXT NOT NULL, created_ms INTEGER NOT NULL);"
     "CREATE INDEX logins_by_maker ON logins (token, uid, kind);"
+    "ALTER TABLE tokens ADD COLUMN secret_id TEXT NOT NULL DEFAULT '';"
 
     "CREATE TABLE briefs (end_s INTEGER, run INTEGER, body BLOB, PRIMARY KEY (end_s, run))"
     "  WITHOUT ROWID;"

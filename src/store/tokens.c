@@ -3,13 +3,14 @@
 #include "base/text.h"
 #include "store/internal.h"
 
-#define SELECT_TOKENS "SELECT name, role, user, created_s FROM tokens "
+#define SELECT_TOKENS "SELECT name, role, user, created_s, secret_id FROM tokens "
 
 bool store_add_token(struct store *store, const struct token *token, const char *hash)
 {
-    return sql_run(store, "INSERT OR IGNORE INTO tokens VALUES (?, ?, ?, ?, ?)",
+    return sql_run(store, "INSERT OR IGNORE INTO tokens VALUES (?, ?, ?, ?, ?, ?)",
                    SQL_ARGS(SQL_TEXT(token->name), SQL_TEXT(hash), SQL_TEXT(role_name(token->role)),
-                            SQL_TEXT(token->user), SQL_INT(token->created_s))) > 0;
+                            SQL_TEXT(token->user), SQL_INT(token->created_s),
+                            SQL_TEXT(token->secret_id))) > 0;
 }
 
 bool store_remove_token(struct store *store, const char *name)
@@ -24,6 +25,7 @@ static void read_token(sqlite3_stmt *row, struct token *token)
     token->role = role_named(sql_text(row, 1));
     text_copy(token->user, sizeof(token->user), sql_text(row, 2));
     token->created_s = sqlite3_column_int64(row, 3);
+    text_copy(token->secret_id, sizeof(token->secret_id), sql_text(row, 4));
 }
 
 static bool read_only_row(struct store *store, sqlite3_stmt *row, struct token *token)

@@ -1,4 +1,4 @@
-/* Long-lived tokens. Only a hash of each secret is kept. */
+/* Long-lived tokens and signing keys. Only a hash of each secret is kept. */
 #pragma once
 
 #include "base/vec.h"
@@ -11,6 +11,7 @@ struct token {
     enum role role;
     char user[NAME_SIZE]; /* whose jobs it shows, with ROLE_USER */
     int64_t created_s;
+    char secret_id[NAME_SIZE]; /* empty unless it is a signing key */
 };
 
 struct tokens {

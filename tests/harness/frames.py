@@ -20,6 +20,15 @@ METRICS = {
     "net.rx": (62, 1024), "net.tx": (63, 1024), "rdma.rx": (67, 1024), "rdma.tx": (68, 1024),
     "nfs.read": (71, 1024), "nfs.write": (72, 1024), "nfs.read_ops": (75, 0.1),
     "nfs.read_latency": (77, 0.01), "job.cpu_count": (93, 1), "job.mem_limit": (95, MIB),
+    "gpu.mem_clock": (11, 1), "gpu.fp16_active": (22, 0.1), "gpu.fp32_active": (23, 0.1),
+    "gpu.fp64_active": (24, 0.1), "gpu.pcie_rx": (26, 1 << 16), "gpu.pcie_tx": (27, 1 << 16),
+    "gpu.nvlink_tx": (29, 1 << 16), "gpu.decoder_util": (31, 1), "gpu.mem_free": (32, MIB),
+    "cpu.iowait": (48, 0.1), "disk.write": (54, 1024), "disk.read_ops": (55, 0.1),
+    "disk.write_ops": (56, 0.1), "disk.used": (59, MIB), "disk.total": (60, MIB),
+    "rdma.rx_packets": (69, 1), "rdma.tx_packets": (70, 1), "nfs.app_read": (73, 1024),
+    "nfs.app_write": (74, 1024), "nfs.write_latency": (78, 0.01), "nfs.used": (81, MIB),
+    "lustre.read": (83, 1024), "lustre.write": (84, 1024), "lustre.read_latency": (87, 0.01),
+    "lustre.write_latency": (88, 0.01), "lustre.used": (89, MIB), "job.cpu_util": (91, 0.1),
 }
 
 JOB_FIELDS = dict(

@@ -39,7 +39,9 @@ def test_every_documented_route_admits_its_roles_and_no_others(hub):
         for who in (None, "stranger", *ROLES):
             status, answer = hub.request(method, path, who=who, headers={"Sweat-Dashboard": "1"})
             assert "there is no " + method not in str(answer)
-            if roles == "anyone":
+            if roles == "signed":
+                assert answer["Response"]["Error"]["Code"] == "AuthFailure.SignatureFailure"
+            elif roles == "anyone":
                 assert status == (401 if method == "POST" else 200)
             elif who in ROLES:
                 assert (status == 403) == (who not in roles) and status != 401, (path, who)
