@@ -211,7 +211,7 @@ void routes_handle(struct hub *hub, struct request *request)
         auth_identify(hub, request);
     if (!request->status)
         request->route->handle(hub, request);
-    if (text_equal(request->route->method, "GET"))
+    if (text_equal(request->route->method, "GET") || request->route->handle == api_tencent)
         shipping_park_if_lacking(hub, request);
     end_work(hub, request);
 }

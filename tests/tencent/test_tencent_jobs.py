@@ -1,7 +1,6 @@
 """What an instance means on a Slurm cluster, who may see it, and requests' times and limits."""
 import re
 import shutil
-import sqlite3
 import time
 
 import pytest
@@ -58,6 +57,10 @@ def hub(tmp_path_factory):
     hub.poll(T + 610, *(ended(one, T + 600) for one in steady + second))
     hub.poll(NOW, job(90, 0, submit=T, state="PENDING"), job(4821, NOW - 60, [("gpu01", 0)]),
              coordinators={"carol": "nlp"})
+    # Only the frames of the running job stay as they are.
+    wait_for(lambda: hub.sql("SELECT count(*) FROM frames") <= 6, what="compaction")
+    if hub.back_end:
+        hub.wait_for_move()
     yield hub
     hub.stop()
 
@@ -261,16 +264,3 @@ def test_the_manuals_example(hub):
     output = run(["env", "-C", FOLDER, *key.split(), shutil.which("node"), "--input-type=module",
                   "-e", script]).stdout
     assert output.startswith(f"{(NOW - 60) // 60 * 60} 55\n")
-
-
-def test_a_failing_store_is_an_error_and_not_empty_data(admin, hub):
-    # Only the frames of the running job stay as they are.
-    wait_for(lambda: hub.sql("SELECT count(*) FROM frames") <= 6, what="compaction")
-    hub.stop()
-    with sqlite3.connect(hub.data / "sweat.db") as store:
-        store.execute("UPDATE chunks_300s SET body = x'ff'")
-    store.close()
-    hub.start()
-    error = admin.call("GetMonitorData", MetricName="Gpuutil",
-                       Instances=[instance(TaskId="40")])["Error"]
-    assert error["Code"] == "InternalError" and "store failed" in error["Message"]

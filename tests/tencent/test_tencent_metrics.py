@@ -249,7 +249,8 @@ def test_the_manual_says_how_each_is_combined_and_whose_it_is():
 
 def test_a_job_older_than_the_10_s_data_keeps_its_longer_periods(alice):
     alice.hub.restart(retention={"10s": "1h"})
-    wait_for(lambda: not alice.hub.sql("SELECT count(*) FROM chunks_10s"), what="the expiry")
+    wait_for(lambda: not any(alice.hub.sql(f"SELECT count(*) FROM {table}_10s")
+                             for table in ("chunks", "receipts")), what="the expiry")
     message, entries = ask(alice, "Gpuutil", 10)
     assert points(entries["100"]) == {}
     assert message == "100: data of this Period is kept for 1h, and a longer one reaches further " \
