@@ -288,7 +288,8 @@ The ledger reaches as far back as *jobs*.
 	As under *[victoriametrics]*.
 
 *backfill* = forever
-	How far back a node's readings are sent when it is first forwarded.
+	How far back a node's readings are sent when it is first forwarded. For a
+	Prometheus that also scrapes, set *50m*: it refuses what is an hour old.
 
 # LEDGER
 

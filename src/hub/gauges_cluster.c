@@ -109,8 +109,8 @@ void gauges_of_cluster(struct hub *hub, const struct request *request, struct ex
     census_free(&census);
 }
 
-static void write_holder(const struct job *job, const struct allocation *allocation,
-                         struct exposition *out)
+static void write_holder(const struct hub *hub, const struct job *job,
+                         const struct allocation *allocation, struct exposition *out)
 {
     exposition_label(out, "node", allocation->node);
     exposition_label(out, "gpu", name_of_index(allocation->index, allocation->slice).text);
@@ -120,7 +120,7 @@ static void write_holder(const struct job *job, const struct allocation *allocat
     exposition_label(out, "user", job->user);
     exposition_label(out, "account", job->account);
     exposition_label(out, "partition", job->partition);
-    exposition_sample_of(out, "cluster", job->cluster, 1);
+    exposition_sample_of(out, "cluster", hub_cluster_name(hub), 1);
 }
 
 /* A suspended job is left out: the work on its GPUs is another's. */
@@ -137,7 +137,7 @@ void gauges_of_holders(struct hub *hub, const struct request *request, struct ex
             continue;
         vec_each (allocation, &run->allocations) {
             if (!allocation->to_ms && *allocation->uuid)
-                write_holder(&run->job, allocation, out);
+                write_holder(hub, &run->job, allocation, out);
         }
     }
 }

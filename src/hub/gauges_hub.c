@@ -13,6 +13,7 @@
 #include "hub/gauges.h"
 #include "hub/poller.h"
 #include "hub/privacy.h"
+#include "ship/shipper.h"
 
 static void write_ingest(const struct hub *hub, const struct request *request,
                          struct exposition *out)
@@ -53,6 +54,55 @@ static void write_store(const struct hub *hub, struct exposition *out)
                      store_size_bytes(hub->store));
     exposition_gauge(out, "sweat_hub_store_failing", "1 from a failure until a push is stored",
                      *hub->store_trouble.last.message != '\0');
+}
+
+static double is_failing(const json_t *fault)
+{
+    return json_int_at(fault, "failing_since") != 0;
+}
+
+static void write_remote_write(const json_t *remote, bool hides_nodes, struct exposition *out)
+{
+    exposition_gauge(out, "sweat_hub_remote_write_failing", "1 while a request is tried again",
+                     is_failing(remote));
+    exposition_gauge(out, "sweat_hub_remote_write_behind_seconds",
+                     "From the oldest reading that waits to its node's newest",
+                     json_number_at(remote, "behind"));
+    exposition_counters(out, "sweat_hub_remote_write_samples_total",
+                        "Samples forwarded, by what the receiver did with them");
+    exposition_sample_of(out, "outcome", "sent",
+                         hides_nodes ? NAN : json_number_at(remote, "samples_sent"));
+    exposition_sample_of(out, "outcome", "refused", json_number_at(remote, "samples_refused"));
+}
+
+static void write_victoriametrics(const json_t *storage, struct exposition *out)
+{
+    exposition_gauges(out, "sweat_hub_victoriametrics_failing", "1 while that fails");
+    exposition_sample_of(out, "operation", "reading", is_failing(json_at(storage, "reading")));
+    exposition_sample_of(out, "operation", "writing", is_failing(json_at(storage, "writing")));
+    exposition_gauge(out, "sweat_hub_victoriametrics_missing",
+                     "1 for an hour after a read has found series lost",
+                     *json_text_at(storage, "missing") != '\0');
+    exposition_gauge(out, "sweat_hub_victoriametrics_chunks_stuck",
+                     "Chunks that stay in SQLite because they could not be read back",
+                     json_number_at(storage, "chunks_stuck"));
+    exposition_gauge(out, "sweat_hub_victoriametrics_move_percent",
+                     "How far the history has moved, there or back; absent unless it is moving",
+                     json_number_at(storage, "move_percent"));
+}
+
+static void write_shipper(const struct hub *hub, const struct request *request,
+                          struct exposition *out)
+{
+    json_t *status = json_object();
+
+    shipper_put_status(hub->shipper, false, status);
+    if (json_is_object(json_at(status, "remote_write")))
+        write_remote_write(json_at(status, "remote_write"),
+                           privacy_hides(hub, &request->caller, "nodes"), out);
+    if (shipper_recall(hub->shipper))
+        write_victoriametrics(json_at(status, "storage"), out);
+    json_decref(status);
 }
 
 static void write_deliveries(struct hub *hub, const struct request *request, struct exposition *out)
@@ -125,6 +175,7 @@ void gauges_of_hub(struct hub *hub, const struct request *request, struct exposi
     write_ingest(hub, request, out);
     write_poller(hub, request, out);
     write_store(hub, out);
+    write_shipper(hub, request, out);
     write_deliveries(hub, request, out);
     write_process(hub, out);
 }

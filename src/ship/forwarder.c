@@ -9,7 +9,7 @@
 #define REST_MS SECOND_MS
 
 /* A request stays within one such slice of time. A receiver that refuses it for its age then
- * refuses nothing that it would have taken. */
+ * refuses little that it would have taken. */
 #define SLICE_MS (10 * MINUTE_MS)
 
 /* Prometheus no longer takes a marker this old, nor repeats the value. */
@@ -22,8 +22,9 @@ struct batch {
     struct write write;
     struct post post;
     int64_t from_ms;
-    bool is_open;   /* it has yet to be answered */
-    bool is_repeat; /* the receiver may have it already */
+    bool is_open;    /* it has yet to be answered */
+    bool is_repeat;  /* the receiver may have it already */
+    bool is_refused; /* for good */
 };
 
 struct forwarder {
@@ -77,11 +78,29 @@ void forwarder_destroy(struct forwarder *forwarder)
     free(forwarder);
 }
 
+/* The protocol says to drop a request after any 4xx but 429. Most of those mean a wrong setting or
+ * a proxy in trouble, though, and that is no reason to lose anything. Even a 400 may: for a wrong
+ * path, or plain HTTP at a TLS port. So the samples are blamed only if a request without any is
+ * taken. Receivers are used to those, as Prometheus sends its metadata so. */
+static bool is_refused_for_good(struct forwarder *forwarder, long status)
+{
+    const struct write empty = { 0 };
+    struct error ignored;
+    struct post post;
+
+    return forwarder->destination == DESTINATION_REMOTE_WRITE &&
+           (status == 400 || status == 409 || status == 422) &&
+           write_send(&empty, forwarder->link, &post, &ignored) == 0;
+}
+
 static int send_batch(void *context, struct error *err)
 {
     struct forwarder *forwarder = context;
+    struct batch *batch = &forwarder->batch;
+    const int result = write_send(&batch->write, forwarder->link, &batch->post, err);
 
-    return write_send(&forwarder->batch.write, forwarder->link, &forwarder->batch.post, err);
+    batch->is_refused = result < 0 && is_refused_for_good(forwarder, batch->post.status);
+    return result;
 }
 
 static void close_batch(struct forwarder *forwarder, struct store *store)
@@ -95,11 +114,11 @@ static void close_batch(struct forwarder *forwarder, struct store *store)
     drop_batch(forwarder);
 }
 
-/* The protocol says to drop a request after any 4xx but 429. Most of those mean a wrong setting or
- * a proxy in trouble, though, and that is no reason to lose anything. */
-static bool is_refused_for_good(long status)
+/* Prometheus takes all of a request or none, so what it has of one shows that it has the rest. */
+static bool had_landed(const struct batch *batch, const struct error *refusal)
 {
-    return status == 400 || status == 409 || status == 422;
+    return batch->is_repeat && (strstr(refusal->message, "out of order") ||
+                                strstr(refusal->message, "duplicate sample"));
 }
 
 static void take_answer(struct forwarder *forwarder, struct store *store)
@@ -107,27 +126,23 @@ static void take_answer(struct forwarder *forwarder, struct store *store)
     const struct error *cause = forwarder->task.result < 0 ? &forwarder->task.err : NULL;
     struct forwarding *state = &forwarder->state;
     struct batch *batch = &forwarder->batch;
-    /* vmauth answers 400 to what it has no route for. */
-    const bool is_refused = cause && is_refused_for_good(batch->post.status) &&
-                            forwarder->destination == DESTINATION_REMOTE_WRITE &&
-                            !strstr(cause->message, "route") &&
-                            !strstr(cause->message, "unsupported path");
 
-    fault_note(&state->fault, subject_of(forwarder), is_refused ? NULL : cause);
-    if (cause && !is_refused) {
+    fault_note(&state->fault, subject_of(forwarder), batch->is_refused ? NULL : cause);
+    if (cause && !batch->is_refused) {
         batch->is_repeat |= batch->post.may_have_landed || batch->post.status >= 500;
         forwarder->due_ms = task_retry_ms(&forwarder->task);
         return;
     }
-    if (!cause || (batch->is_repeat && strstr(cause->message, "out of order"))) {
+    if (!cause || had_landed(batch, cause)) {
         state->sent += batch->write.sample_count;
-    } else {
+    } else if (batch->write.sample_count) {
         if (!text_equal_but_for_numbers(state->refusal.message, cause->message))
             log_line("%s: the samples from %s on are dropped: %s", subject_of(forwarder),
                      clock_time_label(batch->from_ms / SECOND_MS, "%F %T %Z").text, cause->message);
         state->refused += batch->write.sample_count;
         state->refusal = *cause;
     }
+    forwarder->task.pause_ms = 0;
     close_batch(forwarder, store);
 }
 
@@ -187,12 +202,15 @@ static void add_part(struct forwarder *forwarder, const struct turn *turn,
     struct cursor *cursor = cursor_of(forwarder, node);
     struct batch *batch = &forwarder->batch;
     const struct span span = { cursor->done_ms, to_ms };
+    struct turn known = *turn;
 
+    /* A request that is made again goes as far as the holders were known before the restart. */
+    known.holders_ms = max64(turn->holders_ms, to_ms);
     if (node)
         means_write(turn->store, node, span, cursor->is_closed ? MEANS_AFRESH : MEANS_GO_ON,
                     &forwarder->origin, &batch->write);
     else
-        to_ms = leases_write(&forwarder->leases, turn, span, batch->is_repeat, &batch->write);
+        to_ms = leases_write(&forwarder->leases, &known, span, batch->is_repeat, &batch->write);
     cursor->sending_ms = to_ms;
     cursor->is_closed = false;
     batch->from_ms = min64(batch->from_ms, span.from_ms);

@@ -12,31 +12,46 @@ struct search {
     const struct turn *turn;
 };
 
+static void add_lease(struct leases *leases, const struct job *job,
+                      const struct allocation *allocation, struct span held)
+{
+    const struct span windows = span_inner(held, WINDOW_MS);
+    /* One that ended just before may still need its marker. */
+    const struct span span = { leases->span.from_ms - WINDOW_MS, leases->span.to_ms };
+    struct lease *lease;
+
+    if (!span_length_ms(span_intersect(windows, span)))
+        return;
+    lease = vec_push(leases);
+    lease->windows = windows;
+    lease->labels[LABEL_ACCOUNT] = xstrdup(job->account);
+    lease->labels[LABEL_GPU] = xstrdup(name_of_index(allocation->index, allocation->slice).text);
+    lease->labels[LABEL_JOB] = xasprintf("%lld", (long long)job->job_id);
+    lease->labels[LABEL_NODE] = xstrdup(allocation->node);
+    lease->labels[LABEL_PARTITION] = xstrdup(job->partition);
+    lease->labels[LABEL_SLUID] = xstrdup(job->sluid);
+    lease->labels[LABEL_USER] = xstrdup(job->user);
+    lease->labels[LABEL_UUID] = xstrdup(allocation->uuid);
+}
+
+/* While a job is known to be suspended, the work on its GPUs is another's. */
 static void add_run(void *context, const struct run *run)
 {
     const struct search *search = context;
-    struct leases *leases = search->leases;
-    /* One that ended just before may still need its marker. */
-    const struct span span = { leases->span.from_ms - WINDOW_MS, leases->span.to_ms };
 
     vec_each (allocation, &run->allocations) {
-        const struct span windows =
-            span_inner(run_allocation_span(run, allocation, search->turn->holders_ms), WINDOW_MS);
-        struct lease *lease;
+        struct span left = run_allocation_span(run, allocation, search->turn->holders_ms);
 
-        if (!allocation->gpu_id || !span_length_ms(span_intersect(windows, span)))
+        if (!allocation->gpu_id)
             continue;
-        lease = vec_push(leases);
-        lease->windows = windows;
-        lease->labels[LABEL_ACCOUNT] = xstrdup(run->job.account);
-        lease->labels[LABEL_GPU] =
-            xstrdup(name_of_index(allocation->index, allocation->slice).text);
-        lease->labels[LABEL_JOB] = xasprintf("%lld", (long long)run->job.job_id);
-        lease->labels[LABEL_NODE] = xstrdup(allocation->node);
-        lease->labels[LABEL_PARTITION] = xstrdup(run->job.partition);
-        lease->labels[LABEL_SLUID] = xstrdup(run->job.sluid);
-        lease->labels[LABEL_USER] = xstrdup(run->job.user);
-        lease->labels[LABEL_UUID] = xstrdup(allocation->uuid);
+        vec_each (pause, &run->pauses) {
+            if (pause->to_s && pause->length_s < pause->to_s - pause->from_s)
+                continue;
+            add_lease(search->leases, &run->job, allocation,
+                      (struct span){ left.from_ms, min64(left.to_ms, pause->from_s * SECOND_MS) });
+            left.from_ms = pause->to_s ? max64(left.from_ms, pause->to_s * SECOND_MS) : left.to_ms;
+        }
+        add_lease(search->leases, &run->job, allocation, left);
     }
 }
 

@@ -48,7 +48,7 @@ class Webhook(Receiver):
     """`messages` has the JSON that it accepted, and `posts` every request. `answer` is a function
     of a Post, which gives a status, or a status, headers and a body. It may wait for `stopped`."""
 
-    def __init__(self, answer=lambda post: 200, tls=None):
+    def __init__(self, answer=lambda post: 200, tls=None, decode=json.loads):
         self.answer = answer
         self.posts, self.messages = [], []
         self.stopped = threading.Event()
@@ -57,7 +57,7 @@ class Webhook(Receiver):
         class Handler(http.server.BaseHTTPRequestHandler):
             def do_POST(self):
                 post = Post(self.path, self.headers,
-                            json.loads(self.rfile.read(int(self.headers["Content-Length"]))))
+                            decode(self.rfile.read(int(self.headers["Content-Length"]))))
                 receiver.posts.append(post)
                 reply = receiver.answer(post)
                 status, headers, body = (reply, {}, b"") if isinstance(reply, int) else reply

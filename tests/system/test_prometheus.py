@@ -132,7 +132,8 @@ def site(tmp_path_factory):
     """Prometheus scrapes, as the manual says, a hub, its agent, and an agent without a hub."""
     folder = tmp_path_factory.mktemp("site")
     with contextlib.ExitStack() as stack:
-        hub = Hub(folder).start(hub={"tls": "on"}, slurm={"poll": "off", "interval": "5m"})
+        hub = Hub(folder).start(hub={"tls": "on", "cluster": "test"},
+                                slurm={"poll": "off", "interval": "5m"})
         stack.callback(hub.stop)
         alone, pushing = crowded_node(folder), Exporter(folder, hub, "gpu02")
         prometheus = Prometheus(folder)

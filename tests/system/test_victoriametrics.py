@@ -10,6 +10,7 @@ from harness.frames import MIB, ended, frame, job
 from harness.hub import Hub, hours_ago
 from harness.nginx import Nginx
 from harness.process import BUILD, run, wait_for, write_settings
+from harness.prometheus import complaints, samples
 from harness.victoria import Victoria, Vmauth
 
 PERIODS = (10, 60, 300, 3600, 86400)
@@ -67,6 +68,13 @@ def storage(hub, who="admin"):
     return hub.get("status", who)["storage"]
 
 
+def gauges(hub):
+    page = hub.request("GET", "/metrics", who="alice")[1].decode()
+    assert not complaints(page)
+    return {series.removeprefix("sweat_hub_victoriametrics_"): value
+            for series, value in samples(page).items() if "victoriametrics" in series}
+
+
 def test_a_simulated_history_moves_over_and_back_and_every_answer_stays(new_hub, shared):
     hub = on_sqlite(new_hub)
     (hub.folder / "scheduler.token").write_text(hub.token("sim", "scheduler"))
@@ -122,6 +130,8 @@ def test_an_outage_and_a_kill_lose_nothing_and_are_shown(new_hub, victoria):
         "/api/v1/export", **{"match[]": '{period="1d"}'}), what="samples that are not on disk")
     victoria.kill()
     wait_for(lambda: storage(hub)["writing"]["failing_since"])
+    assert {'failing{operation="writing"}': 1, "missing": 0, "chunks_stuck": 0,
+            "move_percent": storage(hub)["move_percent"]}.items() <= gauges(hub).items()
     assert count(hub, "receipts") == 0 and answers(hub) == expected
     victoria.start()
     hub.wait_for_move()
@@ -133,6 +143,7 @@ def test_an_outage_and_a_kill_lose_nothing_and_are_shown(new_hub, victoria):
     assert "VictoriaMetrics" in hub.cli("alert", "replay", "silent-agent", "--since", T,
                                         "--until", T + 600, "--target", "cluster", status=1).stderr
     assert "reading from VictoriaMetrics has FAILED" in hub.cli("status").stdout
+    assert gauges(hub)['failing{operation="reading"}'] == 1
     assert "older series cannot be shown" in hub.cli("doctor", status=1).stdout
     assert storage(hub, "alice")["reading"] == {
         "failing_since": pytest.approx(time.time(), abs=60), "error": None}
