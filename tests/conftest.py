@@ -5,6 +5,7 @@ import pytest
 
 from harness.agent import Agent
 from harness.hub import Hub
+from harness.openapi import Witness
 from harness.stat import Machine
 from harness.victoria import Victoria
 
@@ -17,6 +18,13 @@ def back_end(tmp_path_factory):
         Hub.back_end = server.start().settings()
     yield
     server.stop()
+
+
+@pytest.fixture(scope="session", autouse=True)
+def witness():
+    """With SWEAT_CHECK_API=1, every answer that a test gets is held against docs/openapi.yaml."""
+    if os.environ.get("SWEAT_CHECK_API"):
+        Hub.witness = Witness()
 
 
 @pytest.fixture

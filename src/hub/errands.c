@@ -102,6 +102,7 @@ static void end_for_stopping(struct errand *errand, struct hub *hub)
 static void conclude(struct errands *queue, struct hub *hub, bool is_stopping)
 {
     struct errand *errand = queue->running;
+    const bool lacks_series = queue->view.store && store_lacks_readings(queue->view.store);
 
     queue->running = NULL;
     schedule_free(&queue->view.schedule);
@@ -111,7 +112,9 @@ static void conclude(struct errands *queue, struct hub *hub, bool is_stopping)
         end_for_stopping(errand, hub);
         return;
     }
-    if (queue->result < 0 && errand->request)
+    if (queue->result < 0 && errand->request && lacks_series)
+        request_refuse(errand->request, 503, "series_unavailable", "%s", queue->err.message);
+    else if (queue->result < 0 && errand->request)
         request_refuse(errand->request, 503, "store_failed", "the hub's store failed: %s",
                        queue->err.message);
     else if (queue->result < 0)

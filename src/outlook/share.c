@@ -114,8 +114,9 @@ static json_t *answer_shares(const struct scene *scene, struct question *questio
     json_t *answer, *accounts;
     int all = false;
 
-    if (!question_choice(question, "all", "false, true", &all))
+    if (!question_choice(question, "all", "false, true, 0, 1", &all))
         return NULL;
+    all %= 2;
     if (all && name)
         return question_refuse(question, REFUSAL_BAD_REQUEST, "ask for one account or for all");
     if (!has_data(scene, question))

@@ -55,7 +55,7 @@ static bool have_at_hand(struct store *store, const struct receipts *receipts)
     if (!store->recall)
         return true;
     if (store->is_reader)
-        store->failed =
+        store->failed = store->lacks_readings =
             recall_wait(store->recall, receipts, &store->is_interrupted, &store->cause) < 0;
     else if (!recall_ask(store->recall, receipts))
         store->lacks_readings = true;

@@ -107,5 +107,6 @@ void store_read_all(struct store *store, const struct store_node *node, struct s
 
 /* The main thread never waits for series that were moved away. A read that needs any which are not
  * at hand leaves them out and has them fetched. This tells whether one did, since the unit began or
- * this was last called: what it read must then be dropped, and read again later. */
+ * this was last called: what it read must then be dropped, and read again later.
+ * Of a reader, which does wait, it tells whether that is why it failed. */
 bool store_lacks_readings(struct store *store);

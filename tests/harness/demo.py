@@ -1,11 +1,20 @@
-"""`make demo`: a hub with a simulated cluster."""
+"""A hub with a simulated cluster, from sweat-sim or `make demo`."""
 import contextlib
+import json
 import re
 import signal
 import subprocess
 
 from harness.hub import Hub
-from harness.process import BUILD, ROOT, environment, wait_for
+from harness.process import BUILD, ROOT, environment, run, wait_for
+
+
+def simulate(hub, *flags, status=0):
+    token, truth = hub.folder / "scheduler.token", hub.folder / "truth.json"
+    token.write_text(hub.token("scheduler", "scheduler"))
+    result = run([BUILD / "sweat-sim", "--hub", hub.url, "--token-file", hub.data / "agent.token",
+                  "--scheduler-token-file", token, "--truth", truth, *flags], status)
+    return result.stderr if status else json.loads(truth.read_text())
 
 
 @contextlib.contextmanager

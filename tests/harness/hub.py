@@ -24,6 +24,8 @@ def query_store(data, query):
 class Hub(Daemon):
     # Settings for every hub, unless its test gives that section: see tests/conftest.py.
     back_end = {}
+    # An openapi.Witness, to be shown each answer.
+    witness = None
 
     def __init__(self, folder):
         super().__init__(folder / "hub.log")
@@ -73,7 +75,11 @@ class Hub(Daemon):
             response = connection.getresponse()
             self.headers = response.headers
             is_json = response.getheader("Content-Type") == "application/json"
-            return response.status, (json.loads if is_json else bytes)(response.read())
+            answer = (json.loads if is_json and method != "HEAD" else bytes)(response.read())
+        if self.witness:
+            self.witness(method, path, body, response.status, response.getheader("Content-Type"),
+                         answer)
+        return response.status, answer
 
     def get(self, path, who="admin", status=200, **parameters):
         got, answer = self.request("GET", f"/api/v1/{path}?{urlencode(parameters)}", who=who)

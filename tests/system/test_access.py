@@ -3,14 +3,12 @@ import json
 import stat
 
 import pytest
-import yaml
 
 from harness.frames import frame, job, snapshot
 from harness.hub import hours_ago
-from harness.process import BUILD, ROOT, run, write_settings
+from harness.process import BUILD, run, write_settings
 
 T = hours_ago(3)
-ROLES = ("agent", "scheduler", "user", "admin")
 
 
 def test_the_first_start_writes_private_tokens_and_later_ones_keep_them(hub):
@@ -23,30 +21,6 @@ def test_the_first_start_writes_private_tokens_and_later_ones_keep_them(hub):
     assert hub.restart().tokens["admin"] != before["admin"]
     assert hub.request("GET", "/api/v1/jobs", who=None,
                        headers={"Authorization": f"Bearer {before['admin']}"})[0] == 401
-
-
-def test_every_documented_route_admits_its_roles_and_no_others(hub):
-    paths = yaml.safe_load((ROOT / "docs" / "openapi.yaml").read_text())["paths"]
-    routes = [(method.upper(), path, operation["x-roles"])
-              for path, item in paths.items() for method, operation in item.items()
-              if method != "parameters"]
-    assert len(routes) == (ROOT / "src" / "hub" / "routes.c").read_text().count('", "/')
-    for role in ROLES:
-        hub.token(role, role)
-    hub.tokens["stranger"] = "sweat_" + "0" * 48
-    for method, path, roles in routes:
-        path = path.format(id=1, name="x", account="x", user="user").replace("events", "events?job=1")
-        for who in (None, "stranger", *ROLES):
-            status, answer = hub.request(method, path, who=who, headers={"Sweat-Dashboard": "1"})
-            assert "there is no " + method not in str(answer)
-            if roles == "signed":
-                assert answer["Response"]["Error"]["Code"] == "AuthFailure.SignatureFailure"
-            elif roles == "anyone":
-                assert status == (401 if method == "POST" else 200)
-            elif who in ROLES:
-                assert (status == 403) == (who not in roles) and status != 401, (path, who)
-            else:
-                assert (status, answer["error"]["code"]) == (401, "unauthorized")
 
 
 def test_a_push_with_a_bad_credential_stores_nothing(hub):

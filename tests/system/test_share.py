@@ -5,11 +5,11 @@ import json
 import subprocess
 
 import pytest
-import yaml
 
+from harness import openapi
 from harness.frames import ended, job
 from harness.hub import Hub, hours_ago
-from harness.process import BUILD, ROOT, environment, lines_on_terminal, run, wait_for
+from harness.process import BUILD, environment, lines_on_terminal, run, wait_for
 from harness.relay import Relay
 from harness.shares import INF, NAN, PARENT, TREE, row, tell
 
@@ -179,10 +179,8 @@ def test_the_command(hub):
     assert answer["ledger"]["since"] == T + 1800
     assert "dave is in no account" in hub.cli("share", who="dave").stderr
 
-    schemas = yaml.safe_load((ROOT / "docs" / "openapi.yaml").read_text())["components"]["schemas"]
-    assert set(answer) == set(schemas["Shares"]["properties"])
-    assert set(answer["accounts"][0]) == {*schemas["ShareAccount"]["properties"],
-                                          *schemas["ShareFigures"]["properties"]}
+    openapi.conform("Shares", answer)
+    openapi.conform("ShareAccount", answer["accounts"][0])
 
 
 def test_the_shares_do_not_wait_for_a_slow_ledger(hub):
@@ -214,6 +212,8 @@ def test_bad_questions(hub, tmp_path):
     assert "not both" in hub.cli("share", "--since", "1d", "--no-hours", status=2).stderr
     hub.cli("share", "sci", "--since", "2999-01-01", status=2)
     hub.get("shares", status=400, all="maybe")
+    assert [len(hub.get("shares", "bob", all=flag)["accounts"]) for flag in (0, 1)] == [
+        len(hub.get("shares", "bob", all=flag)["accounts"]) for flag in ("false", "true")]
     tell(hub, [], AccountingStorageType="(null)")
     assert "keeps no accounting" in hub.cli("share", status=1, PATH=tmp_path).stderr
 

@@ -8,19 +8,12 @@ import time
 
 import pytest
 
+from harness.demo import simulate
 from harness.hub import Hub
 from harness.process import BUILD, ROOT, environment, run, wait_for
 
 sys.path.insert(0, str(ROOT / "bench"))
 from score import Score, Tally  # noqa: E402
-
-
-def simulate(hub, *flags, status=0):
-    token, truth = hub.folder / "scheduler.token", hub.folder / "truth.json"
-    token.write_text(hub.token("scheduler", "scheduler"))
-    result = run([BUILD / "sweat-sim", "--hub", hub.url, "--token-file", hub.data / "agent.token",
-                  "--scheduler-token-file", token, "--truth", truth, *flags], status)
-    return result.stderr if status else json.loads(truth.read_text())
 
 
 def test_the_hub_sees_what_was_planted(hub):
