@@ -4,7 +4,7 @@ PREFIX ?= /usr/local
 MESON_FLAGS ?=
 PYTHON ?= /usr/bin/python3
 
-.PHONY: build run demo bench test test-vm gpu-bundle gpu-check lint format install clean
+.PHONY: build run demo screenshots bench test test-vm gpu-bundle gpu-check lint format install clean
 
 build:
 	@scripts/packages build
@@ -16,6 +16,10 @@ run: build
 
 demo: build
 	@scripts/demo $(BUILD)
+
+screenshots: build
+	@scripts/packages screenshots
+	@scripts/screenshots $(BUILD) $(SCREENSHOTS_FLAGS)
 
 bench: build
 	@scripts/packages bench

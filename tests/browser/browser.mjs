@@ -1,18 +1,12 @@
 // What the browser tests share. tests/harness/browser.py runs them, and says what they are given.
 import assert from "node:assert/strict";
-import { existsSync } from "node:fs";
-import { createRequire } from "node:module";
-import { delimiter, join } from "node:path";
 import { after, test } from "node:test";
+import { launch, settled } from "../../web/chromium.js";
 
-const { chromium } = createRequire(new URL("../../web/", import.meta.url))("playwright-core");
-
+export { settled };
 export const given = JSON.parse(process.env.SWEAT_GIVEN);
 
-const executablePath = process.env.PATH.split(delimiter)
-  .flatMap((folder) => ["chromium", "chromium-browser"].map((name) => join(folder, name)))
-  .find(existsSync);
-const browser = await chromium.launch({ executablePath });
+const browser = await launch();
 after(() => browser.close());
 
 /** A page in a fresh profile. Whatever the browser complains of is added to faults. */
@@ -74,13 +68,6 @@ export async function rowsOf(page, label) {
       Object.fromEntries(texts(row).map((text, at) => [headings[at], text])),
     );
   });
-}
-
-/** Waits until the page has drawn all that it loads. */
-export async function settled(page) {
-  await page.waitForFunction(
-    () => document.querySelector("h1") && !document.querySelector("[aria-busy], .busy"),
-  );
 }
 
 /** The cluster is live, so a page is held against the very answer that it got. */
