@@ -18,4 +18,5 @@ def hub(tmp_path_factory):
 
 @pytest.mark.parametrize("script", SCRIPTS)
 def test_page(hub, script):
-    browse(f"pages/{script}.mjs", url=hub.url, tokens=hub.tokens)
+    browse(f"pages/{script}.mjs", url=hub.url, tokens=hub.tokens,
+           link=hub.cli("web", who="user06").stdout.strip())

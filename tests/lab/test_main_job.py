@@ -7,6 +7,7 @@ from datetime import datetime
 
 import pytest
 
+from harness.browser import browse
 from harness.lab import MINORS
 from harness.process import wait_for
 
@@ -45,6 +46,14 @@ class Replay:
             lows.append(min(values) if second >= start + 3 else 0)
             highs.append(max(values))
         return sum(lows) / len(lows) - 0.1, sum(highs) / len(highs) + 0.1
+
+
+@pytest.fixture(scope="module", autouse=True)
+def starved(lab, corpus):
+    """Its verdict takes over two minutes, which pass during the first test."""
+    gaps = Replay(lab, corpus, "2gpu-long-gaps.csv", 2, 0, 20)
+    return lab.sbatch("--gres=gpu:a100:1", "-J", "loader", "-A", "nlp", user="bob",
+                      script=f"$JOB 900 {gaps.arguments}")
 
 
 def test_each_job_gets_its_own_gpus_mean_and_verdict_in_time(lab, corpus):
@@ -99,3 +108,14 @@ def test_each_job_gets_its_own_gpus_mean_and_verdict_in_time(lab, corpus):
     lab.report(stops, lambda report: report["verdict"] == "idle", user="carol", timeout=200)
     stopped = int((lab.folder / "home" / "carol" / "stopped").read_text())
     assert 120 <= time.time() - stopped <= 120 + 30
+
+
+def test_users_and_an_admin_in_a_browser(lab, starved):
+    report = lab.report(starved, lambda report: report["verdict"] == "starved", "bob", timeout=240)
+    lab.sweat("alert", "add", "powered", "--when", "gpu.power > 1", "--per", "job", "--for", "0s")
+    links = {user: lab.sweat("web", user=user).stdout.strip() for user in ("bob", "carol", "root")}
+    browse("lab.mjs", inside=lab.inside(None), links=links, nodes=lab.nodes, rule="powered",
+           job={key: report[key] for key in ("id", "run", "name", "advice")})
+    alert, = lab.json("alert", "history", "powered")
+    assert [subject["job"] for subject in alert["subjects"]] == [starved] and alert["resolved"]
+    assert lab.json("alert", "show", "powered")["attachments"] == []

@@ -7,8 +7,10 @@ import { dayLabel, fullTime, zone } from "../lib/time";
 import { colourOf, dashOf, type Line, type Mark } from "./data";
 
 /** How much of a chart's width is not the plot's. */
-export const AXIS_PX = 76;
-export const PADDING_PX = 12;
+export const AXIS_PX = 86;
+/** Room for half of the last time's label. */
+export const PADDING_PX = 22;
+const NARROW_PX = 400;
 const SHORTEST_ZOOM_S = 30;
 
 export interface Drawing {
@@ -134,7 +136,7 @@ export function chartOptions(drawing: Drawing, width: number, height: number): u
     tzDate: (time) => uPlot.tzDate(new Date(time * 1000), zone()),
     scales: { x: { range: () => [current().from, current().to] }, y: { range: valueRange(unit) } },
     axes: [
-      { ...axis, size: 28, gap: 12, space: 70, values: timeLabels },
+      { ...axis, size: 28, gap: 12, space: width < NARROW_PX ? 48 : 70, values: timeLabels },
       { ...axis, ...valueAxis(unit) },
     ],
     series: [{}, ...series],

@@ -61,6 +61,15 @@ export function shortTime(seconds: number | null | undefined): string {
   );
 }
 
+/** "Mar 1 14:30 – 15:00". An end on another day has its date, even if that is today. */
+export function shortSpan(from: number, to: number): string {
+  const [start, end] = [fullTime(from), fullTime(to)];
+  const clock = end.slice(11, 16);
+  if (start.slice(0, 16) === end.slice(0, 16)) return shortTime(from);
+  if (start.slice(0, 10) === end.slice(0, 10)) return `${shortTime(from)} – ${clock}`;
+  return `${shortTime(from)} – ${shortTime(to) === clock ? `${dayLabel(to)} ${clock}` : shortTime(to)}`;
+}
+
 /** "2026-03-01 14:30 to 2026-03-02 14:30 (1d)". */
 export function spanLabel(from: number, to: number): string {
   return `${fullTime(from).slice(0, 16)} to ${fullTime(to).slice(0, 16)} (${duration(to - from)})`;

@@ -1,7 +1,7 @@
 import type { JSX } from "preact";
 import { useState } from "preact/hooks";
 import { PRESETS, rangeSpan, setRange, type Preset, type Range } from "../lib/range";
-import { fullTime, parseTime, shortTime, zone } from "../lib/time";
+import { fullTime, parseTime, shortSpan, zone } from "../lib/time";
 import { Dialog, formText } from "./Dialog";
 
 interface RangePickerProps {
@@ -40,7 +40,7 @@ export function RangePicker({ range, whole }: RangePickerProps): JSX.Element {
           </button>
         ))}
         <button aria-pressed={isCustom} onClick={() => setDraft([from, to])}>
-          {isCustom ? `${shortTime(from)} – ${shortTime(to)}` : "Custom"}
+          {isCustom ? shortSpan(from, to) : "Custom"}
         </button>
       </div>
       {draft && (

@@ -68,7 +68,7 @@ export function RulePage({ name, range }: { name: string; range: Range }): JSX.E
   return (
     <Page
       title={`Rule ${rule?.full_name ?? name}`}
-      subtitle={<a href={href(["alerts"])}>All alerts</a>}
+      subtitle={<a href={href(["alerts"])}>Alerts</a>}
       tools={
         rule && (
           <>

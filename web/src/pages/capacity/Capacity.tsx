@@ -27,7 +27,12 @@ const RESERVATION_COLUMNS: Column<Reservation>[] = [
   },
   { heading: "From", cell: ({ active, start }) => (active ? "in force" : shortTime(start)) },
   { heading: "Until", cell: ({ end }) => shortTime(end) },
-  { heading: "Of these nodes", isNumber: true, cell: ({ node_count }) => count(node_count) },
+  {
+    heading: "Of these nodes",
+    isNumber: true,
+    isSpare: true,
+    cell: ({ node_count }) => count(node_count),
+  },
   {
     heading: "All its nodes",
     isSpare: true,
@@ -43,7 +48,7 @@ function Gpus({ cluster: { free, in_use } }: { cluster: Cluster }): JSX.Element 
         <Tile
           key={kind.type}
           label={(kind.type ?? "GPUs") + gpuMemory(kind)}
-          value={`${count(kind.available)} free`}
+          value={`${count(kind.available)} available`}
         >
           of {count(kind.total)} GPUs, for a short job
           <Meter part={kind.available / kind.total} />

@@ -73,13 +73,13 @@ export function GpuTable({ report }: { report: Report }): JSX.Element {
     },
     { heading: "Over time", isSpare: true, cell: (gpu) => <Spark values={gpu.util_timeline} /> },
     ...figureColumns(rows),
-    { heading: "Lost, h", sort: "lost_seconds", isNumber: true, isSpare: true, cell: lostHours },
+    { heading: "GPU-h lost", sort: "lost_seconds", isNumber: true, isSpare: true, cell: lostHours },
   ];
   if (sort) rows.sort((a, b) => (a[sort] ?? Number.MAX_VALUE) - (b[sort] ?? Number.MAX_VALUE));
   if (params.has("reverse")) rows.reverse();
 
   return (
-    <Card title="GPUs" tools={<span class="muted small">over the whole run</span>}>
+    <Card title="GPUs" subtitle="over the whole run">
       <Some rows={rows} isOdd={(gpu) => !sort && odd.has(gpuKey(gpu))}>
         {(some) => (
           <Table<(typeof rows)[number]>

@@ -97,7 +97,7 @@ export function HostCharts({ view, nodes }: { view: View; nodes: string[] }): JS
           <ChartCard
             key={panel.label}
             label={panel.label}
-            tools={<span class="muted small">{panel.isWholeNode ? whole : "this job's own"}</span>}
+            note={panel.isWholeNode ? whole : "this job's own"}
             source={sourceOf(panel, view, node)}
             marks={view.marks}
             height={150}

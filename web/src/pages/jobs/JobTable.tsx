@@ -81,7 +81,7 @@ const COLUMNS: Column<Job>[] = [
     cell: (job) => percent(job.util_mean === null ? null : job.util_mean / 100),
   },
   { heading: "Over time", isSpare: true, cell: course },
-  { heading: "Lost, h", sort: "lost", falls: true, isNumber: true, cell: lostHours },
+  { heading: "GPU-h lost", sort: "lost", falls: true, isNumber: true, cell: lostHours },
 ];
 
 const UNSORTED = COLUMNS.map((column) => ({ ...column, sort: undefined }));

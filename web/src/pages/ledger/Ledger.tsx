@@ -13,6 +13,7 @@ import { RangePicker } from "../../parts/RangePicker";
 import { StateBar, StateLegend } from "../../parts/States";
 import { download } from "./csv";
 import { LostJobs } from "./LostJobs";
+import { inViewersZone } from "./notes";
 import { Rows } from "./Rows";
 import { GROUPINGS, type Grouping, type LedgerAnswer } from "./types";
 import "./ledger.css";
@@ -29,7 +30,7 @@ function Totals({ ledger: { total, currency } }: { ledger: LedgerAnswer }): JSX.
     cost === null ? "" : `, ${words} ${count(cost, 2)}${currency ? ` ${currency}` : ""}`;
   return (
     <div class="tiles">
-      <Tile label="Had" value={hours(total.gpu_seconds)}>
+      <Tile label="In all" value={hours(total.gpu_seconds)}>
         GPU-hours{price("at a cost of", total.cost)}
       </Tile>
       {isUnjudged ? (
@@ -39,7 +40,7 @@ function Totals({ ledger: { total, currency } }: { ledger: LedgerAnswer }): JSX.
       ) : (
         <>
           <Tile label="Lost" value={hours(total.lost_seconds)}>
-            GPU-hours ({part(total.lost_seconds)}){price("or", total.lost_cost)}
+            GPU-hours ({part(total.lost_seconds)} of all){price("or", total.lost_cost)}
           </Tile>
           <Tile label="Lost while queued" value={hours(total.lost_while_queued_seconds)}>
             of those, while other jobs were queueing
@@ -61,7 +62,8 @@ function Totals({ ledger: { total, currency } }: { ledger: LedgerAnswer }): JSX.
 }
 
 function Sheet({ ledger, range }: { ledger: LedgerAnswer; range: Range }): JSX.Element {
-  const { by, items, total, jobs, notes } = ledger;
+  const { by, items, total, jobs } = ledger;
+  const notes = inViewersZone(ledger.notes, ledger.history_start);
   const search = useRoute().params.get("search") ?? "";
   if (!items.length)
     return <Empty why={notes.join(" ") || "the hub knows of no GPU-time in this time range"} />;

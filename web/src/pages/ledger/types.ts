@@ -39,6 +39,7 @@ export interface LedgerAnswer {
   by: Grouping;
   since: number;
   until: number;
+  history_start: number | null;
   currency: string | null;
   items: Row[];
   total: Amounts;

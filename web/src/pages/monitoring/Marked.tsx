@@ -2,7 +2,7 @@ import type { JSX } from "preact";
 import { useState } from "preact/hooks";
 import { count, sentence } from "../../lib/format";
 import { href } from "../../lib/route";
-import { shortTime } from "../../lib/time";
+import { shortSpan } from "../../lib/time";
 import { JobLink, NodeLink } from "../../parts/Findings";
 import { Empty } from "../../parts/Page";
 import { around, logLink, type Happening, type Happenings } from "./happenings";
@@ -13,7 +13,6 @@ const PLACES_SHOWN = 4;
 function Entry({ item, hasLogs }: { item: Happening; hasLogs: boolean }): JSX.Element {
   const { from, to, nodes } = item;
   const places = item.gpus.length ? item.gpus : nodes;
-  const [start, end] = [shortTime(from), shortTime(to)];
   return (
     <li>
       <div class="tools">
@@ -28,7 +27,7 @@ function Entry({ item, hasLogs }: { item: Happening; hasLogs: boolean }): JSX.El
           <NodeLink key={name} name={name} />
         ))}
         {places.length > PLACES_SHOWN && <span>and {places.length - PLACES_SHOWN} more</span>}
-        <span class="muted">{start === end ? start : `${start} – ${end}`}</span>
+        <span class="muted">{shortSpan(from, to)}</span>
         {item.isOpen && <span class="tag">open</span>}
         {nodes[0] && (
           <span class="tools push">

@@ -22,7 +22,7 @@ import type { WholeNode } from "./types";
 function Summary({ node }: { node: WholeNode }): JSX.Element {
   const { metrics, agent } = node;
   const hasReadings = metrics["cpu.util"] !== undefined;
-  const state = slurmState(node) + (node.reason ? ` (${node.reason})` : "");
+  const state = slurmState(node) + (node.reason ? `: ${node.reason}` : "");
   return (
     <Card>
       {node.troubles.length > 0 && <Troubles troubles={node.troubles} />}
@@ -94,7 +94,7 @@ function Present({ node }: { node: WholeNode }): JSX.Element {
           {node.events.length > 0 && (
             <Card title="Latest Xids and driver events">
               <Events
-                events={node.events}
+                events={[...node.events].sort((a, b) => b.last_time - a.last_time)}
                 tools={(event) => (
                   <a class="push" href={logLink(node.name, event.time, event.last_time)}>
                     Log then
@@ -157,7 +157,7 @@ export function NodePage({ name }: { name: string }): JSX.Element {
   const gpus = loaded.data?.gpus ?? [];
   return (
     <Page
-      title={name}
+      title={`Node ${name}`}
       subtitle={
         <>
           <a href={href(["nodes"])}>Nodes</a>

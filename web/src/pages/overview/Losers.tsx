@@ -5,7 +5,7 @@ import { count, hours, percent } from "../../lib/format";
 import { useStatus } from "../../lib/hub";
 import { useApi } from "../../lib/load";
 import { href } from "../../lib/route";
-import { shortTime } from "../../lib/time";
+import { shortSpan } from "../../lib/time";
 import type { List } from "../../lib/types";
 import { Await, Card, Empty } from "../../parts/Page";
 import { StateBadge } from "../../parts/States";
@@ -84,7 +84,7 @@ export function LosersThen({ from, to }: { from: number; to: number }): JSX.Elem
     { everyS: 300, timeoutMs: ERRAND_TIMEOUT_MS },
   );
   return (
-    <Card title={`Jobs that lost most from ${shortTime(from)} to ${shortTime(to)}`}>
+    <Card title={`Jobs that lost most, ${shortSpan(from, to)}`}>
       <Await loaded={loaded}>
         {({ jobs }) =>
           jobs.length ? (

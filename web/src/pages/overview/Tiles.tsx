@@ -32,7 +32,7 @@ function Work({ range, total }: WorkProps): JSX.Element {
       {part !== undefined && <Meter part={part} />}
       {part === undefined
         ? total && "no held GPU-time was judged"
-        : `of ${hours(held)} GPU-hours held; ${hours(total?.lost_seconds)} lost`}
+        : `of ${hours(held)} GPU-hours held; ${hours(total?.lost_seconds)}\u00a0lost`}
       {part !== undefined &&
         unknown > held * NOTABLE_PART &&
         `. ${hours(unknown)} more are unknown`}

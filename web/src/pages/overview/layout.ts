@@ -21,7 +21,7 @@ export interface Layout {
 
 /** From this size, a cell has its state's sign and a node its name. */
 export const LEGIBLE_PX = 12;
-const SIZES_PX = [20, 15, LEGIBLE_PX, 9, 7];
+const SIZES_PX = [18, 15, LEGIBLE_PX, 9, 7];
 const SMALLEST_PX = 5;
 /** On a phone, thousands of those would fill several screens. */
 const SMALLEST_NARROW_PX = 3;

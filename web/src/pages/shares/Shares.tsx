@@ -8,6 +8,7 @@ import { href } from "../../lib/route";
 import { fullTime, spanLabel } from "../../lib/time";
 import { Await, Notes, Page } from "../../parts/Page";
 import { RangePicker } from "../../parts/RangePicker";
+import { inViewersZone } from "../ledger/notes";
 import { AccountLink, AccountView } from "./AccountView";
 import { Tree } from "./Tree";
 import { ROOT, type SharesAnswer } from "./types";
@@ -27,7 +28,7 @@ function hoursNotes({ data, error }: Loaded<SharesAnswer>): string[] {
     until > since
       ? `GPU-hours are from ${spanLabel(since, until)}, of jobs that you may see. Shares and use do not follow the range.`
       : "The hub has no GPU-hours in this time range.",
-    ...notes,
+    ...inViewersZone(notes, until > since ? since : null),
   ];
 }
 
