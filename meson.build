@@ -58,6 +58,7 @@ import('pkgconfig').generate(
 )
 executable('example-sample', 'examples/sample.c', include_directories: 'src/lib', link_with: libsweat)
 
+subdir('bench')
 subdir('completions')
 subdir('man')
 subdir('tests')

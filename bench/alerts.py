@@ -4,31 +4,16 @@ and replayed over a week of a small one."""
 import argparse
 import subprocess
 import tempfile
-import time
 from pathlib import Path
 
 from hub import BenchError, Hub, wait_for
+from usage import cpu_during, cpu_s
 
 # A large cluster has a round this often.
 ROUND_S = 8
 
 # Whole numbers of rounds and of the agents' windows.
 WATCH_S = 80
-
-
-def cpu_s(hub: Hub) -> float:
-    """Of all its threads. This is the clock that clock_getcpuclockid(3) gives on Linux."""
-    return time.clock_gettime(~hub.process.pid << 3 | 2)
-
-
-def cpu_during(hub: Hub, seconds: float) -> float:
-    before = cpu_s(hub)
-    time.sleep(seconds)
-    return cpu_s(hub) - before
-
-
-def settle(hub: Hub) -> None:
-    wait_for("the hub to catch up", lambda: cpu_during(hub, 2) < 0.02, 900)
 
 
 def rule_names(hub: Hub) -> list[str]:
@@ -45,11 +30,11 @@ def measure_rounds(hub: Hub, nodes: int) -> None:
         wait_for("the history", lambda: log.read_text(), 900)
         if "of simulated history" not in log.read_text():
             raise BenchError(log.read_text().strip())
-        settle(hub)
-        bare = cpu_during(hub, WATCH_S)
+        hub.settle()
+        bare = cpu_during(hub.process.pid, WATCH_S)
         for name in rule_names(hub):
             hub.call("POST", f"alerts/attachments/{name}", {"target": "cluster"})
-        watched = cpu_during(hub, WATCH_S)
+        watched = cpu_during(hub.process.pid, WATCH_S)
         jobs = len(hub.items("jobs", state="running", limit=1000))
     finally:
         sim.terminate()
@@ -61,13 +46,14 @@ def measure_rounds(hub: Hub, nodes: int) -> None:
 
 def measure_replays(hub: Hub, nodes: int) -> None:
     hub.simulate("--nodes", str(nodes), "--history", "7d")
-    settle(hub)
+    hub.settle()
     for name in rule_names(hub):
         if name == "store-nearly-full":
             continue
-        before = cpu_s(hub)
+        before = cpu_s(hub.process.pid)
         replay = hub.call("GET", f"alerts/replays/{name}")
-        print(f"{name}: {cpu_s(hub) - before:.2f} s for {nodes} nodes of 4 GPUs, "
+        cost = cpu_s(hub.process.pid) - before
+        print(f"{name}: {cost:.2f} s for {nodes} nodes of 4 GPUs, "
               f"{(replay['until'] - replay['since']) / 86400:.1f} days and "
               f"{replay['alert_count']} alerts", flush=True)
 

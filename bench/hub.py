@@ -1,13 +1,18 @@
 """A real hub on loopback, in a folder of its own, for the benchmarks to feed and to ask."""
+import contextlib
 import http.client
 import json
 import os
 import re
+import sqlite3
 import subprocess
 import time
+import uuid
 from pathlib import Path
 from typing import Any, Callable, Optional, TypeVar
 from urllib.parse import urlencode, urlsplit
+
+from usage import cpu_during
 
 Json = dict[str, Any]
 Result = TypeVar("Result")
@@ -29,15 +34,16 @@ def wait_for(what: str, attempt: Callable[[], Optional[Result]], seconds: float 
 class Hub:
     """A context manager. poll is the time between the simulated scheduler's snapshots."""
 
-    def __init__(self, build: Path, folder: Path, poll: str = "10s") -> None:
-        self.build, self.folder, self.poll = build, folder, poll
+    def __init__(self, build: Path, folder: Path, poll: str = "10s", settings: str = "") -> None:
+        self.build, self.folder, self.poll, self.settings = build, folder, poll, settings
         self.env = {key: value for key, value in os.environ.items() if not key.startswith("SWEAT_")}
         self.env["SWEAT_CONFIG"] = str(folder / "sweat.conf")
 
     def __enter__(self) -> "Hub":
         log = self.folder / "hub.log"
         (self.folder / "sweat.conf").write_text(
-            f"[slurm]\npoll = off\ninterval = {self.poll}\n[access]\nmunge = no\n")
+            f"[slurm]\npoll = off\ninterval = {self.poll}\n[access]\nmunge = no\n"
+            + self.settings)
         with open(log, "w") as file:
             self.process = subprocess.Popen(
                 [self.build / "sweat-hub", "--data", self.folder / "data", "--listen",
@@ -80,10 +86,23 @@ class Hub:
             items += page["items"]
         return items
 
+    def token_for(self, role: str) -> str:
+        return str(self.call("POST", "tokens", {"name": uuid.uuid4().hex, "role": role})["token"])
+
+    def sql(self, query: str) -> Any:
+        """The first value that it gives."""
+        path = self.folder / "data" / "sweat.db"
+        with contextlib.closing(sqlite3.connect(f"file:{path}?mode=ro", uri=True)) as store:
+            return store.execute(query).fetchone()[0]
+
+    def settle(self) -> None:
+        """Its chores rest for 2 s when they find nothing to do."""
+        wait_for("the hub to catch up", lambda: cpu_during(self.process.pid, 2.5) < 0.06, 3600)
+
     def simulator(self, *flags: str) -> list[Any]:
         """The command by which sweat-sim feeds the hub."""
         token = self.folder / "scheduler.token"
-        token.write_text(self.call("POST", "tokens", {"name": "sim", "role": "scheduler"})["token"])
+        token.write_text(self.token_for("scheduler"))
         return [self.build / "sweat-sim", "--hub", self.url, "--scheduler-token-file", token,
                 "--token-file", self.folder / "data" / "agent.token", "--poll", self.poll, *flags]
 

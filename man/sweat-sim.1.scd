@@ -40,6 +40,9 @@ starts. The hub and the tokens are never taken from the settings.
 	as of another. *queue* has plain jobs, and a demand that changes every two
 	hours or so. *nodes* has plain jobs, and lasting faults on half of its nodes.
 
+*--queued* _N_
+	Keep about this many jobs waiting, whatever the scenario: up to 100000.
+
 *--history* _TIME_
 	How much of the past to send: 0s to 366d, and 1d by default. The hub must keep
 	its 10 s data for longer than that.
@@ -54,6 +57,10 @@ starts. The hub and the tokens are never taken from the settings.
 
 *--truth* _FILE_
 	Write what was planted, as JSON. The file is whole once *sweat-sim* has exited.
+
+*--output* _FILE_
+	Write the frames and snapshots to _FILE_, in the place of a hub. No token is
+	needed then.
 
 *--config* _FILE_
 	Read the settings from _FILE_.

@@ -69,18 +69,25 @@ void write_labels(struct write *write, const struct labels *labels)
     buf_truncate(&write->samples, 0);
 }
 
+void write_pack(const struct write *write, struct buf *body)
+{
+    const size_t start = body->length;
+    size_t length = snappy_max_compressed_length(write->message.length);
+
+    snappy_compress(buf_text(&write->message), write->message.length, buf_extend(body, length),
+                    &length);
+    buf_truncate(body, start + length);
+}
+
 int write_send(const struct write *write, struct link *link, struct post *post, struct error *err)
 {
     static const char *const headers[] = { "Content-Encoding: snappy",
                                            "Content-Type: application/x-protobuf",
                                            "X-Prometheus-Remote-Write-Version: 0.1.0", NULL };
-    size_t length = snappy_max_compressed_length(write->message.length);
     struct buf body = { 0 };
     int result;
 
-    snappy_compress(buf_text(&write->message), write->message.length, buf_extend(&body, length),
-                    &length);
-    buf_truncate(&body, length);
+    write_pack(write, &body);
     *post = (struct post){ headers, .body = &body };
     result = link_post(link, post, err);
     post->body = NULL;

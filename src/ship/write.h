@@ -22,6 +22,9 @@ void write_end_of_window(struct write *write, int64_t window_ms);
 /* A series without samples is left out. */
 void write_labels(struct write *write, const struct labels *labels);
 
+/* Appends the request's body. */
+void write_pack(const struct write *write, struct buf *body);
+
 /* Fills in the post, for the caller to look at. */
 int write_send(const struct write *write, struct link *link, struct post *post, struct error *err);
 void write_free(struct write *write);

@@ -51,7 +51,7 @@ struct demand {
     enum scenario scenario;
     int64_t present_s, day_start_s;
     int64_t last_start_s; /* of the episode of the queue that holds at present */
-    int64_t faults_to_come;
+    int64_t faults_to_come, queued;
     struct deck episodes;
     int64_t episode_end_s;
     double use;     /* the share of the GPUs that is wanted */
@@ -71,12 +71,14 @@ int scenario_named(const char *name)
     return -1;
 }
 
-struct demand *demand_create(struct cluster *cluster, enum scenario scenario, int64_t present_s)
+struct demand *demand_create(struct cluster *cluster, enum scenario scenario, int64_t present_s,
+                             int64_t queued)
 {
     struct demand *demand = xcalloc(1, sizeof(*demand));
 
     demand->cluster = cluster;
     demand->scenario = scenario;
+    demand->queued = queued;
     demand->has_run = xcalloc(pattern_count, sizeof(*demand->has_run));
     demand->present_s = present_s;
     demand->last_start_s = present_s - MINUTE_S * dice_int(&cluster->dice, 100, 150);
@@ -337,6 +339,8 @@ void demand_step(struct demand *demand)
     } else if (cluster->now_s >= demand->episode_end_s) {
         begin_episode(demand);
     }
+    if (demand->queued)
+        demand->waiting = (double)demand->queued / (double)cluster->machine_count;
     while (demand->faults_to_come &&
            show(demand, pattern_named(node_faults[demand->faults_to_come % COUNT_OF(node_faults)])))
         demand->faults_to_come--;

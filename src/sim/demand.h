@@ -15,8 +15,10 @@ int scenario_named(const char *name);
 
 struct demand;
 
-/* Borrows the cluster. What the scenario is about is in full swing at present_s. */
-struct demand *demand_create(struct cluster *cluster, enum scenario scenario, int64_t present_s);
+/* Borrows the cluster. What the scenario is about is in full swing at present_s. Unless queued is
+ * 0, that many jobs are always waiting. */
+struct demand *demand_create(struct cluster *cluster, enum scenario scenario, int64_t present_s,
+                             int64_t queued);
 
 /* Accepts NULL. */
 void demand_destroy(struct demand *demand);

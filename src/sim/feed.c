@@ -1,5 +1,8 @@
 #include "sim/feed.h"
 
+#include <errno.h>
+#include <stdio.h>
+
 #include "base/log.h"
 #include "base/number.h"
 #include "base/thread.h"
@@ -18,6 +21,7 @@ struct channel {
 
 struct feed {
     struct channel agents, scheduler;
+    FILE *file; /* in the place of a hub */
     int64_t scheduler_stream;
     int stop_flag;
     bool persists;
@@ -52,10 +56,27 @@ struct feed *feed_open(const struct settings *settings, const char *scheduler_to
     return feed;
 }
 
+struct feed *feed_open_file(const char *path, struct error *err)
+{
+    FILE *file = fopen(path, "we");
+    struct feed *feed;
+
+    if (!file) {
+        error_format(err, "cannot write %s: %s", path, strerror(errno));
+        return NULL;
+    }
+    feed = xcalloc(1, sizeof(*feed));
+    feed->file = file;
+    feed->scheduler_stream = (int64_t)(number_random() >> 1);
+    return feed;
+}
+
 void feed_close(struct feed *feed)
 {
     if (!feed)
         return;
+    if (feed->file)
+        fclose(feed->file);
     client_close(feed->scheduler.push.client);
     client_close(feed->agents.push.client);
     buf_free(&feed->scheduler.batch);
@@ -63,10 +84,20 @@ void feed_close(struct feed *feed)
     free(feed);
 }
 
+static int write_batch(FILE *file, struct buf *batch, struct error *err)
+{
+    if (fwrite(batch->data, batch->length, 1, file) != 1 || fflush(file))
+        return error_set(err, "cannot write the frames: %s", strerror(errno));
+    buf_truncate(batch, 0);
+    return 0;
+}
+
 static int send_batch(struct feed *feed, struct channel *channel, struct error *err)
 {
     if (!channel->batch.length)
         return 0;
+    if (feed->file)
+        return write_batch(feed->file, &channel->batch, err);
     while (push_frames(&channel->push, &channel->batch, err) < 0) {
         const long status = client_last_status(channel->push.client);
 

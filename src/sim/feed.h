@@ -1,4 +1,4 @@
-/* Sending the cluster's frames and snapshots to a hub, in batches. */
+/* Sending the cluster's frames and snapshots to a hub or a file, in batches. */
 #pragma once
 
 #include "client/push.h"
@@ -9,6 +9,8 @@ struct feed;
 /* Borrows the settings. It does not connect yet. */
 struct feed *feed_open(const struct settings *settings, const char *scheduler_token_file,
                        int stop_flag, struct error *err);
+
+struct feed *feed_open_file(const char *path, struct error *err);
 
 /* Accepts NULL. What was not flushed is dropped. */
 void feed_close(struct feed *feed);

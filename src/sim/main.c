@@ -14,6 +14,7 @@
 #include "sim/truth.h"
 
 #define HISTORY_MAX_MS (366 * DAY_MS)
+#define QUEUED_MAX 100000
 #define POLL_MAX_MS (2 * MINUTE_MS)
 
 /* A job stays in the queue this long after the poll that follows its end. */
@@ -28,10 +29,12 @@ static const struct option_spec flags[] = {
     { "nodes", 0, "N", NULL, "how many nodes (12)" },
     { "gpus", 0, "N", NULL, "how many GPUs in each (4)" },
     { "scenario", 0, "NAME", NULL, "mixed, jobs, queue or nodes (mixed)" },
+    { "queued", 0, "N", NULL, "keep this many jobs waiting, whatever the scenario" },
     { "history", 0, "TIME", NULL, "how much of the past to send, as fast as it goes (1d)" },
     { "poll", 0, "TIME", NULL, "the time between the scheduler's snapshots (10s)" },
     { "live", 0, NULL, NULL, "then go on in real time, until interrupted" },
     { "truth", 0, "FILE", NULL, "write what was planted, as JSON" },
+    { "output", 0, "FILE", NULL, "write the frames to FILE, and feed no hub" },
     { 0 },
 };
 
@@ -46,6 +49,7 @@ static const struct command_spec command = {
 struct plan {
     int64_t seed, nodes, gpus, history_ms, poll_ms;
     int scenario;
+    int64_t queued;
 };
 
 struct simulation {
@@ -89,8 +93,12 @@ static bool read_plan(const struct options *options, struct plan *plan)
     static const char *const needed[] = { "hub", "token-file", "scheduler-token-file" };
     const char *scenario = options_get(options, "scenario");
 
-    *plan = (struct plan){ 1, 12, 4, DAY_MS, WINDOW_MS, SCENARIO_MIXED };
-    for (size_t i = 0; i < COUNT_OF(needed); i++) {
+    *plan = (struct plan){ 1, 12, 4, DAY_MS, WINDOW_MS, SCENARIO_MIXED, 0 };
+    if (options_get(options, "output") && options_get(options, "hub")) {
+        options_misuse(&command, "give --hub or --output, not both");
+        return false;
+    }
+    for (size_t i = 0; !options_get(options, "output") && i < COUNT_OF(needed); i++) {
         const char *value = options_get(options, needed[i]);
 
         if (!value || !*value) {
@@ -107,6 +115,7 @@ static bool read_plan(const struct options *options, struct plan *plan)
     return read_number(options, "seed", 0, UINT32_MAX, &plan->seed) &&
            read_number(options, "nodes", 1, CLUSTER_MAX_NODES, &plan->nodes) &&
            read_number(options, "gpus", 1, CLUSTER_MAX_NODE_GPUS, &plan->gpus) &&
+           read_number(options, "queued", 1, QUEUED_MAX, &plan->queued) &&
            read_time(options, "history", 0, HISTORY_MAX_MS, &plan->history_ms) &&
            read_time(options, "poll", WINDOW_MS, POLL_MAX_MS, &plan->poll_ms);
 }
@@ -176,8 +185,10 @@ static int play(struct simulation *sim, const struct options *options, const str
     const char *truth_path = options_get(options, "truth");
     const bool is_live = options_get(options, "live");
 
-    sim->feed = feed_open(&options->settings, options_get(options, "scheduler-token-file"),
-                          sim->stop_flag, err);
+    sim->feed = options_get(options, "output")
+                    ? feed_open_file(options_get(options, "output"), err)
+                    : feed_open(&options->settings, options_get(options, "scheduler-token-file"),
+                                sim->stop_flag, err);
     if (!sim->feed)
         return -1;
     if (truth_path) {
@@ -203,7 +214,7 @@ static int simulate(const struct options *options, const struct plan *plan)
 
     sim.cluster = cluster_create((uint64_t)plan->seed, plan->nodes, plan->gpus,
                                  present_s - plan->history_ms / SECOND_MS);
-    sim.demand = demand_create(sim.cluster, plan->scenario, present_s);
+    sim.demand = demand_create(sim.cluster, plan->scenario, present_s, plan->queued);
     if (play(&sim, options, plan, present_s, &err) < 0) {
         log_line("%s", err.message);
         status = EXIT_FAILURE;
