@@ -2010,6 +2010,7 @@ components:
         advice: {type: string, nullable: true}
         url: {type: string, nullable: true, description: A page of the dashboard}
         command: {type: string, nullable: true, description: What to run to see more}
+        cancel_time: {type: integer, nullable: true, description: "Only of an idle job: when it is to be cancelled, or null if it is not"}
         text: {type: string, description: Plain lines for people; only in some messages that have no alerts}
     AlertMessageItem:
       type: object

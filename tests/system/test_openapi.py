@@ -265,7 +265,7 @@ def reclaiming(hub):
         for number in (1, 2):
             site.add(number)
         try:
-            site.start("dry_run", warn_again_after="1h", cancel_after="2h", notify=hook.channel)
+            site.start("warn", warn_again_after="1h", cancel_after="2h", notify=hook.channel)
             read_messages(hub, hook)
             wait_for(lambda: len(hub.get("reclaims", since="1h", until="now")["items"]) == 2)
             turn_page(hub, "reclaims")
