@@ -2,26 +2,17 @@
 """Sets the hub's CPU time and memory for taking in readings against VictoriaMetrics's, on the same
 simulated cluster, with a request for each node and window."""
 import itertools
-import os
-import time
 from pathlib import Path
 from typing import Iterator
 
 from hub import Hub
-from load import WINDOW_S, Load, Window, simulation
+from load import WINDOW_S, Load, Window, clock_at, simulation
 from runner import folder, parse, run, show_ratio
 from usage import cpu_s, peak_mib
 from victoria import Victoria
 
 # Making the series, and the connections, is not counted.
 WARM_UP = 6
-
-FAKETIME = "/usr/$LIB/faketime/libfaketimeMT.so.1"
-
-
-def clock_at(second_of_hour: int) -> dict[str, str]:
-    shift_s = second_of_hour - int(time.time()) % 3600
-    return {"LD_PRELOAD": FAKETIME, "FAKETIME": f"{shift_s:+}", "DONT_FAKE_MONOTONIC": "1"}
 
 
 def measure_compaction(build: Path, nodes: int) -> float:
@@ -33,7 +24,7 @@ def measure_compaction(build: Path, nodes: int) -> float:
         hub.env.update(clock)
         with hub, Load(hub) as load, simulation(
                 build, f"--nodes {nodes} --scenario jobs --history 3590s", "500",
-                {**os.environ, **clock}) as windows:
+                clock) as windows:
             load.send_all(windows)
             hub.settle()
         if not hub.sql("SELECT count(*) FROM chunks_10s"):

@@ -2,6 +2,7 @@
 for each node over a connection of its own."""
 import asyncio
 import contextlib
+import os
 import re
 import resource
 import subprocess
@@ -15,6 +16,7 @@ from hub import BenchError, Hub
 from victoria import Victoria
 
 WINDOW_S = 10
+FAKETIME = "/usr/$LIB/faketime/libfaketimeMT.so.1"
 
 
 @dataclass
@@ -31,6 +33,12 @@ class Window:
     end_s: float = 0
     requests: list[Request] = field(default_factory=list)
     snapshot: bytes = b""
+
+
+def clock_at(second_of_hour: int) -> dict[str, str]:
+    """The environment of a program for which it is now that far into this hour."""
+    shift_s = second_of_hour - int(time.time()) % 3600
+    return {"LD_PRELOAD": FAKETIME, "FAKETIME": f"{shift_s:+}", "DONT_FAKE_MONOTONIC": "1"}
 
 
 def read_windows(stream: IO[bytes]) -> Iterator[Window]:
@@ -52,7 +60,7 @@ def simulation(build: Path, flags: str, recoding: str = "1",
     """The flags are sweat-sim's, and recoding has the words for bench/recode.c."""
     sim = subprocess.Popen([build / "sweat-sim", "--gpus", "8", "--output", "/dev/stdout",
                             *flags.split()], stdout=subprocess.PIPE, stderr=subprocess.DEVNULL,
-                           env=env)
+                           env={**os.environ, **(env or {})})
     with sim, subprocess.Popen([build / "bench/bench-recode", *recoding.split()], stdin=sim.stdout,
                                stdout=subprocess.PIPE) as recode:
         assert recode.stdout
