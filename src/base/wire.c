@@ -69,7 +69,7 @@ static void fail(struct wire *in)
     in->left = 0;
 }
 
-uint64_t wire_uint(struct wire *in)
+uint64_t wire_long_uint(struct wire *in)
 {
     uint64_t value = 0;
 
@@ -83,11 +83,6 @@ uint64_t wire_uint(struct wire *in)
     }
     fail(in);
     return 0;
-}
-
-int64_t wire_int(struct wire *in)
-{
-    return wire_unzigzag(wire_uint(in));
 }
 
 double wire_real(struct wire *in)

@@ -33,8 +33,28 @@ struct wire {
 };
 
 struct wire wire_over(const void *data, size_t length);
-uint64_t wire_uint(struct wire *in);
-int64_t wire_int(struct wire *in);
+
+/* The slow way of wire_uint. */
+uint64_t wire_long_uint(struct wire *in);
+
+static inline uint64_t wire_uint(struct wire *in)
+{
+    const unsigned char *at = in->at;
+    size_t length;
+
+    if (in->left < 2 || at[0] & at[1] & 0x80)
+        return wire_long_uint(in);
+    length = 1 + (at[0] >> 7);
+    in->at += length;
+    in->left -= length;
+    return (at[0] & 0x7fU) | (at[1] << 7) * (length - 1);
+}
+
+static inline int64_t wire_int(struct wire *in)
+{
+    return wire_unzigzag(wire_uint(in));
+}
+
 double wire_real(struct wire *in);
 
 /* A length and that many bytes. */

@@ -54,7 +54,8 @@ static bool check_clock(struct request *request)
     return !request->status;
 }
 
-/* Decodes the frame at *offset and moves past it. Returns its size, or 0. */
+/* Decodes the frame at *offset and moves past it. Returns its size, or 0. Of its samples, only
+ * whether a GPU is lost matters here. */
 static size_t next_frame(const struct request *request, size_t *offset, struct frame *frame,
                          struct error *err)
 {
@@ -63,7 +64,7 @@ static size_t next_frame(const struct request *request, size_t *offset, struct f
         request->caller.role == ROLE_SCHEDULER ? CODEC_FRAME_MAX_BYTES : CODEC_NODE_FRAME_MAX_BYTES;
     const size_t size = codec_check(at, request->body.length - *offset, limit, err);
 
-    if (!size || codec_decode(at, size, frame, err) < 0)
+    if (!size || codec_decode_only(at, size, METRIC_GPU_LOST, frame, err) < 0)
         return 0;
     *offset += size;
     return size;
@@ -177,7 +178,8 @@ static void store_push(struct hub *hub, struct request *request, struct frame *f
             note_arrival(hub, frame, shift_ms, late);
             missing_note(hub, frame);
             history_note_frame(hub, frame);
-            store_add_frame(hub->store, frame, request->body.data + offset - size, size);
+            store_add_frame(hub->store, frame, request->body.data + offset - size, size,
+                            request->now_ms);
             outcome.stored++;
         }
     }

@@ -24,6 +24,7 @@
 /* Each chore waits this long once it has nothing to do. A node falls silent without any news, so
  * the tracker also looks round when there is none. */
 #define TRACK_AFTER_NEWS_MS 250
+#define TRACK_RUNS_IN_MS 3 /* a pass over that many more runs waits a millisecond longer */
 #define TRACK_ANYWAY_MS (5 * SECOND_MS)
 #define UPKEEP_IDLE_MS (2 * SECOND_MS)
 #define AFTER_FAILURE_MS (5 * SECOND_MS)
@@ -40,10 +41,13 @@ struct chores {
 
 static int64_t tracking_due_ms(const struct hub *hub, const struct chores *chores)
 {
+    const int64_t rest_ms =
+        min64(TRACK_AFTER_NEWS_MS + (int64_t)hub->roster.entries.count / TRACK_RUNS_IN_MS,
+              TRACK_ANYWAY_MS / 2);
+
     if (chores->tracking)
         return 0;
-    return chores->tracked_ms +
-           (hub->roster.has_news && hub->loaded ? TRACK_AFTER_NEWS_MS : TRACK_ANYWAY_MS);
+    return chores->tracked_ms + (hub->roster.has_news && hub->loaded ? rest_ms : TRACK_ANYWAY_MS);
 }
 
 static void track(struct hub *hub, struct chores *chores)

@@ -49,16 +49,19 @@ static const struct placement *find_by_index(const struct store_node *node, int6
 
 bool mapping_by_index(struct run *run, const struct store *store, int64_t polled_ms)
 {
+    const struct store_node *node = NULL;
     bool changed = false;
 
     vec_each (allocation, &run->allocations) {
-        const struct store_node *node =
-            allocation->slurm_index >= 0 ? store_node(store, allocation->node) : NULL;
-        const struct placement *placement =
-            node ? find_by_index(node, allocation->slurm_index,
-                                 run_allocation_span(run, allocation, polled_ms))
-                 : NULL;
+        const struct placement *placement;
 
+        if (allocation->slurm_index < 0)
+            continue;
+        if (!node || !text_equal(node->name, allocation->node))
+            node = store_node(store, allocation->node);
+        placement = node ? find_by_index(node, allocation->slurm_index,
+                                         run_allocation_span(run, allocation, polled_ms))
+                         : NULL;
         if (placement &&
             (allocation->basis != BASIS_SLURM || allocation->gpu_id != placement->gpu_id)) {
             tie(allocation, node->name, placement, BASIS_SLURM);

@@ -226,8 +226,8 @@ struct series query_read_device(const struct query *query, struct store *store,
     for (size_t i = 0; i < count; i++)
         store_read_for_run(store, members[i].run->id, members[i].node, query->period,
                            members[i].present, query->span, &readings);
-    series = *wanted;
-    *wanted = (struct series){ 0 };
+    series = series_create(query->span.from_ms, query->span.to_ms, step_ms);
+    memcpy(series.points, wanted->points, series.count * sizeof(*series.points));
     readings_free(&readings);
     for (struct point *point = series.points; point < series.points + series.count; point++) {
         if (point->covered_ms > 0)

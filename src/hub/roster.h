@@ -11,6 +11,7 @@ struct entry {
     struct diagnosis *diagnosis; /* NULL until the tracker starts it, or starts it again */
     bool awaits_readings;        /* from VictoriaMetrics */
     struct strings nodes;        /* that the diagnosis reads from */
+    int64_t seen_edition;        /* the roster's, when the tracker last had nothing to do for it */
 };
 
 struct roster {
@@ -20,6 +21,7 @@ struct roster {
     struct map by_run; /* by name_of_run */
     size_t cursor;     /* the tracker's */
     bool has_news;     /* something has arrived since the tracker began its last pass */
+    int64_t edition;   /* rises with each snapshot, and with late frames */
 };
 
 void roster_load(struct roster *roster, struct store *store);

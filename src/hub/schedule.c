@@ -104,4 +104,5 @@ void schedule_apply(struct hub *hub, const struct snapshot *snapshot)
     history_note_snapshot(hub, snapshot, previous_ms);
     hub->offenders_ms = hub->ended_ms = 0;
     roster->has_news = true;
+    roster->edition++;
 }

@@ -108,6 +108,19 @@ static void close_out(struct hub *hub, struct entry *entry)
     entry->diagnosis = NULL;
 }
 
+/* Most passes find most runs as they were: waiting for the next poll, or for a node's frame. */
+static bool is_waiting(const struct hub *hub, const struct entry *entry, int64_t last_ms,
+                       int64_t now_ms)
+{
+    int64_t until_ms;
+
+    if (!entry->diagnosis || entry->stored.run.job.end_s ||
+        entry->seen_edition != hub->roster.edition)
+        return false;
+    until_ms = diagnose_until_ms(entry->diagnosis);
+    return until_ms >= last_ms || until_ms >= horizon_ms(hub, entry, last_ms, now_ms);
+}
+
 /* Takes the run one step on. Returns true if it can take another. */
 static bool advance(struct hub *hub, struct entry *entry, int64_t now_ms)
 {
@@ -125,6 +138,9 @@ static bool advance(struct hub *hub, struct entry *entry, int64_t now_ms)
             close_out(hub, entry);
         return false;
     }
+    if (is_waiting(hub, entry, last_ms, now_ms))
+        return false;
+    entry->seen_edition = -1;
     if (mapping_by_index(run, hub->store, polled_ms))
         start_over(hub, entry);
     if (!entry->diagnosis)
@@ -139,6 +155,7 @@ static bool advance(struct hub *hub, struct entry *entry, int64_t now_ms)
         start_over(hub, entry);
         return true;
     }
+    entry->seen_edition = hub->roster.edition;
     if (after_end_ms && horizon_ms(hub, entry, after_end_ms, now_ms) == after_end_ms)
         close_out(hub, entry);
     return false;
@@ -183,6 +200,7 @@ static void reopen_if_touched(struct hub *hub, struct entry *entry, const struct
 
 void tracker_take_late(struct hub *hub, const struct strings *nodes, const struct map *late)
 {
+    hub->roster.edition += nodes->count > 0;
     /* Bring in the runs that are only on disk. The next sweep drops any that are left untouched. */
     vec_each (node, nodes) {
         const struct span *span = map_get(late, *node);

@@ -6,6 +6,7 @@
 
 #include "base/text.h"
 #include "model/fields.h"
+#include "model/raw_sample.h"
 
 #define LENGTH_AT 4
 #define CHECKSUM_AT 8
@@ -23,13 +24,6 @@ enum {
     RECORD_EVENT = 9,
     RECORD_DISPLAY = 10,
     RECORD_JOB = 11,
-};
-
-/* The low bits of a sample's first varint; the rest is the metric's id. */
-enum {
-    HAS_RANGE = 1,
-    HAS_COVERAGE = 2,
-    FLAG_BITS = 2,
 };
 
 static const struct field header_fields[] = {
@@ -104,16 +98,16 @@ static void encode_sample(struct buf *out, const struct sample *sample, int64_t 
     const int64_t min = llround(sample->point.min / resolution);
     const int64_t max = llround(sample->point.max / resolution);
     const int64_t covered_ms = llround(sample->point.covered_ms);
-    const unsigned flags =
-        (min < mean || max > mean ? HAS_RANGE : 0) | (covered_ms < length_ms ? HAS_COVERAGE : 0);
+    const unsigned flags = (min < mean || max > mean ? RAW_HAS_RANGE : 0) |
+                           (covered_ms < length_ms ? RAW_HAS_COVERAGE : 0);
 
-    wire_put_uint(out, (uint64_t)sample->metric << FLAG_BITS | flags);
+    wire_put_uint(out, (uint64_t)sample->metric << RAW_FLAG_BITS | flags);
     wire_put_int(out, mean);
-    if (flags & HAS_RANGE) {
+    if (flags & RAW_HAS_RANGE) {
         wire_put_uint(out, min < mean ? mean - min : 0);
         wire_put_uint(out, max > mean ? max - mean : 0);
     }
-    if (flags & HAS_COVERAGE)
+    if (flags & RAW_HAS_COVERAGE)
         wire_put_uint(out, covered_ms);
 }
 
@@ -214,37 +208,35 @@ size_t codec_next(const char *data, size_t length, size_t *offset)
     return 0;
 }
 
-static void decode_samples(struct wire *in, struct frame *frame, bool of_part)
+/* What becomes of a frame's samples. */
+struct picking {
+    enum metric only;               /* METRIC_NONE for all */
+    struct sample_records *records; /* if not NULL, they are left as they are, in these */
+};
+
+static void decode_samples(struct wire *in, struct frame *frame, bool of_part,
+                           struct picking picking)
 {
     const int64_t position = wire_int(in);
     const bool listed = of_part ? (uint64_t)position < frame->parts.count
                                 : position >= SUBJECT_NODE && position < (int64_t)frame->gpus.count;
     const int subject = !listed ? SUBJECT_NODE : of_part ? SUBJECT_PART(position) : (int)position;
     const enum domain domain = frame_domain(frame, subject);
+    struct raw_sample raw;
+    struct point point;
 
     in->failed |= !listed;
-    while (in->left && !in->failed) {
-        const uint64_t tag = wire_uint(in);
-        const enum metric metric = metric_with_id(tag >> FLAG_BITS);
-        const double mean = (double)wire_int(in);
-        const double below = tag & HAS_RANGE ? (double)wire_uint(in) : 0;
-        const double above = tag & HAS_RANGE ? (double)wire_uint(in) : 0;
-        const double covered_ms =
-            tag & HAS_COVERAGE ? (double)wire_uint(in) : (double)frame->length_ms;
-        struct point point;
-
-        in->failed |= covered_ms > (double)frame->length_ms;
-        if (!metric || metric_info(metric)->domain != domain || covered_ms <= 0)
-            continue;
-        point = point_of(mean * metric_info(metric)->resolution, covered_ms);
-        point.min = (mean - below) * metric_info(metric)->resolution;
-        point.max = (mean + above) * metric_info(metric)->resolution;
-        if (metric_accepts(metric, point.min) && metric_accepts(metric, point.max))
-            *vec_push(&frame->samples) = (struct sample){ subject, metric, point };
+    if (picking.records) {
+        *vec_push(picking.records) = (struct sample_record){ subject, *in };
+        return;
+    }
+    while (raw_sample_next(in, frame->length_ms, &raw)) {
+        if ((!picking.only || raw.metric == picking.only) && raw_sample_point(&raw, domain, &point))
+            *vec_push(&frame->samples) = (struct sample){ subject, raw.metric, point };
     }
 }
 
-static void decode_records(struct wire *in, struct frame *frame)
+static void decode_records(struct wire *in, struct frame *frame, struct picking picking)
 {
     struct wire body;
     uint64_t type;
@@ -259,7 +251,7 @@ static void decode_records(struct wire *in, struct frame *frame)
         } else if (type == RECORD_PART) {
             fields_decode(in, body, part_fields, vec_push(&frame->parts));
         } else if (type == RECORD_SAMPLES || type == RECORD_PART_SAMPLES) {
-            decode_samples(&body, frame, type == RECORD_PART_SAMPLES);
+            decode_samples(&body, frame, type == RECORD_PART_SAMPLES, picking);
         } else if (type == RECORD_EVENT) {
             fields_decode(in, body, event_fields, vec_push(&frame->events));
         } else if (type == RECORD_DISPLAY) {
@@ -299,12 +291,13 @@ static int validate_gpus(const struct frame *frame, struct error *err)
     return 0;
 }
 
-int codec_decode(const char *data, size_t size, struct frame *frame, struct error *err)
+int codec_decode_only(const char *data, size_t size, enum metric only, struct frame *frame,
+                      struct error *err)
 {
     struct wire in = wire_over(data + CODEC_HEADER_BYTES, size - CODEC_HEADER_BYTES);
 
     frame_clear(frame);
-    decode_records(&in, frame);
+    decode_records(&in, frame, (struct picking){ .only = only });
     if (in.failed)
         return error_set(err, "bad frame: a record is malformed, misplaced or too frequent");
     if (frame->start_ms <= 0 || frame->start_ms > CLOCK_MAX_MS || frame->sequence < 0 ||
@@ -321,4 +314,22 @@ int codec_decode(const char *data, size_t size, struct frame *frame, struct erro
     if (frame->job && job_validate_sizes(frame->job, err) < 0)
         return error_wrap(err, "bad frame");
     return validate_gpus(frame, err);
+}
+
+int codec_decode(const char *data, size_t size, struct frame *frame, struct error *err)
+{
+    return codec_decode_only(data, size, METRIC_NONE, frame, err);
+}
+
+bool codec_outline(const char *data, size_t size, struct frame *frame,
+                   struct sample_records *records)
+{
+    struct wire in = wire_over(data + CODEC_HEADER_BYTES, size - CODEC_HEADER_BYTES);
+
+    frame_clear(frame);
+    records->count = 0;
+    decode_records(&in, frame, (struct picking){ .records = records });
+    vec_each (process, &frame->processes)
+        in.failed |= (uint64_t)process->gpu >= frame->gpus.count;
+    return !in.failed;
 }

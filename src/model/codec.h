@@ -27,5 +27,24 @@ size_t codec_check(const char *data, size_t length, size_t limit, struct error *
  * metrics that this release does not know, and values out of range, are left out. */
 int codec_decode(const char *data, size_t size, struct frame *frame, struct error *err);
 
+/* Likewise, but it keeps the samples of only one metric. */
+int codec_decode_only(const char *data, size_t size, enum metric only, struct frame *frame,
+                      struct error *err);
+
+/* One subject's samples, for raw_sample_next. */
+struct sample_record {
+    int subject;
+    struct wire samples;
+};
+
+struct sample_records {
+    VEC_MEMBERS(struct sample_record);
+};
+
+/* For a frame that has been validated before. Its samples are not decoded, but replace records,
+ * which borrow data. False if it is malformed. */
+bool codec_outline(const char *data, size_t size, struct frame *frame,
+                   struct sample_records *records);
+
 /* Moves *offset to the next sound frame, past any damage. Returns its size, or 0 at the end. */
 size_t codec_next(const char *data, size_t length, size_t *offset);

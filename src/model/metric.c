@@ -1,7 +1,5 @@
 #include "model/metric.h"
 
-#include <assert.h>
-
 #include "base/text.h"
 
 #define KIB 1024.0
@@ -10,7 +8,7 @@
 #define EIB (1024 * PIB)
 
 /* clang-format off */
-static const struct metric_info catalogue[METRIC_END] = {
+const struct metric_info metric_catalogue[METRIC_END] = {
     [METRIC_GPU_UTIL] = { "gpu.util", "%", 0.1, DOMAIN_GPU, AGGREGATE_MEAN, 0, 100,
         "Share of time with a kernel running, however few SMs it uses" },
     [METRIC_GPU_MEM_ACTIVITY] = { "gpu.mem_activity", "%", 0.1, DOMAIN_GPU, AGGREGATE_MEAN, 0, 100,
@@ -234,31 +232,13 @@ static const struct metric_info catalogue[METRIC_END] = {
 };
 /* clang-format on */
 
-const struct metric_info *metric_info(enum metric metric)
-{
-    assert(metric > METRIC_NONE && metric < METRIC_END);
-    return &catalogue[metric];
-}
-
 enum metric metric_named(const char *name)
 {
     metric_each (metric) {
-        if (text_equal(catalogue[metric].name, name))
+        if (text_equal(metric_catalogue[metric].name, name))
             return metric;
     }
     return METRIC_NONE;
-}
-
-enum metric metric_with_id(uint64_t id)
-{
-    return id < METRIC_END ? (enum metric)id : METRIC_NONE;
-}
-
-bool metric_accepts(enum metric metric, double value)
-{
-    const struct metric_info *info = metric_info(metric);
-
-    return value >= info->low && value <= info->high;
 }
 
 bool metric_is_per_slice(enum metric metric)

@@ -1,6 +1,7 @@
 /* The catalogue: the one list of metrics. */
 #pragma once
 
+#include <assert.h>
 #include <stdbool.h>
 #include <stdint.h>
 
@@ -134,13 +135,28 @@ struct metric_info {
     const char *description;
 };
 
-const struct metric_info *metric_info(enum metric metric);
+extern const struct metric_info metric_catalogue[METRIC_END];
+
+static inline const struct metric_info *metric_info(enum metric metric)
+{
+    assert(metric > METRIC_NONE && metric < METRIC_END);
+    return &metric_catalogue[metric];
+}
 
 /* METRIC_NONE for a name or id that this release does not know. */
 enum metric metric_named(const char *name);
-enum metric metric_with_id(uint64_t id);
 
-bool metric_accepts(enum metric metric, double value);
+static inline enum metric metric_with_id(uint64_t id)
+{
+    return id < METRIC_END ? (enum metric)id : METRIC_NONE;
+}
+
+static inline bool metric_accepts(enum metric metric, double value)
+{
+    const struct metric_info *info = metric_info(metric);
+
+    return value >= info->low && value <= info->high;
+}
 
 /* Whether a card that MIG has split has this metric in its slices, and not as a whole. */
 bool metric_is_per_slice(enum metric metric);

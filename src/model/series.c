@@ -17,25 +17,6 @@ static const struct {
     [PERIOD_1D] = { DAY_MS, 1000 },
 };
 
-struct point point_of(double value, double covered_ms)
-{
-    return (struct point){ covered_ms, value * covered_ms, value, value };
-}
-
-void point_merge(struct point *into, const struct point *from)
-{
-    if (from->covered_ms <= 0)
-        return;
-    if (into->covered_ms <= 0) {
-        *into = *from;
-        return;
-    }
-    into->covered_ms += from->covered_ms;
-    into->sum += from->sum;
-    into->min = fmin(into->min, from->min);
-    into->max = fmax(into->max, from->max);
-}
-
 void point_merge_weighted(struct point *into, const struct point *from, double weight)
 {
     point_merge(into, &(struct point){ from->covered_ms * weight, from->sum * weight, from->min,
@@ -100,12 +81,19 @@ int period_precision(enum period period)
     return periods[period].precision;
 }
 
-struct series series_create(int64_t from_ms, int64_t to_ms, int64_t step_ms)
+struct series series_shape(int64_t from_ms, int64_t to_ms, int64_t step_ms)
 {
     struct series series = { .start_ms = round_down(from_ms, step_ms), .step_ms = step_ms };
 
     if (to_ms > from_ms)
         series.count = (round_up(to_ms, step_ms) - series.start_ms) / step_ms;
+    return series;
+}
+
+struct series series_create(int64_t from_ms, int64_t to_ms, int64_t step_ms)
+{
+    struct series series = series_shape(from_ms, to_ms, step_ms);
+
     series.points = xcalloc(series.count, sizeof(*series.points));
     return series;
 }
@@ -131,12 +119,29 @@ int64_t span_length_ms(struct span span)
     return max64(span.to_ms - span.from_ms, 0);
 }
 
+/* The window that has all of read, if that is within clip too; otherwise -1. */
+static int64_t only_window(const struct series *series, struct span read, struct span clip)
+{
+    const int64_t at = (read.from_ms - series->start_ms) / series->step_ms;
+
+    return read.from_ms >= max64(clip.from_ms, series->start_ms) && at < (int64_t)series->count &&
+                   read.to_ms <= min64(clip.to_ms, series_time_ms(series, at + 1))
+               ? at
+               : -1;
+}
+
 void series_add(struct series *series, const struct point *point, struct span read,
                 struct span clip)
 {
     const struct span whole = { series->start_ms, series_time_ms(series, series->count) };
-    struct span rest = span_intersect(span_intersect(read, clip), whole);
+    const int64_t window = only_window(series, read, clip);
+    struct span rest;
 
+    if (window >= 0) {
+        point_merge(&series->points[window], point);
+        return;
+    }
+    rest = span_intersect(span_intersect(read, clip), whole);
     while (rest.from_ms < rest.to_ms) {
         const size_t at = (rest.from_ms - series->start_ms) / series->step_ms;
         const int64_t end_ms = min64(series_time_ms(series, at + 1), rest.to_ms);

@@ -15,8 +15,24 @@ struct point {
     double min, max;
 };
 
-struct point point_of(double value, double covered_ms);
-void point_merge(struct point *into, const struct point *from);
+static inline struct point point_of(double value, double covered_ms)
+{
+    return (struct point){ covered_ms, value * covered_ms, value, value };
+}
+
+static inline void point_merge(struct point *into, const struct point *from)
+{
+    if (from->covered_ms <= 0)
+        return;
+    if (into->covered_ms <= 0) {
+        *into = *from;
+        return;
+    }
+    into->covered_ms += from->covered_ms;
+    into->sum += from->sum;
+    into->min = from->min < into->min ? from->min : into->min;
+    into->max = from->max > into->max ? from->max : into->max;
+}
 
 /* For a mean over devices: the time of from counts weight times. */
 void point_merge_weighted(struct point *into, const struct point *from, double weight);
@@ -65,6 +81,9 @@ struct series {
 
 /* Makes unknown points for every window that overlaps from_ms up to to_ms. */
 struct series series_create(int64_t from_ms, int64_t to_ms, int64_t step_ms);
+
+/* Likewise, but the caller provides the points. */
+struct series series_shape(int64_t from_ms, int64_t to_ms, int64_t step_ms);
 void series_free(struct series *series);
 
 static inline int64_t series_time_ms(const struct series *series, size_t at)

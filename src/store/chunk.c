@@ -1,7 +1,5 @@
 #include "store/chunk.h"
 
-#include <math.h>
-
 #include "store/column.h"
 
 #define METRIC_BITS 11
@@ -41,16 +39,25 @@ struct chunk_key chunk_key_of(enum period period, int64_t id)
                                metric_with_id(id & ((1 << METRIC_BITS) - 1)) };
 }
 
+/* As llround, without a call for each value. */
+static int64_t nearest(double value)
+{
+    const int64_t whole = (int64_t)value;
+    const double rest = value - (double)whole;
+
+    return whole + (rest >= 0.5) - (rest <= -0.5);
+}
+
 struct cell_of_chunk chunk_cell(const struct point *point, enum metric metric, enum period period)
 {
     const double resolution = metric_info(metric)->resolution;
-    const int64_t covered_ms = llround(point->covered_ms);
+    const int64_t covered_ms = nearest(point->covered_ms);
 
     if (!covered_ms)
         return (struct cell_of_chunk){ 0 };
     return (struct cell_of_chunk){
-        covered_ms, llround(point_mean(point) / resolution * period_precision(period)),
-        llround(point->min / resolution), llround(point->max / resolution)
+        covered_ms, nearest(point->sum / point->covered_ms / resolution * period_precision(period)),
+        nearest(point->min / resolution), nearest(point->max / resolution)
     };
 }
 
@@ -85,13 +92,15 @@ void chunk_encode(struct buf *out, const struct chunk *chunk)
 
     for (size_t i = 0; i < count; i++) {
         const struct cell_of_chunk *cell = &chunk->cells[i];
+        int64_t middle;
 
         columns[COVERED][i] = cell->covered_ms;
         if (cell->covered_ms <= 0)
             continue;
         columns[MEAN][known] = cell->mean;
-        columns[BELOW][known] = cell->mean / precision - cell->min;
-        columns[ABOVE][known] = cell->max - cell->mean / precision;
+        middle = precision == 1 ? cell->mean : cell->mean / precision;
+        columns[BELOW][known] = middle - cell->min;
+        columns[ABOVE][known] = cell->max - middle;
         known++;
     }
     for (int column = 0; column < COLUMNS; column++)

@@ -10,7 +10,7 @@
 const struct id_table chunk_tables[PERIOD_COUNT] = ID_TABLES("chunks");
 static const struct id_table use_table = ID_TABLE("uses");
 
-static const struct field use_fields[] = {
+const struct field use_fields[] = {
     FIELD(struct use, gpu_id),      FIELD(struct use, owner.job_id),
     FIELD(struct use, owner.sluid), FIELD(struct use, span.from_ms),
     FIELD(struct use, span.to_ms),  FIELDS_END,
@@ -63,6 +63,17 @@ static void put(struct store *store, const struct id_table *table, int64_t id,
     sql_run(store, table->put, SQL_ARGS(SQL_INT(id), SQL_BLOB(body->data, body->length)));
 }
 
+/* Each window of more lies within one of series. */
+static void merge_finer(struct series *series, const struct series *more)
+{
+    size_t at = (more->start_ms - series->start_ms) / series->step_ms;
+
+    for (size_t i = 0; i < more->count; i++) {
+        at += series_time_ms(more, i) >= series_time_ms(series, at + 1);
+        point_merge(&series->points[at], &more->points[i]);
+    }
+}
+
 void chunks_add(struct store *store, struct chunk_key key, const struct series *more)
 {
     const struct span span = { key.start_ms, key.start_ms + chunk_length_ms(key.period) };
@@ -71,9 +82,7 @@ void chunks_add(struct store *store, struct chunk_key key, const struct series *
     struct chunk chunk;
 
     chunks_read(store, key.period, key.subject, key.metric, span, &all);
-    for (size_t i = 0; i < more->count; i++)
-        point_merge(&all.points[(series_time_ms(more, i) - key.start_ms) / all.step_ms],
-                    &more->points[i]);
+    merge_finer(&all, more);
     chunk.key = key;
     for (size_t i = 0; i < all.count; i++)
         chunk.cells[i] = chunk_cell(&all.points[i], key.metric, key.period);
@@ -86,11 +95,20 @@ void chunks_add(struct store *store, struct chunk_key key, const struct series *
 void chunks_add_hour(struct store *store, int64_t subject, enum metric metric,
                      const struct series *hour)
 {
-    for (enum period period = 0; period < PERIOD_COUNT; period++) {
-        const int64_t start_ms = round_down(hour->start_ms, chunk_length_ms(period));
+    const int64_t start_ms = hour->start_ms;
+    struct series finer = { 0 };
 
-        chunks_add(store, (struct chunk_key){ period, start_ms, subject, metric }, hour);
+    chunks_add(store, (struct chunk_key){ PERIOD_10S, start_ms, subject, metric }, hour);
+    for (enum period period = PERIOD_60S; period < PERIOD_COUNT; period++) {
+        const int64_t block_ms = round_down(start_ms, chunk_length_ms(period));
+        struct series rolled = series_create(start_ms, start_ms + HOUR_MS, period_ms(period));
+
+        merge_finer(&rolled, finer.points ? &finer : hour);
+        chunks_add(store, (struct chunk_key){ period, block_ms, subject, metric }, &rolled);
+        series_free(&finer);
+        finer = rolled;
     }
+    series_free(&finer);
 }
 
 void chunks_read_uses(struct store *store, int64_t node_id, struct span span, struct uses *uses)

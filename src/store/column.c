@@ -2,6 +2,8 @@
  * stretches, drift, or scatter around a level, and each of those has a mode. */
 #include "store/column.h"
 
+#include <endian.h>
+
 #include "base/wire.h"
 
 #define BLOCK 32
@@ -20,20 +22,32 @@ enum mode {
 
 static int width_of(uint64_t value)
 {
-    return value ? 64 - __builtin_clzll(value) : 0;
+    return 64 - __builtin_clzll(value | 1) - !value;
+}
+
+static void flush_bytes(struct bit_writer *writer, int count)
+{
+    const uint64_t bytes = htole64(writer->bits);
+
+    buf_append(writer->out, &bytes, count);
+    writer->bits >>= count * 8;
+    writer->count -= count * 8;
+}
+
+/* Of up to 32 bits, with none set above them. */
+static inline void put_few(struct bit_writer *writer, uint64_t value, int count)
+{
+    writer->bits |= value << writer->count;
+    writer->count += count;
+    if (writer->count >= 32)
+        flush_bytes(writer, 4);
 }
 
 static void put_bits(struct bit_writer *writer, uint64_t value, int count)
 {
-    while (count > 0) {
-        const int now = count < 32 ? count : 32;
-
-        writer->bits |= (value & ((UINT64_C(1) << now) - 1)) << writer->count;
-        for (writer->count += now; writer->count >= 8; writer->count -= 8, writer->bits >>= 8)
-            buf_putc(writer->out, (char)writer->bits);
-        value >>= now;
-        count -= now;
-    }
+    for (; count > 32; count -= 32, value >>= 32)
+        put_few(writer, value & UINT32_MAX, 32);
+    put_few(writer, value & ((UINT64_C(1) << count) - 1), count);
 }
 
 static void put_number(struct bit_writer *writer, uint64_t value)
@@ -48,7 +62,7 @@ static void put_rice(struct bit_writer *writer, uint64_t value, int k)
         put_bits(writer, 0, ESCAPE);
         put_number(writer, value);
     } else {
-        put_bits(writer, UINT64_C(1) << (value >> k), (int)(value >> k) + 1);
+        put_few(writer, UINT64_C(1) << (value >> k), (int)(value >> k) + 1);
         put_bits(writer, value, k);
     }
 }
@@ -71,6 +85,7 @@ static void choose_k(struct plan *plan, int overhead_bits)
     /* The mean width, unlike the mean, is not thrown off by one spike. */
     typical = plan->count ? widths / (int)plan->count : 0;
     plan->bits = INT32_MAX;
+    plan->k = 0;
     for (int k = typical ? typical - 1 : 0; k <= typical + 1; k++) {
         int bits = overhead_bits;
 
@@ -87,33 +102,49 @@ static void choose_k(struct plan *plan, int overhead_bits)
     }
 }
 
+/* By selection, with no branch on a value in its inner loop. */
 static int64_t median_of(const int64_t *values, size_t count)
 {
-    int64_t sorted[BLOCK] = { 0 };
+    int64_t sides[2][BLOCK] = { 0 };
+    size_t rank = count / 2;
 
-    for (size_t i = 0; i < count; i++) {
-        size_t at = i;
+    for (;;) {
+        const int64_t pivot = values[count / 2];
+        size_t lower = 0;
+        size_t higher = 0;
 
-        for (; at > 0 && sorted[at - 1] > values[i]; at--)
-            sorted[at] = sorted[at - 1];
-        sorted[at] = values[i];
+        for (size_t i = 0; i < count; i++) {
+            const int64_t value = values[i];
+
+            sides[0][lower] = sides[1][higher] = value;
+            lower += value < pivot;
+            higher += value > pivot;
+        }
+        if (rank >= lower && rank < count - higher)
+            return pivot;
+        values = sides[rank >= lower];
+        if (rank >= lower) {
+            rank -= count - higher;
+            count = higher;
+        } else {
+            count = lower;
+        }
     }
-    return sorted[count / 2];
 }
 
 static void encode_block(struct bit_writer *writer, const int64_t *values, size_t count,
                          int64_t previous)
 {
-    struct plan delta = { .count = count };
-    struct plan level = { .count = count };
-    struct plan sparse = { 0 };
+    struct plan delta, level, sparse;
     const struct plan *best = &delta;
     int64_t median;
 
+    delta.count = level.count = count;
+    sparse.count = 0;
     for (size_t i = 0; i < count; i++) {
         delta.numbers[i] = wire_zigzag(values[i] - (i ? values[i - 1] : previous));
-        if (delta.numbers[i])
-            sparse.numbers[sparse.count++] = delta.numbers[i] - 1;
+        sparse.numbers[sparse.count] = delta.numbers[i] - 1;
+        sparse.count += delta.numbers[i] != 0;
     }
     if (!sparse.count) {
         put_bits(writer, MODE_REPEAT, MODE_BITS);
@@ -157,7 +188,8 @@ void column_encode(struct bit_writer *writer, const int64_t *values, size_t coun
 
 void column_finish(struct bit_writer *writer)
 {
-    put_bits(writer, 0, (8 - writer->count) % 8);
+    flush_bytes(writer, (writer->count + 7) / 8);
+    writer->count = 0;
 }
 
 static void refill(struct bit_reader *reader)

@@ -1,9 +1,13 @@
 /* Turns a node's frames of a past hour into chunks, and deletes them, in the same transaction. */
 #include "base/number.h"
-#include "store/internal.h"
+#include "store/waiting.h"
 
 /* An hour is left alone for this long after its end, for the frames still on their way. */
 #define GRACE_MS MINUTE_MS
+
+/* The hour that a backlog has got to is left alone while its pushes come this often. Its chunks
+ * would be written again for each of them. */
+#define BACKLOG_PAUSE_MS (SECOND_MS / 2)
 
 /* The frames that start within the hour from start_ms. The last may reach into the next hour. */
 static bool is_in_batch(const struct waiting_frame *waiting, int64_t start_ms)
@@ -11,59 +15,16 @@ static bool is_in_batch(const struct waiting_frame *waiting, int64_t start_ms)
     return round_down(waiting->span.from_ms, HOUR_MS) == start_ms;
 }
 
-/* NULL for one device of the host's: only the node's totals are kept. */
-static struct subject *add_subject(struct store *store, const struct store_node *node,
-                                   const struct frame *frame, int at, struct span hour,
-                                   struct readings *readings)
-{
-    struct subject subject = { frame_domain(frame, at), .id = node->id };
-
-    if (at >= 0) {
-        subject.id = inventory_gpu_id(store, frame->gpus.items[at].uuid);
-    } else if (at != SUBJECT_NODE) {
-        subject.owner = frame->parts.items[SUBJECT_PART(at)].owner;
-        if (subject.domain != DOMAIN_JOB || !owner_is_a_job(&subject.owner))
-            return NULL;
-        subject.id = tenants_note(store, node, &subject.owner, round_up(hour.to_ms, HOUR_MS));
-    }
-    *vec_push(readings) = subject;
-    return vec_last(readings);
-}
-
-void compact_want_all(struct store *store, const struct store_node *node, const struct frame *frame,
-                      struct span hour, struct readings *readings)
-{
-    struct subject *subject = NULL;
-    int current = SUBJECT_NONE;
-
-    vec_each (sample, &frame->samples) {
-        if (sample->subject != current) {
-            current = sample->subject;
-            subject = frames_subject(store, node, frame, current, readings);
-            if (!subject)
-                subject = add_subject(store, node, frame, current, hour, readings);
-        }
-        if (subject && !subject->of[sample->metric].points)
-            subject->of[sample->metric] = series_create(hour.from_ms, hour.to_ms, WINDOW_MS);
-    }
-}
-
 static void write_hour(struct store *store, struct store_node *node, int64_t batch_ms,
                        struct span hour)
 {
     struct readings readings = { 0 };
     struct uses uses = { 0 };
+    const struct gathering gathering = { store, node, hour, &readings, &uses, true };
 
     vec_each (waiting, &node->waiting) {
-        const bool wanted =
-            is_in_batch(waiting, batch_ms) && span_length_ms(span_intersect(waiting->span, hour));
-        const struct frame *frame = wanted ? frames_get(store, waiting) : NULL;
-
-        if (!frame)
-            continue;
-        compact_want_all(store, node, frame, hour, &readings);
-        frames_gather(store, node, frame, hour, &readings);
-        frames_gather_uses(store, frame, &uses);
+        if (is_in_batch(waiting, batch_ms))
+            gathering_take(&gathering, waiting);
     }
     vec_each (subject, &readings) {
         metric_each (metric) {
@@ -87,27 +48,35 @@ static void compact(struct store *store, struct store_node *node, int64_t batch_
             node->waiting.items[kept++] = *waiting;
             continue;
         }
-        sql_run(store, "DELETE FROM frames WHERE id = ?", SQL_ARGS(SQL_INT(waiting->id)));
+        frames_delete(store, waiting);
         node->compacted_ms = max64(node->compacted_ms, waiting->span.to_ms);
     }
     node->waiting.count = kept;
     inventory_save(store, node);
 }
 
+static bool tend(struct store *store, struct store_node *node, int64_t now_ms)
+{
+    const int64_t hour_ms = round_down(now_ms - GRACE_MS, HOUR_MS);
+    const bool is_arriving = llabs(now_ms - node->arrived_ms) < BACKLOG_PAUSE_MS;
+    const int64_t due_ms =
+        is_arriving ? min64(hour_ms, round_down(node->newest_ms, HOUR_MS)) : hour_ms;
+
+    vec_each (waiting, &node->waiting) {
+        if (waiting->span.from_ms < due_ms) {
+            compact(store, node, round_down(waiting->span.from_ms, HOUR_MS));
+            return true;
+        }
+    }
+    return sheaves_bind(store, node, hour_ms);
+}
+
 bool compact_one_node(struct store *store, int64_t now_ms)
 {
-    const int64_t due_ms = round_down(now_ms - GRACE_MS, HOUR_MS);
-
     for (size_t tried = 0; tried < store->nodes.count; tried++) {
-        struct store_node *node =
-            store->nodes.items[store->compaction_cursor++ % store->nodes.count];
-
-        vec_each (waiting, &node->waiting) {
-            if (waiting->span.from_ms < due_ms) {
-                compact(store, node, round_down(waiting->span.from_ms, HOUR_MS));
-                return true;
-            }
-        }
+        if (tend(store, store->nodes.items[store->compaction_cursor++ % store->nodes.count],
+                 now_ms))
+            return true;
     }
     return false;
 }

@@ -4,7 +4,7 @@
 #include "base/text.h"
 #include "model/codec.h"
 #include "store/events.h"
-#include "store/internal.h"
+#include "store/waiting.h"
 
 /* Sequence numbers are kept as ranges: one for each stream, unless frames were lost or reordered.
  */
@@ -38,7 +38,8 @@ int64_t store_final_ms(const struct store *store)
     return store->final_ms;
 }
 
-void store_add_frame(struct store *store, const struct frame *frame, const char *bytes, size_t size)
+void store_add_frame(struct store *store, const struct frame *frame, const char *bytes, size_t size,
+                     int64_t now_ms)
 {
     struct store_node *node = inventory_note(store, frame);
     const struct span span = frame_span(frame);
@@ -46,35 +47,59 @@ void store_add_frame(struct store *store, const struct frame *frame, const char 
                                   SQL_ARGS(SQL_INT(node->id), SQL_INT(span.from_ms),
                                            SQL_INT(span.to_ms), SQL_BLOB(bytes, size)));
 
-    *vec_push(&node->waiting) = (struct waiting_frame){ id, span };
+    *vec_push(&node->waiting) = (struct waiting_frame){ id, span, false };
+    node->arrived_ms = now_ms;
     store_add_events(store, node, &frame->events);
 }
 
-const struct frame *frames_get(struct store *store, const struct waiting_frame *waiting)
+/* Copies its body into store->scratch_bytes. One rotten frame is a gap of seconds: it must not stop
+ * compaction for good. */
+static bool fetch(struct store *store, const struct waiting_frame *waiting)
 {
-    sqlite3_stmt *row =
-        sql_query(store, "SELECT body FROM frames WHERE id = ?", SQL_ARGS(SQL_INT(waiting->id)));
-    bool good = false;
+    struct buf *body = &store->scratch_bytes;
+    struct error ignored;
 
-    while (sql_row(store, row)) {
-        const struct wire body = sql_wire(row, 0);
-        struct error ignored;
+    sql_bytes(store, "SELECT body FROM frames WHERE id = ?", SQL_ARGS(SQL_INT(waiting->id)), body);
+    return codec_check(buf_text(body), body->length, body->length, &ignored);
+}
 
-        good = codec_check((const char *)body.at, body.left, body.left, &ignored) &&
-               codec_decode((const char *)body.at, body.left, &store->scratch, &ignored) == 0;
-    }
-    /* One rotten frame is a gap of seconds. It must not stop compaction for good. */
-    if (!good)
+static const struct frame *decode(struct store *store, const struct waiting_frame *waiting)
+{
+    const struct buf *body = &store->scratch_bytes;
+    struct error ignored;
+
+    if (!fetch(store, waiting) ||
+        codec_decode(body->data, body->length, &store->scratch, &ignored) < 0)
         return NULL;
     frame_shift(&store->scratch, waiting->span.from_ms - store->scratch.start_ms);
     return &store->scratch;
 }
 
+const struct frame *frames_outline(struct store *store, const struct waiting_frame *waiting)
+{
+    const struct buf *body = &store->scratch_bytes;
+
+    if (!fetch(store, waiting) ||
+        !codec_outline(body->data, body->length, &store->scratch, &store->scratch_records))
+        return NULL;
+    store->scratch.start_ms = waiting->span.from_ms;
+    return &store->scratch;
+}
+
+void frames_delete(struct store *store, const struct waiting_frame *waiting)
+{
+    sql_run(store,
+            waiting->is_sheaf ? "DELETE FROM sheaves WHERE id = ?"
+                              : "DELETE FROM frames WHERE id = ?",
+            SQL_ARGS(SQL_INT(waiting->id)));
+}
+
 const struct frame *store_newest_frame(struct store *store, const struct store_node *node)
 {
     for (size_t i = node->waiting.count; i-- > 0;) {
-        if (node->waiting.items[i].span.to_ms == node->newest_ms)
-            return frames_get(store, &node->waiting.items[i]);
+        if (node->waiting.items[i].span.to_ms == node->newest_ms &&
+            !node->waiting.items[i].is_sheaf)
+            return decode(store, &node->waiting.items[i]);
     }
     return NULL;
 }
@@ -82,14 +107,18 @@ const struct frame *store_newest_frame(struct store *store, const struct store_n
 void frames_load(struct store *store)
 {
     sqlite3_stmt *row = sql_query(
-        store, "SELECT name, f.id, from_ms, to_ms FROM frames f CROSS JOIN nodes n ON n.id = node",
+        store,
+        "SELECT name, s.id, from_ms, to_ms, 1 FROM sheaves s CROSS JOIN nodes n ON n.id = node "
+        "UNION ALL"
+        " SELECT name, f.id, from_ms, to_ms, 0 FROM frames f CROSS JOIN nodes n ON n.id = node",
         NULL);
 
     while (sql_row(store, row)) {
         struct store_node *node = map_get(&store->nodes_by_name, sql_text(row, 0));
         const struct span span = { sqlite3_column_int64(row, 2), sqlite3_column_int64(row, 3) };
 
-        *vec_push(&node->waiting) = (struct waiting_frame){ sqlite3_column_int64(row, 1), span };
+        *vec_push(&node->waiting) = (struct waiting_frame){ sqlite3_column_int64(row, 1), span,
+                                                            sqlite3_column_int(row, 4) };
         node->newest_ms = max64(node->newest_ms, span.to_ms);
     }
     for (size_t i = 0; i < store->nodes.count; i++) {
@@ -100,37 +129,40 @@ void frames_load(struct store *store)
     }
 }
 
-struct subject *frames_subject(const struct store *store, const struct store_node *node,
-                               const struct frame *frame, int subject,
-                               const struct readings *readings)
+bool frames_identify(const struct store *store, const struct store_node *node,
+                     const struct frame *frame, int subject, struct subject_key *key)
 {
-    if (subject == SUBJECT_NODE)
-        return readings_find(readings, DOMAIN_NODE, node->id);
+    *key = (struct subject_key){ frame_domain(frame, subject), .id = node->id };
     if (subject >= 0)
-        return readings_find(readings, DOMAIN_GPU,
-                             inventory_gpu_id(store, frame->gpus.items[subject].uuid));
-    return frame_domain(frame, subject) == DOMAIN_JOB
-               ? tenants_subject(readings, &frame->parts.items[SUBJECT_PART(subject)].owner)
-               : NULL;
+        key->id = inventory_gpu_id(store, frame->gpus.items[subject].uuid);
+    if (subject >= SUBJECT_NODE)
+        return true;
+    key->owner = frame->parts.items[SUBJECT_PART(subject)].owner;
+    return key->domain == DOMAIN_JOB && owner_is_a_job(&key->owner);
 }
 
-void frames_gather(const struct store *store, const struct store_node *node,
-                   const struct frame *frame, struct span span, struct readings *readings)
+void frames_gather(const struct gathering *gathering, const struct waiting_frame *waiting)
 {
-    struct subject *subject = NULL;
-    int current = SUBJECT_NONE;
+    struct store *store = gathering->store;
+    const struct frame *frame = frames_outline(store, waiting);
 
-    vec_each (sample, &frame->samples) {
-        if (sample->subject != current) {
-            current = sample->subject;
-            subject = frames_subject(store, node, frame, current, readings);
-        }
-        if (subject && subject->of[sample->metric].points)
-            series_add(&subject->of[sample->metric], &sample->point, frame_span(frame), span);
+    if (!frame)
+        return;
+    vec_each (record, &store->scratch_records) {
+        struct subject_key key;
+        struct raw_sample raw;
+        const int64_t at = frames_identify(store, gathering->node, frame, record->subject, &key)
+                               ? gathering_find(gathering, &key)
+                               : -1;
+
+        while (at >= 0 && raw_sample_next(&record->samples, frame->length_ms, &raw))
+            gathering_add(gathering, at, &raw, waiting->span);
     }
+    if (gathering->uses)
+        frames_gather_uses(store, frame, gathering->uses);
 }
 
-static void add_use(struct uses *uses, const struct use *seen)
+void uses_add(struct uses *uses, const struct use *seen)
 {
     /* A use that goes on is among the last few. Missing it only costs a row. */
     const size_t oldest = uses->count > 1024 ? uses->count - 1024 : 0;
@@ -154,6 +186,6 @@ void frames_gather_uses(const struct store *store, const struct frame *frame, st
         const struct use use = { inventory_gpu_id(store, frame->gpus.items[process->gpu].uuid),
                                  process->owner, frame_span(frame) };
 
-        add_use(uses, &use);
+        uses_add(uses, &use);
     }
 }

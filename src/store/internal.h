@@ -5,6 +5,7 @@
 #include <stdatomic.h>
 
 #include "base/map.h"
+#include "model/codec.h"
 #include "store/chunk.h"
 #include "store/runs.h"
 
@@ -36,7 +37,11 @@ struct store {
     bool is_reader;
     bool lacks_readings;
 
+    struct map tokens_by_hash; /* those that have been asked for */
+
     struct frame scratch;
+    struct buf scratch_bytes;
+    struct sample_records scratch_records;
     size_t compaction_cursor;
     int64_t letters_posted;
     int64_t revised_ms; /* see store_take_revised_ms */
@@ -103,18 +108,13 @@ struct subject *tenants_subject(const struct readings *readings, const struct ow
 
 void frames_load(struct store *store);
 
-/* Decodes a frame that is not compacted yet into store->scratch. NULL if it is damaged. */
-const struct frame *frames_get(struct store *store, const struct waiting_frame *waiting);
+/* Binds some of the node's frames of that hour into a sheaf, if it has enough of them. */
+bool sheaves_bind(struct store *store, struct store_node *node, int64_t hour_ms);
 
-/* The subject among the readings that one of the frame's is; NULL if there is none. */
-struct subject *frames_subject(const struct store *store, const struct store_node *node,
-                               const struct frame *frame, int subject,
-                               const struct readings *readings);
+/* An empty series, whose points go with the readings. */
+struct series readings_new_series(struct readings *readings, struct span span, int64_t step_ms);
 
-/* Merges the part of a frame within span into the series that readings has. */
-void frames_gather(const struct store *store, const struct store_node *node,
-                   const struct frame *frame, struct span span, struct readings *readings);
-void frames_gather_uses(const struct store *store, const struct frame *frame, struct uses *uses);
+extern const struct field use_fields[];
 
 /* The statements for a table of bodies, by the ids of chunks. */
 struct id_table {
@@ -152,10 +152,6 @@ void chunks_add(struct store *store, struct chunk_key key, const struct series *
 /* Merges what has been moved away, within span, into the series that readings has. */
 void moved_read(struct store *store, enum period period, struct span span,
                 struct readings *readings);
-
-/* Adds an empty series over span for each sample of the frame that is kept. */
-void compact_want_all(struct store *store, const struct store_node *node, const struct frame *frame,
-                      struct span span, struct readings *readings);
 
 /* Merges the stored points of a period, within span, into series. */
 void chunks_read(struct store *store, enum period period, int64_t subject, enum metric metric,

@@ -20,6 +20,7 @@ sources = files(
   'reclaims.c',
   'runs.c',
   'schema.c',
+  'sheaves.c',
   'sql.c',
   'store.c',
   'tenants.c',

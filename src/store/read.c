@@ -1,7 +1,35 @@
 /* A reading is in a waiting frame, in a chunk, or in a chunk that was moved away, and only in one
  * of them. So a read is the sum of the three. */
+#include "base/number.h"
 #include "base/text.h"
-#include "store/internal.h"
+#include "store/waiting.h"
+
+/* Following a job takes dozens of series of one point, and these share a block. */
+#define BLOCK_POINTS 128
+
+struct point_block {
+    struct point_block *next;
+    size_t used, size;
+    struct point points[];
+};
+
+struct series readings_new_series(struct readings *readings, struct span span, int64_t step_ms)
+{
+    struct series series = series_shape(span.from_ms, span.to_ms, step_ms);
+    struct point_block *block = readings->blocks;
+
+    if (!block || block->size - block->used < series.count) {
+        const size_t size = max64((int64_t)series.count, BLOCK_POINTS);
+
+        block = xcalloc(1, sizeof(*block) + size * sizeof(struct point));
+        block->next = readings->blocks;
+        block->size = size;
+        readings->blocks = block;
+    }
+    series.points = block->points + block->used;
+    block->used += series.count;
+    return series;
+}
 
 struct subject *readings_find(const struct readings *readings, enum domain domain, int64_t id)
 {
@@ -23,22 +51,57 @@ struct series *readings_want(struct readings *readings, enum domain domain, int6
         subject->id = id;
     }
     if (!subject->of[metric].points)
-        subject->of[metric] = series_create(span.from_ms, span.to_ms, step_ms);
+        subject->of[metric] = readings_new_series(readings, span, step_ms);
     return &subject->of[metric];
 }
 
 void readings_free(struct readings *readings)
 {
-    vec_each (subject, readings) {
-        metric_each (metric)
-            series_free(&subject->of[metric]);
+    while (readings->blocks) {
+        struct point_block *block = readings->blocks;
+
+        readings->blocks = block->next;
+        free(block);
     }
     vec_free(readings);
 }
 
-void store_read(struct store *store, const struct store_node *node, enum period period,
-                struct span span, struct readings *readings, struct uses *uses)
+int64_t gathering_find(const struct gathering *gathering, const struct subject_key *key)
 {
+    struct readings *readings = gathering->readings;
+    struct subject *subject = key->domain == DOMAIN_JOB
+                                  ? tenants_subject(readings, &key->owner)
+                                  : readings_find(readings, (enum domain)key->domain, key->id);
+
+    if (!subject && gathering->takes_all) {
+        subject = vec_push(readings);
+        subject->domain = (enum domain)key->domain;
+        subject->owner = key->owner;
+        subject->id = key->domain == DOMAIN_JOB
+                          ? tenants_note(gathering->store, gathering->node, &key->owner,
+                                         round_up(gathering->span.to_ms, HOUR_MS))
+                          : key->id;
+    }
+    return subject ? subject - readings->items : -1;
+}
+
+void gathering_take(const struct gathering *gathering, const struct waiting_frame *waiting)
+{
+    if (waiting->span.to_ms <= gathering->span.from_ms ||
+        waiting->span.from_ms >= gathering->span.to_ms)
+        return;
+    if (waiting->is_sheaf)
+        sheaves_gather(gathering, waiting);
+    else
+        frames_gather(gathering, waiting);
+}
+
+static void gather(const struct gathering *gathering, enum period period)
+{
+    struct store *store = gathering->store;
+    const struct store_node *node = gathering->node;
+    struct readings *readings = gathering->readings;
+    const struct span span = gathering->span;
     /* Following running jobs reads the last seconds again and again: spare those the look-ups. */
     const bool has_chunks = span.from_ms < node->compacted_ms;
 
@@ -54,17 +117,16 @@ void store_read(struct store *store, const struct store_node *node, enum period 
     }
     if (has_chunks && span.from_ms < store->moved_before_ms)
         moved_read(store, period, span, readings);
-    if (has_chunks && uses)
-        chunks_read_uses(store, node->id, span, uses);
-    vec_each (waiting, &node->waiting) {
-        const struct frame *frame =
-            span_length_ms(span_intersect(waiting->span, span)) ? frames_get(store, waiting) : NULL;
+    if (has_chunks && gathering->uses)
+        chunks_read_uses(store, node->id, span, gathering->uses);
+    vec_each (waiting, &node->waiting)
+        gathering_take(gathering, waiting);
+}
 
-        if (frame)
-            frames_gather(store, node, frame, span, readings);
-        if (frame && uses)
-            frames_gather_uses(store, frame, uses);
-    }
+void store_read(struct store *store, const struct store_node *node, enum period period,
+                struct span span, struct readings *readings, struct uses *uses)
+{
+    gather(&(struct gathering){ store, node, span, readings, uses, false }, period);
 }
 
 bool store_lacks_readings(struct store *store)
@@ -110,12 +172,5 @@ void store_read_all(struct store *store, const struct store_node *node, struct s
 {
     if (span.from_ms < node->compacted_ms)
         want_all_compacted(store, node, span, readings);
-    vec_each (waiting, &node->waiting) {
-        const struct frame *frame =
-            span_length_ms(span_intersect(waiting->span, span)) ? frames_get(store, waiting) : NULL;
-
-        if (frame)
-            compact_want_all(store, node, frame, span, readings);
-    }
-    store_read(store, node, PERIOD_10S, span, readings, NULL);
+    gather(&(struct gathering){ store, node, span, readings, NULL, true }, PERIOD_10S);
 }

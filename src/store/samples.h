@@ -12,10 +12,11 @@ struct placement {
     struct span span;
 };
 
-/* A frame that is not compacted yet. */
+/* A frame that is not compacted yet, or a sheaf of them, which may have gaps. */
 struct waiting_frame {
     int64_t id;
     struct span span;
+    bool is_sheaf;
 };
 
 /* Read only, and borrowed until store_end. */
@@ -24,6 +25,7 @@ struct store_node {
     char *name;
     int64_t newest_ms;    /* where its newest frame ends */
     int64_t compacted_ms; /* no chunk of it has anything later than this */
+    int64_t arrived_ms;   /* when a frame last came, since the store was loaded */
     struct {
         VEC_MEMBERS(struct placement);
     } placements;
@@ -53,8 +55,8 @@ int64_t store_first_chunk_ms(struct store *store);
 /* Keeps a node's frame and its events, given both decoded and as bytes. frame->start_ms may have
  * been corrected.
  */
-void store_add_frame(struct store *store, const struct frame *frame, const char *bytes,
-                     size_t size);
+void store_add_frame(struct store *store, const struct frame *frame, const char *bytes, size_t size,
+                     int64_t now_ms);
 
 /* Borrowed until the next call to the store. NULL if all of the node's frames are compacted. */
 const struct frame *store_newest_frame(struct store *store, const struct store_node *node);
@@ -67,8 +69,10 @@ struct subject {
     struct series of[METRIC_END];
 };
 
+/* It owns the points of all its series. */
 struct readings {
     VEC_MEMBERS(struct subject);
+    struct point_block *blocks;
 };
 
 /* NULL if it is not there. */

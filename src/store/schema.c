@@ -95,6 +95,9 @@ static const char *const steps[STORE_VERSION] = {
     "  BEGIN " DROP_BRIEF WANT_BRIEF " END;"
     "CREATE TRIGGER run_deleted AFTER DELETE ON runs BEGIN " DROP_BRIEF " END;"
 
+    "CREATE TABLE sheaves (id INTEGER PRIMARY KEY, node INTEGER NOT NULL,"
+    "  from_ms INTEGER NOT NULL, to_ms INTEGER NOT NULL, body BLOB NOT NULL);"
+
     CHUNK_TABLE("receipts_10s") CHUNK_TABLE("receipts_60s") CHUNK_TABLE("receipts_300s")
     CHUNK_TABLE("receipts_1h") CHUNK_TABLE("receipts_1d")
     "CREATE INDEX placements_by_gpu ON placements (gpu);"

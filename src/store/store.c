@@ -101,7 +101,10 @@ void store_close(struct store *store)
     vec_free(&store->statements);
     sqlite3_close(store->db);
     inventory_free(store);
+    map_free(&store->tokens_by_hash, free);
     frame_free(&store->scratch);
+    buf_free(&store->scratch_bytes);
+    vec_free(&store->scratch_records);
     free(store->path);
     free(store);
 }
@@ -112,6 +115,7 @@ void store_begin(struct store *store)
     store->lacks_readings = false;
     if (store->loaded)
         return;
+    map_free(&store->tokens_by_hash, free);
     inventory_free(store);
     inventory_load(store);
     frames_load(store);

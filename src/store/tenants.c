@@ -41,7 +41,8 @@ struct series *readings_want_job(struct readings *readings, struct store *store,
                                  const struct store_node *node, const struct job *job,
                                  enum metric metric, struct span span, int64_t step_ms)
 {
-    const int64_t id = tenants_find(store, node, job);
+    /* Only chunks are found by the id. */
+    const int64_t id = span.from_ms < node->compacted_ms ? tenants_find(store, node, job) : 0;
     struct series *series = readings_want(readings, DOMAIN_JOB, id, metric, span, step_ms);
     struct owner *owner = &readings_find(readings, DOMAIN_JOB, id)->owner;
 

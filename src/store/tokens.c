@@ -15,6 +15,7 @@ bool store_add_token(struct store *store, const struct token *token, const char 
 
 bool store_remove_token(struct store *store, const char *name)
 {
+    map_free(&store->tokens_by_hash, free);
     sql_run(store, "DELETE FROM logins WHERE token = ? AND token != ''", SQL_ARGS(SQL_TEXT(name)));
     return sql_run(store, "DELETE FROM tokens WHERE name = ?", SQL_ARGS(SQL_TEXT(name))) > 0;
 }
@@ -37,10 +38,23 @@ static bool read_only_row(struct store *store, sqlite3_stmt *row, struct token *
     return found;
 }
 
+/* Every push asks, and reading the table would take locks. */
 bool store_find_token(struct store *store, const char *hash, struct token *token)
 {
-    return read_only_row(
-        store, sql_query(store, SELECT_TOKENS "WHERE hash = ?", SQL_ARGS(SQL_TEXT(hash))), token);
+    struct token *known = map_get(&store->tokens_by_hash, hash);
+
+    if (known) {
+        *token = *known;
+        return true;
+    }
+    if (!read_only_row(store,
+                       sql_query(store, SELECT_TOKENS "WHERE hash = ?", SQL_ARGS(SQL_TEXT(hash))),
+                       token))
+        return false;
+    known = xcalloc(1, sizeof(*known));
+    *known = *token;
+    map_put(&store->tokens_by_hash, hash, known);
+    return true;
 }
 
 bool store_find_token_named(struct store *store, const char *name, struct token *token)

@@ -132,7 +132,8 @@ class Hub(Daemon):
         return query_store(self.data, query)
 
     def wait_for_compaction(self):
-        wait_for(lambda: self.sql("SELECT count(*) FROM frames") == 0, what="compaction")
+        waiting = "SELECT count(*) + (SELECT count(*) FROM sheaves) FROM frames"
+        wait_for(lambda: self.sql(waiting) == 0, what="compaction")
         if self.back_end:
             self.wait_for_move()
 
