@@ -156,6 +156,7 @@ paths:
       parameters:
         - {name: Sweat-Clock, in: header, schema: {type: integer}, description: The sender's clock in Unix ms}
         - {name: Sweat-Clock-Shift, in: header, schema: {type: integer}, description: Ms to add to that clock and to the frames' starts}
+        - {name: Sweat-Agent, in: header, schema: {type: string}, description: "A number that is random for each start of an agent, a space, and the ms since then"}
       requestBody:
         content: {application/vnd.sweat.frames: {}}
       responses:
@@ -163,7 +164,7 @@ paths:
           description: What became of the frames
           content: {application/json: {schema: {$ref: "#/components/schemas/Pushed"}}}
         "409":
-          description: "clock_skew, with the hub's clock as time; or polling, from a hub that polls Slurm itself"
+          description: "clock_skew, with the hub's clock as time; shared_name, while two agents have one name; or polling, from a hub that polls Slurm itself"
           content: {application/json: {schema: {$ref: "#/components/schemas/Error"}}}
         default: {$ref: "#/components/responses/Error"}
   /api/v1/status:
@@ -814,6 +815,7 @@ components:
         401 unauthorized, login_ended (a cookie's) or sso_refused;
         403 forbidden or cross_site;
         413 too_large, past 16 KiB of body unless the route says otherwise;
+        429 too_many_requests, and 503 too_many_connections or busy, past the limits in api.md;
         503 store_failed.
       content: {application/json: {schema: {$ref: "#/components/schemas/Error"}}}
     Private:
@@ -858,7 +860,7 @@ components:
         error:
           type: object
           properties:
-            code: {type: string, enum: [bad_request, bad_frame, too_many_points, unauthorized, login_ended, sso_refused, forbidden, cross_site, not_found, bad_method, exists, too_many, ended, no_channel, clock_skew, polling, too_large, no_data, busy, stopping, series_unavailable, store_failed, munge_failed]}
+            code: {type: string, enum: [bad_request, bad_frame, too_many_points, unauthorized, login_ended, sso_refused, forbidden, cross_site, not_found, bad_method, exists, too_many, ended, no_channel, clock_skew, polling, shared_name, too_large, too_many_requests, too_many_connections, no_data, busy, stopping, series_unavailable, store_failed, munge_failed]}
             message: {type: string, description: For people; its words may change}
             field: {type: string, description: "The key at fault, in a rule, attachment, silence or replay"}
             offset: {type: integer, description: "Of the fault in an expression, in bytes from 0"}
@@ -1270,6 +1272,7 @@ components:
             status: {type: string, enum: [reporting, silent, none]}
             time: {type: integer, nullable: true, description: Of its newest frame}
             clock_shift: {type: integer, nullable: true}
+            shared_name: {type: boolean, description: "Several agents report under this name, so none of them is heard"}
             sources:
               type: array
               items:

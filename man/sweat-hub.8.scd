@@ -6,7 +6,8 @@ sweat-hub - store readings, follow Slurm's jobs, and serve the API
 
 # SYNOPSIS
 
-*sweat-hub* [_option_...]
+*sweat-hub* [_option_...]++
+*sweat-hub* [_option_...] *backup* _DIR_ | *restore* _DIR_ | *check*
 
 # DESCRIPTION
 
@@ -14,6 +15,21 @@ sweat-hub - store readings, follow Slurm's jobs, and serve the API
 GPUs, and answers *sweat*(1) over HTTP. It needs no root, stays in the
 foreground, and logs to stderr. It serves Prometheus at */metrics*, with a token
 of the user or admin role.
+
+# COMMANDS
+
+Run these as the hub's user.
+
+*backup* _DIR_
+	Copies the store, as it is at one moment, and the tokens and keys into _DIR_,
+	and checks the copy. The hub may be running. _DIR_ must not have a store yet.
+
+*restore* _DIR_
+	Copies a backup into the data folder, in the same way. Stop the hub, and move
+	the old folder away, first.
+
+*check*
+	Reads the whole store, and names the first damage. The hub may be running.
 
 # OPTIONS
 
@@ -57,11 +73,14 @@ _tls.key_, _tls.crt_
 
 # EXIT STATUS
 
-0 after SIGTERM or SIGINT, 1 if it cannot start, and 2 on wrong usage.
+0 after SIGTERM or SIGINT or a command that went well,
+1 if it cannot start or a command fails, and 2 on wrong usage.
 
 # EXAMPLES
 
 	sweat-hub --data /var/lib/sweat --listen 0.0.0.0:8370
+
+	sudo -u sweat sweat-hub backup /backups/sweat-monday
 
 # SEE ALSO
 

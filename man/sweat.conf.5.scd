@@ -111,6 +111,16 @@ For *sweat* and *sweat-agent*.
 	The label *cluster* on the series that the hub sends on. If empty, it is
 	Slurm's *ClusterName*.
 
+*max_connections* = 30000
+	Each agent keeps one. It is lowered to fit the hard limit on open files.
+
+*request_timeout* = 2m
+	How long a client may take to send a request, or to read an answer.
+
+*request_rate* = 200
+	Requests a second for each user, or for each address that has no credential,
+	after a burst of 30 seconds' worth. Pushes are not counted.
+
 # ACCESS
 
 *admins* =

@@ -137,7 +137,9 @@ static void add_spool_health(struct agent *agent, struct frame *frame)
                  agent->spool_fault.message, *agent->spool_fault.message ? "; " : "",
                  losses.dropped_frames, losses.damaged_bytes);
     frame_add_health(frame, "spool",
-                     losses.dropped_frames || losses.damaged_bytes ? HEALTH_DEGRADED : HEALTH_OK,
+                     losses.dropped_frames || losses.damaged_bytes || *agent->spool_fault.message
+                         ? HEALTH_DEGRADED
+                         : HEALTH_OK,
                      problem.message);
 }
 
@@ -188,11 +190,9 @@ static void run(struct agent *agent, const struct settings *settings, int stop_f
         codec_encode(&bytes, &frame);
         if (agent->exporter)
             exporter_offer(agent->exporter, &frame, &bytes);
-        if (!sender)
-            continue;
-        if (spool_append(agent->spool, &bytes, &agent->spool_fault) == 0)
+        if (sender &&
+            sender_add(sender, &bytes, frame_span(&frame).to_ms, &agent->spool_fault) == 0)
             note_spooled(agent, &frame);
-        sender_wake(sender);
     }
     if (sender)
         sender_finish(sender);

@@ -1,7 +1,9 @@
 #include "agent/sender.h"
 
 #include <inttypes.h>
+#include <math.h>
 #include <pthread.h>
+#include <time.h>
 #include <unistd.h>
 
 #include "base/log.h"
@@ -20,7 +22,24 @@ struct sender {
     int stop_flag;
     int wake_flag;
     struct trouble delivery, clock;
+    int64_t boot_ms;  /* when the machine started, by the wall clock as it was at first */
+    int64_t steps_ms; /* of the last frame; only the sampling thread uses it */
 };
+
+/* Unlike the steady clock, this one goes on while the machine is suspended. */
+static int64_t boot_time_ms(void)
+{
+    struct timespec up;
+
+    clock_gettime(CLOCK_BOOTTIME, &up);
+    return clock_now_ms() - up.tv_sec * SECOND_MS - up.tv_nsec / 1000000;
+}
+
+/* How far the wall clock has been stepped since the start, in whole windows as a shift is. */
+static int64_t steps_ms(const struct sender *sender)
+{
+    return llround((double)(boot_time_ms() - sender->boot_ms) / WINDOW_MS) * WINDOW_MS;
+}
 
 static void report_clock(struct sender *sender)
 {
@@ -36,13 +55,19 @@ static void report_clock(struct sender *sender)
         log_line("the hub dropped %" PRId64 " frames from the future", sender->push.too_new);
 }
 
+static int push_batch(struct sender *sender, const struct spool_batch *batch, struct error *err)
+{
+    sender->push.step_ms = steps_ms(sender) - batch->steps_ms;
+    return push_frames(&sender->push, &batch->frames, err);
+}
+
 /* Returns 1 if a batch was delivered, 0 if there was none, and -1 on failure. */
 static int deliver(struct sender *sender, struct spool_batch *batch)
 {
     struct error err;
 
     if (spool_peek(sender->spool, batch, &err) < 0 ||
-        (batch->frames.length && push_frames(&sender->push, &batch->frames, &err) < 0)) {
+        (batch->frames.length && push_batch(sender, batch, &err) < 0)) {
         if (!flag_wait(sender->stop_flag, 0))
             log_trouble(&sender->delivery, "delivery", err.message);
         return -1;
@@ -88,6 +113,9 @@ struct sender *sender_start(struct client *client, struct spool *spool, int stop
     struct sender *sender = xcalloc(1, sizeof(*sender));
 
     sender->push.client = client;
+    sender->push.agent_id = (int64_t)(number_random() >> 16 | 1);
+    sender->push.started_ms = clock_steady_ms();
+    sender->boot_ms = boot_time_ms();
     sender->spool = spool;
     sender->stop_flag = stop_flag;
     sender->wake_flag = flag_create();
@@ -95,14 +123,23 @@ struct sender *sender_start(struct client *client, struct spool *spool, int stop
     return sender;
 }
 
-void sender_wake(struct sender *sender)
+int sender_add(struct sender *sender, const struct buf *frame, int64_t end_ms, struct error *err)
 {
+    const int64_t step_ms = steps_ms(sender) - sender->steps_ms;
+    const int64_t age_ms = clock_now_ms() - end_ms;
+    int result;
+
+    /* A frame that a step fell into was stamped either before it or after it. */
+    if (llabs(age_ms) < llabs(age_ms - step_ms))
+        sender->steps_ms += step_ms;
+    result = spool_append(sender->spool, frame, sender->steps_ms, err);
     flag_raise(sender->wake_flag);
+    return result;
 }
 
 void sender_finish(struct sender *sender)
 {
-    sender_wake(sender);
+    flag_raise(sender->wake_flag);
     pthread_join(sender->thread, NULL);
     close(sender->wake_flag);
     free(sender);

@@ -9,8 +9,8 @@ struct sender;
 /* Borrows both. The thread ends when stop_flag is raised. */
 struct sender *sender_start(struct client *client, struct spool *spool, int stop_flag);
 
-/* Tells it of a new frame. */
-void sender_wake(struct sender *sender);
+/* Spools an encoded frame that has just ended, as spool_append does, and has it sent. */
+int sender_add(struct sender *sender, const struct buf *frame, int64_t end_ms, struct error *err);
 
 /* Waits for the thread to end. */
 void sender_finish(struct sender *sender);

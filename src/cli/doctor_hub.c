@@ -137,6 +137,9 @@ static void check_node(struct groups *groups, const json_t *node)
     if (json_is_false(json_at(node, "in_slurm")))
         add_to_group(groups, node, "agents", HEALTH_DEGRADED, "correct that agent's --node",
                      "Slurm has no node of this name");
+    if (json_is_true(json_at(node, "agent.shared_name")))
+        add_to_group(groups, node, "agents", HEALTH_FAILED, "give each agent its own --node",
+                     "several report under this name, so none is heard");
     if (json_int_at(node, "agent.clock_shift"))
         add_to_group(groups, node, "clock", HEALTH_DEGRADED, CLOCK_ADVICE,
                      "over 7 s off the hub's; readings are shifted to match");

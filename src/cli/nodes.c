@@ -37,6 +37,8 @@ static void write_agent(struct buf *cell, const json_t *node)
         buf_join(cell, ", ", "not in Slurm");
     if (json_int_at(node, "agent.clock_shift"))
         buf_join(cell, ", ", "clock off");
+    if (json_is_true(json_at(node, "agent.shared_name")))
+        buf_join(cell, ", ", "two agents");
     if (!cell->length)
         buf_puts(cell, text_equal(json_text_at(node, "agent.status"), "none") ? "none" : "ok");
 }
@@ -179,6 +181,8 @@ static void print_agent(const json_t *node)
                    clock_time_label(json_int_at(agent, "time"), "%F %T %Z").text);
     else
         print_line("  Agent   none has reported under this name");
+    if (json_is_true(json_at(agent, "shared_name")))
+        print_line("  Note    several agents report under this name, so none of them is heard");
     if (shift_s)
         print_line("  Note    its clock is about %s %s the hub's; readings are shifted to match",
                    clock_duration_label(llabs(shift_s)).text, shift_s > 0 ? "behind" : "ahead of");

@@ -15,8 +15,11 @@ static int send_once(struct push *push, const struct buf *frames, bool *clock_le
     struct http_response response;
     int result;
 
-    *vec_push(&headers) = xasprintf("Sweat-Clock: %" PRId64, clock_now_ms());
-    *vec_push(&headers) = xasprintf("Sweat-Clock-Shift: %" PRId64, push->shift_ms);
+    *vec_push(&headers) = xasprintf("Sweat-Clock: %" PRId64, clock_now_ms() - push->step_ms);
+    *vec_push(&headers) = xasprintf("Sweat-Clock-Shift: %" PRId64, push->shift_ms + push->step_ms);
+    if (push->agent_id)
+        *vec_push(&headers) = xasprintf("Sweat-Agent: %" PRId64 " %" PRId64, push->agent_id,
+                                        clock_steady_ms() - push->started_ms);
     result = client_send(push->client,
                          (struct http_request){ "POST", "/api/v1/frames", NULL,
                                                 "application/vnd.sweat.frames", frames->data,

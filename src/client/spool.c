@@ -22,6 +22,8 @@
 struct segment {
     uint64_t number;
     int64_t size;
+    int64_t steps_ms;
+    struct buf memory; /* its frames, if it has no file */
 };
 
 struct spool {
@@ -65,7 +67,7 @@ static int find_segments(struct spool *spool, struct error *err)
         if (!number_scan(&name, &number) || !text_equal(name, SEGMENT_SUFFIX) ||
             fstatat(dirfd(dir), entry->d_name, &status, 0) < 0)
             continue;
-        *vec_push(&spool->segments) = (struct segment){ number, status.st_size };
+        *vec_push(&spool->segments) = (struct segment){ number, .size = status.st_size };
         spool->total_bytes += status.st_size;
         spool->next_number = max64((int64_t)spool->next_number, number + 1);
     }
@@ -105,6 +107,8 @@ void spool_close(struct spool *spool)
     if (spool->claim_fd >= 0)
         close(spool->claim_fd);
     pthread_mutex_destroy(&spool->lock);
+    vec_each (segment, &spool->segments)
+        buf_free(&segment->memory);
     vec_free(&spool->segments);
     free(spool->dir);
     free(spool);
@@ -118,6 +122,7 @@ static void remove_oldest(struct spool *spool)
         end_segment(spool);
     unlink(path);
     free(path);
+    buf_free(&spool->segments.items[0].memory);
     spool->total_bytes -= spool->segments.items[0].size;
     spool->segments.count--;
     memmove(spool->segments.items, spool->segments.items + 1,
@@ -128,21 +133,25 @@ static void remove_oldest(struct spool *spool)
 /* Collects the oldest segment's sound frames that are not sent yet. Returns how many, or -1. */
 static int64_t read_oldest(struct spool *spool, struct spool_batch *batch, struct error *err)
 {
-    char *path = segment_path(spool, spool->segments.items[0].number);
+    const struct segment *oldest = spool->segments.items;
+    char *path = segment_path(spool, oldest->number);
     struct buf all = { 0 };
     size_t offset = spool->sent;
     int64_t count = 0;
     size_t size;
 
     buf_truncate(&batch->frames, 0);
-    if (file_read(AT_FDCWD, path, CODEC_FRAME_MAX_BYTES, &all, err) < 0 && errno != ENOENT)
+    if (oldest->memory.length)
+        buf_append(&all, oldest->memory.data, oldest->memory.length);
+    else if (file_read(AT_FDCWD, path, CODEC_FRAME_MAX_BYTES, &all, err) < 0 && errno != ENOENT)
         count = -1;
     for (; count >= 0 && (size = codec_next(all.data, all.length, &offset)); count++) {
         buf_append(&batch->frames, all.data + offset, size);
         offset += size;
     }
-    batch->segment = spool->segments.items[0].number;
-    batch->end = spool->segments.items[0].size;
+    batch->segment = oldest->number;
+    batch->end = oldest->size;
+    batch->steps_ms = oldest->steps_ms;
     buf_free(&all);
     free(path);
     return count;
@@ -158,34 +167,42 @@ static void drop_oldest(struct spool *spool)
     remove_oldest(spool);
 }
 
-/* On failure, errno tells why. */
-static int write_frame(struct spool *spool, const struct buf *frame)
+static bool newest_can_take(const struct spool *spool, int64_t steps_ms)
 {
-    struct segment *segment;
-
-    if (spool->append_fd >= 0 &&
-        vec_last(&spool->segments)->size >= min64(SEGMENT_BYTES, spool->limit_bytes / 8))
-        end_segment(spool);
-    if (spool->append_fd < 0) {
-        char *path = segment_path(spool, spool->next_number);
-
-        spool->append_fd = open(path, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0600);
-        free(path);
-        if (spool->append_fd < 0)
-            return -1;
-        vec_push(&spool->segments)->number = spool->next_number++;
-    }
-    segment = vec_last(&spool->segments);
-    /* After a failure, the next frame is written over whatever part of this one got there. */
-    if (lseek(spool->append_fd, segment->size, SEEK_SET) < 0 ||
-        file_write_all(spool->append_fd, frame->data, frame->length) < 0)
-        return -1;
-    segment->size += (int64_t)frame->length;
-    spool->total_bytes += (int64_t)frame->length;
-    return 0;
+    return spool->segments.count && vec_last(&spool->segments)->steps_ms == steps_ms &&
+           vec_last(&spool->segments)->size < min64(SEGMENT_BYTES, spool->limit_bytes / 8);
 }
 
-int spool_append(struct spool *spool, const struct buf *frame, struct error *err)
+/* A segment is begun only with a frame that it has taken. On failure, errno tells why. */
+static int write_first_frame(struct spool *spool, const struct buf *frame, int64_t steps_ms)
+{
+    char *path = segment_path(spool, spool->next_number);
+    int cause = 0;
+
+    spool->append_fd = open(path, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0600);
+    if (spool->append_fd < 0 || file_write_all(spool->append_fd, frame->data, frame->length) < 0) {
+        cause = errno;
+        unlink(path);
+    } else {
+        *vec_push(&spool->segments) =
+            (struct segment){ spool->next_number++, .steps_ms = steps_ms };
+    }
+    free(path);
+    errno = cause;
+    return cause ? -1 : 0;
+}
+
+/* A node whose disk is full is one that should be heard of. */
+static void keep_in_memory(struct spool *spool, const struct buf *frame, int64_t steps_ms)
+{
+    end_segment(spool);
+    if (!newest_can_take(spool, steps_ms) || !vec_last(&spool->segments)->memory.length)
+        *vec_push(&spool->segments) =
+            (struct segment){ spool->next_number++, .steps_ms = steps_ms };
+    buf_append(&vec_last(&spool->segments)->memory, frame->data, frame->length);
+}
+
+int spool_append(struct spool *spool, const struct buf *frame, int64_t steps_ms, struct error *err)
 {
     int result;
 
@@ -193,11 +210,17 @@ int spool_append(struct spool *spool, const struct buf *frame, struct error *err
     while (spool->segments.count &&
            spool->total_bytes + (int64_t)frame->length > spool->limit_bytes)
         drop_oldest(spool);
-    result = write_frame(spool, frame);
+    if (!newest_can_take(spool, steps_ms))
+        end_segment(spool);
+    result = spool->append_fd < 0 ? write_first_frame(spool, frame, steps_ms)
+                                  : file_write_all(spool->append_fd, frame->data, frame->length);
     if (result < 0) {
-        error_format(err, "cannot write in %s: %s", spool->dir, strerror(errno));
-        spool->losses.dropped_frames++;
+        error_format(err, "cannot write in %s: %s, so frames wait in memory", spool->dir,
+                     strerror(errno));
+        keep_in_memory(spool, frame, steps_ms);
     }
+    vec_last(&spool->segments)->size += (int64_t)frame->length;
+    spool->total_bytes += (int64_t)frame->length;
     pthread_mutex_unlock(&spool->lock);
     return result;
 }

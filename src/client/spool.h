@@ -16,13 +16,16 @@ struct spool *spool_open(const char *dir, int64_t limit_bytes, struct error *err
 /* Accepts NULL. */
 void spool_close(struct spool *spool);
 
-/* Adds one encoded frame. To make room, the oldest frames go. */
-int spool_append(struct spool *spool, const struct buf *frame, struct error *err);
+/* Adds one encoded frame. To make room, the oldest frames go. If it fails, the frame waits in
+ * memory instead. steps_ms comes back with the frame's batch, and is 0 for what an earlier agent
+ * left. */
+int spool_append(struct spool *spool, const struct buf *frame, int64_t steps_ms, struct error *err);
 
 struct spool_batch {
     struct buf frames; /* whole and sound; the caller frees it */
     uint64_t segment;  /* where they end */
     size_t end;
+    int64_t steps_ms;
 };
 
 /* Puts the oldest frames in the batch, or none if the spool is empty. */

@@ -6,6 +6,7 @@
 #include "hub/node_list.h"
 #include "hub/poller.h"
 #include "hub/privacy.h"
+#include "hub/twins.h"
 #include "report/ailments.h"
 #include "report/troubles.h"
 
@@ -250,6 +251,7 @@ static void put_agent(json_t *item, const struct viewing *viewing)
     json_put_int_if(agent, "time", node->reported,
                     node->reported ? node->reported->newest_ms / SECOND_MS : 0);
     json_put_int_if(agent, "clock_shift", node->frame, sender ? sender->shift_ms / SECOND_MS : 0);
+    json_object_set_new(agent, "shared_name", json_boolean(twins_are_at_large(sender)));
     sources = json_put_array(agent, "sources");
     for (size_t i = 0; node->frame && i < node->frame->health.count; i++) {
         const struct health *health = &node->frame->health.items[i];

@@ -34,6 +34,17 @@ int hub_end(struct hub *hub, struct error *err)
     return -1;
 }
 
+struct sender *hub_sender(struct hub *hub, const char *node)
+{
+    struct sender *sender = map_get(&hub->senders, node);
+
+    if (!sender) {
+        sender = xcalloc(1, sizeof(*sender));
+        map_put(&hub->senders, node, sender);
+    }
+    return sender;
+}
+
 const char *hub_cluster_name(const struct hub *hub)
 {
     const char *name = *hub->settings->hub.cluster

@@ -16,6 +16,9 @@
 struct sender {
     int64_t shift_ms;       /* of its clock */
     int64_t late_before_ms; /* diagnoses may have got this far without waiting for it */
+    int64_t agent_id;       /* of the agent that pushed last */
+    struct span life;       /* from its start to that push, by the steady clock */
+    int64_t twins_ms;       /* likewise; when two agents were last seen under this name, or 0 */
 };
 
 /* A request that waits for a fetch from VictoriaMetrics. */
@@ -81,6 +84,9 @@ struct hub {
 /* All work on the store, the roster and the schedule goes between these two. */
 void hub_begin(struct hub *hub);
 int hub_end(struct hub *hub, struct error *err);
+
+/* Adds it if need be. */
+struct sender *hub_sender(struct hub *hub, const char *node);
 
 /* For the label "cluster"; "" until it is known. Borrowed until hub_end. */
 const char *hub_cluster_name(const struct hub *hub);

@@ -6,6 +6,7 @@
 #include "hub/missing.h"
 #include "hub/poller.h"
 #include "hub/tracker.h"
+#include "hub/twins.h"
 #include "model/codec.h"
 
 #define AGENT_BODY_BYTES ((size_t)4 << 20)
@@ -70,7 +71,7 @@ static size_t next_frame(const struct request *request, size_t *offset, struct f
     return size;
 }
 
-static bool check_frames(const struct hub *hub, struct request *request)
+static bool check_frames(struct hub *hub, struct request *request)
 {
     const bool is_scheduler = request->caller.role == ROLE_SCHEDULER;
     struct frame frame = { 0 };
@@ -91,6 +92,8 @@ static bool check_frames(const struct hub *hub, struct request *request)
                            role_name(request->caller.role),
                            is_scheduler ? "a node's readings" : "the scheduler's snapshots");
     }
+    if (!request->status && !is_scheduler)
+        twins_check(hub, request, frame.node);
     frame_free(&frame);
     return !request->status;
 }
@@ -129,14 +132,9 @@ static void note_arrival(struct hub *hub, const struct frame *frame, int64_t shi
     const struct store_node *node = store_node(hub->store, frame->node);
     const int64_t newest_ms = node ? node->newest_ms : 0;
     const int64_t now_ms = clock_now_ms();
-    struct sender *sender = map_get(&hub->senders, frame->node);
+    struct sender *sender = hub_sender(hub, frame->node);
 
-    if (!sender) {
-        sender = xcalloc(1, sizeof(*sender));
-        sender->late_before_ms = now_ms;
-        map_put(&hub->senders, frame->node, sender);
-    }
-    if (newest_ms < hub_silent_before_ms(now_ms))
+    if (!sender->late_before_ms || newest_ms < hub_silent_before_ms(now_ms))
         sender->late_before_ms = now_ms;
     sender->shift_ms = shift_ms;
     if (frame->start_ms < max64(newest_ms, sender->late_before_ms))

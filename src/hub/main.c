@@ -1,4 +1,5 @@
 /* sweat-hub: polls Slurm, stores what the agents push, judges jobs, and serves the API. */
+#include <stdio.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -9,6 +10,7 @@
 #include "base/user.h"
 #include "hub/alerting.h"
 #include "hub/auth.h"
+#include "hub/backup.h"
 #include "hub/bailiff.h"
 #include "hub/chronicle.h"
 #include "hub/courier.h"
@@ -35,10 +37,12 @@ static const struct option_spec flags[] = {
 
 static const struct command_spec command = {
     .name = "sweat-hub",
+    .operands = "[backup DIR | restore DIR | check]",
     .summary = "Collect the agents' readings and Slurm's jobs, judge them, and serve the API.",
     .options = { flags },
     .examples = "  sweat-hub --data ./data\n"
-                "  sweat-hub --listen 0.0.0.0:8370\n",
+                "  sweat-hub --listen 0.0.0.0:8370\n"
+                "  sweat-hub backup /backups/sweat-monday\n",
 };
 
 /* What the hub stands on. */
@@ -135,8 +139,6 @@ static int serve(struct settings *settings)
     struct error err;
     int result;
 
-    /* The store holds every user's jobs. */
-    umask(077);
     slurm_conf_find_munge_socket(settings);
     check_users("[access] admins", settings->access.admins);
     check_users("[access] agents", settings->access.agents);
@@ -176,12 +178,39 @@ static int serve(struct settings *settings)
     return result < 0 ? EXIT_FAILURE : EXIT_SUCCESS;
 }
 
+static int look_after_store(const char *data, const struct strings *words)
+{
+    const char *action = words->items[0];
+    const bool is_check = text_equal(action, "check");
+    const bool is_backup = text_equal(action, "backup");
+    const char *dir = *vec_last(words);
+    struct error err;
+
+    if (!is_check && !is_backup && !text_equal(action, "restore"))
+        return options_misuse(
+            &command, "unexpected '%s': the commands are backup, restore and check", action);
+    if (words->count != (is_check ? 1 : 2))
+        return options_misuse(&command, "%s takes %s", action,
+                              is_check ? "no folder but --data" : "one folder");
+    if ((is_check ? backup_check(data, &err)
+                  : backup_copy(is_backup ? data : dir, is_backup ? dir : data, &err)) < 0) {
+        log_line("%s", err.message);
+        return EXIT_FAILURE;
+    }
+    printf("The store in %s is sound.\n", is_backup ? dir : data);
+    return EXIT_SUCCESS;
+}
+
 int main(int argc, char **argv)
 {
     struct options options;
     int status = options_parse(&options, &command, argc, argv);
 
-    if (status == OPTIONS_GO_ON)
+    /* The store holds every user's jobs. */
+    umask(077);
+    if (status == OPTIONS_GO_ON && options.operands.count)
+        status = look_after_store(options.settings.hub.data, &options.operands);
+    else if (status == OPTIONS_GO_ON)
         status = serve(&options.settings);
     options_free(&options);
     return status;

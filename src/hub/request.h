@@ -44,7 +44,8 @@ struct request {
     const struct route *route;
     const char *operand; /* the part of the path that the route leaves open */
     struct caller caller;
-    int fetch_count; /* how often it has waited for series to come back */
+    bool is_identified; /* before its body was read */
+    int fetch_count;    /* how often it has waited for series to come back */
 
     int status; /* 0 until there is an answer */
     json_t *answer;

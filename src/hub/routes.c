@@ -179,6 +179,7 @@ size_t routes_admit(struct hub *hub, struct request *request)
         hub_begin(hub);
         auth_identify(hub, request);
         end_work(hub, request);
+        request->is_identified = !request->status;
     }
     if (request->status)
         return 0;

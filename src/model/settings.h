@@ -94,6 +94,9 @@ struct settings {
         char *tls_cert;
         char *tls_key;
         char *cluster;
+        int64_t max_connections;
+        int64_t request_timeout_ms;
+        int64_t request_rate; /* a second, for each caller */
     } hub;
     struct access_settings {
         char *admins;

@@ -68,6 +68,8 @@ static void add_of_agent(json_t *troubles, const json_t *node)
         add(troubles, TROUBLE_WARNING, "not in Slurm");
     if (json_int_at(node, "agent.clock_shift"))
         add(troubles, TROUBLE_WARNING, "clock off");
+    if (json_is_true(json_at(node, "agent.shared_name")))
+        add(troubles, TROUBLE_WARNING, "two agents");
 }
 
 static void add_of_cards(json_t *troubles, const json_t *cards)

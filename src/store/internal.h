@@ -83,6 +83,8 @@ struct wire sql_wire(sqlite3_stmt *row, int column);
 /* Fails the unit of work because a stored value cannot be decoded. */
 void store_damaged(struct store *store, const char *what, int64_t id);
 
+/* 0 for an empty file. Fails unless this release can read it. */
+int64_t schema_version(struct store *store, struct error *err);
 int schema_prepare(struct store *store, struct error *err);
 
 void inventory_load(struct store *store);

@@ -5,6 +5,7 @@ sources = files(
   'chunks.c',
   'column.c',
   'compact.c',
+  'copy.c',
   'cursors.c',
   'deliveries.c',
   'edges.c',

@@ -142,12 +142,11 @@ static int execute(struct store *store, const char *sql, struct error *err)
     return error_set(err, "cannot set up %s: %s", store->path, sqlite3_errmsg(store->db));
 }
 
-int schema_prepare(struct store *store, struct error *err)
+int64_t schema_version(struct store *store, struct error *err)
 {
     const int64_t version = sql_number(store, "PRAGMA user_version", NULL);
     const int64_t application = sql_number(store, "PRAGMA application_id", NULL);
     const bool empty = !sql_number(store, "SELECT count(*) FROM sqlite_master", NULL);
-    int result = 0;
 
     if (store->failed)
         return error_set(err, "cannot open %s", store->cause.message);
@@ -158,6 +157,16 @@ int schema_prepare(struct store *store, struct error *err)
                          "%s has store version %" PRId64 ", and this release reads up to %d; "
                          "run a newer sweat-hub",
                          store->path, version, STORE_VERSION);
+    return version;
+}
+
+int schema_prepare(struct store *store, struct error *err)
+{
+    const int64_t version = schema_version(store, err);
+    int result = 0;
+
+    if (version < 0)
+        return -1;
     /* An acknowledged frame must survive a power cut, so every commit is synced. */
     if (execute(store,
                 "PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL;"

@@ -262,3 +262,13 @@ void sheaves_gather(const struct gathering *gathering, const struct waiting_fram
     }
     vec_free(&head.positions);
 }
+
+bool sheaves_is_sound(struct wire sheaf)
+{
+    struct wire body;
+    uint64_t type;
+
+    while (wire_record(&sheaf, &type, &body))
+        sheaf.failed |= !is_sound(type, &body);
+    return !sheaf.failed;
+}

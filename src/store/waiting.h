@@ -59,3 +59,4 @@ void frames_delete(struct store *store, const struct waiting_frame *waiting);
 void uses_add(struct uses *uses, const struct use *seen);
 
 void sheaves_gather(const struct gathering *gathering, const struct waiting_frame *waiting);
+bool sheaves_is_sound(struct wire sheaf);

@@ -75,6 +75,24 @@ def seal(payload, version=1):
     return head + struct.pack("<I", zlib.crc32(head + payload)) + payload
 
 
+def split(data):
+    """Each frame's stream, sequence, start and length (in ms), node, and bytes."""
+    at = 0
+    while at < len(data):
+        end = at + 12 + struct.unpack_from("<I", data, at + 4)[0]
+        numbers, place = [], at + 12
+        for _ in range(7):
+            number = shift = 0
+            while True:
+                number, shift, place = number | (data[place] & 0x7f) << shift, shift + 7, place + 1
+                if data[place - 1] < 0x80:
+                    break
+            numbers.append(number)
+        yield (*(number // 2 for number in numbers[2:6]), data[place:place + numbers[6]].decode(),
+               data[at:end])
+        at = end
+
+
 def samples(subject, values, kind=3):
     """A value is a number, or (mean, min, max), or (mean, min, max, milliseconds covered)."""
     body = field(subject)

@@ -15,7 +15,8 @@ from harness.process import ROOT
 # The response "default": what any route may answer. The others must be named by their route.
 COMMON = {400: {"bad_request", "bad_frame", "too_many_points"},
           401: {"unauthorized", "login_ended", "sso_refused"}, 403: {"forbidden", "cross_site"},
-          413: {"too_large"}, 503: {"store_failed", "munge_failed"}}
+          413: {"too_large"}, 429: {"too_many_requests"},
+          503: {"store_failed", "munge_failed", "too_many_connections", "busy"}}
 
 
 @functools.cache

@@ -93,7 +93,7 @@ def test_a_name_stays_text_in_every_channel(new_hub):
     assert message["subjects"][0].items() >= {
         "node": "n1", "gpu": "0", "uuid": "GPU-n1-0", "job": "1", "value": 90, "name": NAME}.items()
     assert hook.posts[0].headers["Idempotency-Key"] == f'"{message["delivery"]}"'
-    assert message.keys() | {"text"} == schemas["AlertMessage"]["properties"].keys()
+    assert message.keys() | {"text", "cancel_time"} == schemas["AlertMessage"]["properties"].keys()
     assert message["alerts"][0].keys() == schemas["AlertMessageItem"]["properties"].keys()
     assert hub.get("alerts/deliveries/1").keys() == schemas["Delivery"]["properties"].keys()
 

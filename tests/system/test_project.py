@@ -5,11 +5,7 @@ import shlex
 import shutil
 import signal
 import subprocess
-import time
 
-import yaml
-
-from harness.frames import event, job
 from harness.process import BUILD, ROOT, environment, run, wait_for
 
 
@@ -90,16 +86,3 @@ def test_the_manual_has_every_command_and_flag():
         for flag in re.findall(r"^ {2}.{4}(--[a-z-]+)",
                                run([BUILD / program, *words, "--help"]).stdout, re.M):
             assert f"{flag}*" in page, (program, words, flag)
-
-
-def test_the_api_has_the_documented_keys(hub):
-    schemas = yaml.safe_load((ROOT / "docs" / "openapi.yaml").read_text())["components"]["schemas"]
-    now = int(time.time()) // 10 * 10
-    hub.feed("n1", now - 20, now, lambda at: [{"gpu.util": 50}], extra=lambda at: event(now))
-    hub.poll(now, job(1, now - 20, [("n1", 0)]))
-    row, report, node = hub.get("jobs")["items"][0], hub.get("jobs/1"), hub.get("nodes/n1")
-    for name, keys in (("Job", row), ("Report", report.keys() - row.keys()), ("Node", node),
-                       ("JobGpu", report["gpus"][0]), ("NodeGpu", node["gpus"][0]),
-                       ("Scheduler", node["scheduler"]), ("Event", node["events"][0]),
-                       ("Series", hub.get("query", metric="gpu.util")["items"][0])):
-        assert set(keys) == set(schemas[name]["properties"]), name

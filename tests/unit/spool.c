@@ -24,7 +24,7 @@ static void append(struct spool *spool, int64_t first, int64_t end)
         struct error err;
 
         codec_encode(&bytes, &frame);
-        assert_int_equal(spool_append(spool, &bytes, &err), 0);
+        assert_int_equal(spool_append(spool, &bytes, 0, &err), 0);
         buf_free(&bytes);
     }
 }

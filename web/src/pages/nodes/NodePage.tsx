@@ -44,6 +44,7 @@ function Summary({ node }: { node: WholeNode }): JSX.Element {
       {node.in_slurm === false && (
         <p>Slurm has no node of this name. If it should, correct the agent's --node.</p>
       )}
+      {agent.shared_name && <p>Several agents report under this name, so none of them is heard.</p>}
       {Boolean(agent.clock_shift) && (
         <p>
           Its clock is about {duration(Math.abs(agent.clock_shift ?? 0))}{" "}

@@ -54,6 +54,7 @@ export interface ListedNode extends BriefNode {
     status: "reporting" | "silent" | "none";
     time: number | null;
     clock_shift: number | null;
+    shared_name: boolean;
     sources: Source[];
   };
   metrics: Readings;
