@@ -15,7 +15,7 @@ PERIODS = ("10s", "60s", "300s", "1h", "1d")
 def feed(build: Path, nodes: int, hub: Hub, victoria: Optional[Victoria]) -> int:
     """A day that is over, so that all of it is compacted. Returns how many samples it had."""
     with Load(hub, victoria) as load, simulation(
-            build, f"--nodes {nodes} --scenario jobs --history 24h --poll 10m",
+            build, f"--nodes {nodes} --scenario jobs --history 24h --poll 2m",
             "60 means" if victoria else "60", clock_at(-3600)) as windows:
         load.send_all(windows)
     hub.settle()
@@ -31,13 +31,13 @@ def table_bytes(hub: Hub, pattern: str) -> int:
 
 def main() -> None:
     flags = parse(__doc__, nodes=16)
-    with folder() as home, Hub(flags.build, home, "10m") as hub, Victoria(home) as victoria:
+    with folder() as home, Hub(flags.build, home, "2m") as hub, Victoria(home) as victoria:
         samples = feed(flags.build, flags.nodes, hub, victoria)
         victoria.merge()
         print(f"{flags.nodes} nodes of 8 GPUs for 24 hours: {samples:,} samples")
         show_ratio("Disk for each sample", "bytes", table_bytes(hub, "chunks_10s") / samples,
                    victoria.stored_bytes() / samples, 1)
-    with folder() as home, Hub(flags.build, home, "10m") as hub:
+    with folder() as home, Hub(flags.build, home, "2m") as hub:
         feed(flags.build, flags.nodes, hub, None)
         sizes = {period: table_bytes(hub, f"chunks_{period}") for period in PERIODS}
         whole = table_bytes(hub, "%")

@@ -2,6 +2,7 @@
 for each node over a connection of its own."""
 import asyncio
 import contextlib
+import itertools
 import os
 import re
 import resource
@@ -16,6 +17,7 @@ from hub import BenchError, Hub
 from victoria import Victoria
 
 WINDOW_S = 10
+PUSH_BYTES = 4 << 20
 FAKETIME = "/usr/$LIB/faketime/libfaketimeMT.so.1"
 
 
@@ -144,5 +146,22 @@ class Load:
             self.loop.run_until_complete(self.scheduler.post("scheduler", window.snapshot))
 
     def send_all(self, windows: Iterable[Window]) -> None:
-        for window in windows:
-            self.send(window)
+        """A history, in few pushes, since each waits for a commit."""
+        assert self.agents and self.scheduler
+        post = self.loop.run_until_complete
+        frames, snapshots = bytearray(), bytearray()
+        for window in itertools.chain(windows, [None]):
+            for request in window.requests if window else ():
+                if len(frames) + len(request.frames) > PUSH_BYTES:
+                    post(self.agents.post("many", bytes(frames)))
+                    frames.clear()
+                frames += request.frames
+                self.samples += request.samples
+                if self.victoria and request.remote_write:
+                    post(self.victoria.post("many", request.remote_write))
+            snapshots += window.snapshot if window else b""
+            if not window or len(frames) + len(snapshots) > PUSH_BYTES / 2:
+                for link, body in ((self.agents, frames), (self.scheduler, snapshots)):
+                    if body:
+                        post(link.post("many", bytes(body)))
+                        body.clear()

@@ -48,8 +48,8 @@ def measure(build: Path, nodes: int, days: int, recoding: str) -> None:
     period = 3600 if days == 1 else DAY_S
     since = (until - days * DAY_S) // period * period
     with folder() as home, Victoria(home) as victoria:
-        hub = Hub(build, home, "1h", "[retention]\n10s = 32d\n60s = 32d\n")
-        cluster = f"--nodes {nodes} --scenario jobs --history {until - since}s --poll 1h"
+        hub = Hub(build, home, "2m", "[retention]\n10s = 32d\n60s = 32d\n")
+        cluster = f"--nodes {nodes} --scenario jobs --history {until - since}s --poll 2m"
         hub.env.update(clock)
         with hub, Load(hub, victoria) as load, simulation(build, cluster, recoding,
                                                           clock) as windows:

@@ -42,13 +42,13 @@ def test_a_month_with_retention_keeps_memory_and_disk_flat(new_hub):
     hub, clock = new_hub, Clock(new_hub.folder, moves_steady_clock=True)
     path = hub.folder / "month.swf"
     run([BUILD / "sweat-sim", "--nodes", 4 if FULL else 1, "--gpus", 4, "--scenario", "jobs",
-         "--history", "30d", "--poll", "10m", "--output", path])
+         "--history", "30d", "--poll", "2m", "--output", path])
     days = collections.defaultdict(lambda: ([], []))
     for _, _, start, _, node, frame in frames.split(path.read_bytes()):
         days[start // 1000 // DAY][not node].append(frame)
     path.unlink()
     clock.set(min(days) * DAY)
-    hub.start(env=clock.env, slurm={"poll": "off", "interval": "10m"}, retention={
+    hub.start(env=clock.env, slurm={"poll": "off", "interval": "2m"}, retention={
         "10s": "2d", "60s": "3d", "300s": "4d", "1h": "5d", "1d": "5d", "jobs": "5d", "events": "5d"})
     hub.token("scheduler", "scheduler")
     sizes = []

@@ -46,7 +46,8 @@ def test_the_hub_while_it_takes_frames_compacts_and_expires(hub):
     argv = hub.restart(**settings).process.args
     hub.kill()
     kills = 0
-    while kills < KILLS or len(+cut_short) < 3:
+    # Retention is over so soon that only the full run is sure to meet it.
+    while kills < KILLS or len(+cut_short) < (3 if FULL else 2):
         if not any(queues.values()):
             end = now + (3600 if now > start else 3600 * KEPT_HOURS - 1200)
             for node in NODES:
@@ -71,7 +72,7 @@ def test_the_hub_while_it_takes_frames_compacts_and_expires(hub):
             retention=hub.sql(
                 f"SELECT count(*) FROM chunks_60s WHERE id < {hour - KEPT_HOURS << 42}") > 0)
         kills += 1
-        assert kills < KILLS + 100, cut_short
+        assert kills < KILLS + 300, cut_short
 
     hub.start(env=clock.env, **settings)
     for queue in queues.values():

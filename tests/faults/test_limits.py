@@ -79,9 +79,9 @@ def test_size_nesting_and_points(start, connect):
     assert status == 413 and "4194304 bytes" in error["message"]
     assert refusal(hub, "POST", "/api/v1/frames", iter([bytes(1 << 20)] * 100), "agent")[0] == 413
     assert connect(f"GET /healthz HTTP/1.1\r\nX: {'x' * 13000}\r\n\r\n").recv(12).endswith(b"431")
-    for path in ("tokens", "alerts/rules"):
+    for path, cause in (("tokens", "must be a JSON object"), ("alerts/rules", "depth")):
         status, message = refusal(hub, "POST", f"/api/v1/{path}", '{"name":' + "[" * 16000)
-        assert status == 400 and "depth" in message
+        assert status == 400 and cause in message
     hub.push(*(frames.frame(f"n{node}", T, [{"gpu.util": 1}] * 8) for node in range(50)))
     for query, limit in (("since=12d", "100000 points"), ("since=10d&by=cluster", "is 30000000")):
         status, message = refusal(hub, "GET", f"/api/v1/query?metric=gpu.util&period=10&{query}")
@@ -109,7 +109,7 @@ def test_the_rate_is_each_callers_own_and_not_for_pushes(start):
         statuses = [hub.request("GET", "/api/v1/metrics?limit=1", who=who)[0] for _ in range(60)]
         assert statuses[:30] == [usual] * 30 and statuses[30:].count(429) > 20
         status, message = wait_for(lambda: (found := refusal(
-            hub, "GET", "/api/v1/none", who=who))[0] == 429 and found)
+            hub, "GET", "/api/v1/jobs/9", who=who))[0] == 429 and found)
         assert f"from {name}: the limit is 1 a second" in message and hub.headers["Retry-After"]
     assert hub.request("GET", "/api/v1/status", who=None, source="127.0.0.2")[0] == 401
     hub.get("status")

@@ -59,16 +59,21 @@ def damage(hub, statement):
         assert store.execute(statement).rowcount
 
 
-@pytest.mark.parametrize("table, what", [("chunks_1h", "chunk"), ("runs", "run")])
-def test_a_damaged_value_is_named_and_never_shown(hub, table, what):
+def test_a_damaged_chunk_is_named_and_never_shown(hub):
     fill_store(hub)
-    damage(hub, f"UPDATE {table} SET body = substr(body, 1, 3)")
-    assert f"is damaged: {what} " in tool("check", "--data", hub.data, status=1).stderr
+    damage(hub, "UPDATE chunks_1h SET body = substr(body, 1, 3)")
+    assert "is damaged: chunk " in tool("check", "--data", hub.data, status=1).stderr
     hub.start()
-    answer = (hub.get("query", status=503, metric="gpu.util", **HOUR) if what == "chunk" else
-              hub.get("jobs/1", status=503))
+    answer = hub.get("query", status=503, metric="gpu.util", **HOUR)
     assert "is damaged" in answer["error"]["message"]
     assert hub.push(frames.frame("n1", time.time() - 10))["stored"] == 1
+
+
+def test_a_damaged_run_in_the_queue_is_named_at_the_start(hub):
+    fill_store(hub)
+    damage(hub, "UPDATE runs SET body = substr(body, 1, 3)")
+    assert "is damaged: run " in tool("check", "--data", hub.data, status=1).stderr
+    assert "is damaged: run " in run(hub.process.args, 1).stderr
 
 
 @pytest.mark.parametrize("table, what, lost", [("frames", "frame", 10), ("sheaves", "sheaf", 300)])

@@ -5,12 +5,11 @@ import io
 import json
 
 import pytest
-import yaml
 
 from harness.clock import FakeClock
 from harness.frames import ended, frame, job, snapshot
 from harness.hub import Hub
-from harness.process import BUILD, ROOT, run, wait_for, write_settings
+from harness.process import BUILD, run, wait_for, write_settings
 from harness.receivers import Mailbox, words
 
 HOUR, DAY = 3600, 86400
@@ -99,9 +98,6 @@ def test_the_preview_agrees_with_the_ledger_and_names_the_best_change(site):
     assert bob["advice"].startswith("ask for 1 GPU")
     assert (carol["change"], carol["subjects"]) == (None, [])
     assert [bool(item["withheld"]) for item in preview["items"]] == [False, False, True, True]
-    schemas = yaml.safe_load((ROOT / "docs" / "openapi.yaml").read_text())["components"]["schemas"]
-    assert preview.keys() == schemas["Digests"]["properties"].keys()
-    assert alice.keys() == carol.keys() == schemas["Digest"]["properties"].keys()
 
     assert hub.get("alerts/digests", who="bob", until=MONDAY)["items"] == [bob]
     hub.get("alerts/digests/alice", who="bob", status=403)

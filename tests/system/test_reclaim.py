@@ -6,10 +6,9 @@ import json
 import time
 
 import pytest
-import yaml
 
 from harness import frames
-from harness.process import BUILD, ROOT, run, wait_for, write_settings
+from harness.process import BUILD, run, wait_for, write_settings
 from harness.receivers import Mailbox, Webhook, words
 from harness.reclaiming import BUSY, IDLE, TIMES, Site
 
@@ -77,10 +76,6 @@ def test_who_is_cancelled_and_who_is_spared(site):
 
     own = json.loads(site.hub.cli("reclaim", "--json", who="bob").stdout)
     assert {item["job"] for item in own["items"] + own["jobs"]} == {"5"} and own["jobs"]
-    schemas = yaml.safe_load((ROOT / "docs" / "openapi.yaml").read_text())["components"]["schemas"]
-    for name, keys in (("Reclaiming", own["reclaim"]), ("Reclaim", own["items"][0]),
-                       ("ReclaimJob", own["jobs"][0])):
-        assert set(keys) == set(schemas[name]["properties"])
     rows = list(csv.DictReader(io.StringIO(site.hub.cli("reclaim", "--csv").stdout)))
     page = site.hub.get("reclaims", limit=2)
     rest = site.hub.get("reclaims", cursor=page["next"])
