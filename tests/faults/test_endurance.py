@@ -27,7 +27,8 @@ def test_all_agents_come_back_at_once_with_an_hour_each(hub):
             wait_for(lambda: hub.request("POST", "/api/v1/frames", body, "agent")[0] == 200, 300)
     with concurrent.futures.ThreadPoolExecutor(count) as agents:
         list(agents.map(deliver, backlogs))
-    wait_for(lambda: not hub.sql("SELECT count(*) FROM frames"), 300, "compaction")
+    wait_for(lambda: not hub.sql("SELECT count(*) + (SELECT count(*) FROM sheaves) FROM frames"),
+             300, "compaction")
     span = dict(since=start - 1800, until=start + 5400, period=3600, limit=count)
     assert hub.series("gpu.util", stat="covered", **span) == [
         {start - 1800: 1800, start + 1800: 1800}] * count
@@ -44,12 +45,15 @@ def test_a_month_with_retention_keeps_memory_and_disk_flat(new_hub):
     run([BUILD / "sweat-sim", "--nodes", 4 if FULL else 1, "--gpus", 4, "--scenario", "jobs",
          "--history", "30d", "--poll", "2m", "--output", path])
     days = collections.defaultdict(lambda: ([], []))
+    sent = collections.Counter()
     for _, _, start, _, node, frame in frames.split(path.read_bytes()):
         days[start // 1000 // DAY][not node].append(frame)
+        sent[start // 3600000 * 3600] += 10 * (node == "sim01")
     path.unlink()
     clock.set(min(days) * DAY)
     hub.start(env=clock.env, slurm={"poll": "off", "interval": "2m"}, retention={
-        "10s": "2d", "60s": "3d", "300s": "4d", "1h": "5d", "1d": "5d", "jobs": "5d", "events": "5d"})
+        "10s": "2d", "60s": "3d", "300s": "4d", "1h": "5d", "1d": "5d", "jobs": "5d",
+        "events": "5d"})
     hub.token("scheduler", "scheduler")
     sizes = []
     for day, (readings, snapshots) in sorted(days.items()):
@@ -59,7 +63,10 @@ def test_a_month_with_retention_keeps_memory_and_disk_flat(new_hub):
             hub.push(*readings[first:first + 2880])
         hub.push(*snapshots, who="scheduler")
         clock.set(end + 120)
-        wait_for(lambda: hub.get("overview") and not hub.sql("SELECT count(*) FROM frames"))
+        due = (f"SELECT (SELECT count(*) FROM chunks_10s WHERE id < {(day - 1) * 24 << 42})"
+               f" + (SELECT count(*) FROM runs WHERE end_s BETWEEN 1 AND {end - 5 * DAY})")
+        wait_for(lambda: hub.get("overview") and not hub.sql(due), what="retention")
+        hub.wait_for_compaction()
         hub.get("ledger", since="2d")
         hub.get("states", since="2d")
         sizes.append((memory_mib(hub), (hub.data / "sweat.db").stat().st_size / 2 ** 20))
@@ -67,6 +74,6 @@ def test_a_month_with_retention_keeps_memory_and_disk_flat(new_hub):
     early, late = ([max(each) for each in zip(*part)] for part in (sizes[:15], sizes[15:]))
     assert late[0] <= early[0] + 2 and late[1] <= early[1] * 1.1, sizes
     assert covered(hub, "cpu.util", node="sim01", since=end - 4 * DAY, until=end - DAY,
-                   period=3600) == dict.fromkeys(range(end - 4 * DAY, end - DAY, 3600), 3600)
+                   period=3600) == {at: sent[at] for at in range(end - 4 * DAY, end - DAY, 3600)}
     assert 0 < hub.sql("SELECT count(*) * 3 FROM runs") < hub.sql("SELECT max(id) FROM runs")
     check_store(hub)

@@ -36,7 +36,7 @@ def send(hub, queue):
 
 
 def test_the_hub_while_it_takes_frames_compacts_and_expires(hub):
-    """Its clock moves on an hour whenever it has all the frames, so all that is due at each start."""
+    """Its clock moves on an hour whenever it has all the frames, so all that is due at a start."""
     dice = random.Random(1)
     clock = Clock(hub.folder)
     settings = dict(retention={"10s": f"{KEPT_HOURS}h", "60s": f"{KEPT_HOURS}h"})

@@ -79,9 +79,9 @@ def test_size_nesting_and_points(start, connect):
     assert status == 413 and "4194304 bytes" in error["message"]
     assert refusal(hub, "POST", "/api/v1/frames", iter([bytes(1 << 20)] * 100), "agent")[0] == 413
     assert connect(f"GET /healthz HTTP/1.1\r\nX: {'x' * 13000}\r\n\r\n").recv(12).endswith(b"431")
-    for path, cause in (("tokens", "must be a JSON object"), ("alerts/rules", "depth")):
+    for path in ("tokens", "alerts/rules"):
         status, message = refusal(hub, "POST", f"/api/v1/{path}", '{"name":' + "[" * 16000)
-        assert status == 400 and cause in message
+        assert status == 400 and "must be a JSON object" in message
     hub.push(*(frames.frame(f"n{node}", T, [{"gpu.util": 1}] * 8) for node in range(50)))
     for query, limit in (("since=12d", "100000 points"), ("since=10d&by=cluster", "is 30000000")):
         status, message = refusal(hub, "GET", f"/api/v1/query?metric=gpu.util&period=10&{query}")

@@ -71,9 +71,10 @@ def test_a_damaged_chunk_is_named_and_never_shown(hub):
 
 def test_a_damaged_run_in_the_queue_is_named_at_the_start(hub):
     fill_store(hub)
+    argv = hub.process.args
     damage(hub, "UPDATE runs SET body = substr(body, 1, 3)")
     assert "is damaged: run " in tool("check", "--data", hub.data, status=1).stderr
-    assert "is damaged: run " in run(hub.process.args, 1).stderr
+    assert "is damaged: run " in run(argv, 1).stderr
 
 
 @pytest.mark.parametrize("table, what, lost", [("frames", "frame", 10), ("sheaves", "sheaf", 300)])
