@@ -24,6 +24,8 @@ screenshots: build
 bench: build
 	@scripts/packages bench
 	SWEAT_BUILD=$(abspath $(BUILD)) $(PYTHON) bench/views.py
+	@ninja -C $(BUILD) bench/bench-recode
+	for name in ingest disk queries live; do $(PYTHON) bench/$$name.py --build $(BUILD) || exit; done
 	$(PYTHON) bench/diagnosis.py --build $(BUILD) $(BENCH_FLAGS)
 
 test:

@@ -6,6 +6,9 @@ Job 1 worked and has ended. Job 2 is idle, and still runs.
 store-3.db.gz holds 70 simulated minutes. Job 1 was starved, met an Xid and has ended. Job 2 began
 to spin two minutes before its last checkpoint. Job 3 works on a MIG slice.
 
+store-4.db.gz holds 75 simulated minutes, the last 15 of them in sheaves and frames. Job 1 worked
+and has ended. Job 2 is idle, and still runs. The rule "warm" fires for the last five minutes' heat.
+
 recording-1.swf is three seconds of `sweat stat` with the stand-in driver.
 """
 import gzip
@@ -56,6 +59,19 @@ def test_a_store_of_version_3(new_hub):
     assert {state: seconds for state, seconds in total["states"].items() if seconds} == {
         "free": 2400, "working": 5580, "hung": 720, "starved": 1800}
     assert total["energy_kwh"] == 0.721
+
+
+def test_a_store_of_version_4(new_hub):
+    hub = open_store(new_hub, 4)
+
+    hub.states(1, {"working": 1800})
+    assert hub.states(2, {"idle": 4500})["user"] == "bob"
+    assert [row["id"] for row in hub.get("jobs", since=T, verdict="working")["items"]] == ["1"]
+    assert hub.series("gpu.temperature", node="n1", gpu=0, since=T, until=T + 4500, period=10) == [
+        {at: 90 if at >= T + 4200 else 60 for at in range(T, T + 4500, 10)}]
+    assert hub.get("alerts/rules/warm")["when"] == "gpu.temperature > 85"
+    alert, = hub.get("alerts", rule="warm", since=T)["items"]
+    assert (alert["place"], alert["fired"]) == ("n1:0", T + 4515)
 
 
 def test_a_recording_of_version_1():
