@@ -15,7 +15,8 @@
 struct listener *listeners_add(struct listeners *listeners, const struct listener *like)
 {
     vec_each (listener, listeners) {
-        if (text_equal(listener->channel, like->channel) && text_equal(listener->user, like->user) &&
+        if (text_equal(listener->channel, like->channel) &&
+            text_equal(listener->user, like->user) &&
             text_equal(listener->mail_user, like->mail_user))
             return listener;
     }
@@ -201,9 +202,9 @@ struct batches {
 
 static void add_to_batch(struct batches *batches, struct alert *alert, struct listener *listener)
 {
-    char *key = xasprintf("%" PRId64 "\n%" PRId64 "\n%s\n%s\n%s\n%s", listener->is_told,
-                          alert->severity, alert->when, listener->channel, listener->user,
-                          listener->mail_user);
+    char *key =
+        xasprintf("%" PRId64 "\n%" PRId64 "\n%s\n%s\n%s\n%s", listener->is_told, alert->severity,
+                  alert->when, listener->channel, listener->user, listener->mail_user);
     struct batch *batch = map_get(&batches->by_key, key);
 
     if (!batch) {
@@ -235,10 +236,10 @@ static void send_batch(struct sentry *sentry, const struct batch *batch, int64_t
     const struct listener *first = batch->listeners.items[0];
     const bool is_firing = !first->is_told;
 
-    *vec_push(&tidings->letters) = (struct letter){
-        xstrdup(first->channel), xstrdup(first->user), xstrdup(first->mail_user),
-        message_about(sentry, batch->alerts.items, batch->alerts.count, is_firing, first->user, now_ms)
-    };
+    *vec_push(&tidings->letters) =
+        (struct letter){ xstrdup(first->channel), xstrdup(first->user), xstrdup(first->mail_user),
+                         message_about(sentry, batch->alerts.items, batch->alerts.count, is_firing,
+                                       first->user, now_ms) };
     for (size_t i = 0; i < batch->alerts.count; i++) {
         batch->listeners.items[i]->is_told = is_firing;
         batch->listeners.items[i]->due_ms = 0;

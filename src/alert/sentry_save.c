@@ -14,23 +14,34 @@ static const struct field header_fields[] = { FIELD(struct sentry, subject_matte
 
 #define TRAIL(member) FIELD(struct trail, member)
 const struct field trail_fields[] = {
-    TRAIL(key), TRAIL(group), TRAIL(node), TRAIL(gpu), TRAIL(uuid), TRAIL(job), TRAIL(run),
-    TRAIL(name), TRAIL(user), TRAIL(account), TRAIL(since_ms), TRAIL(seen_ms), TRAIL(held_ms),
-    TRAIL(clear_ms), TRAIL(alert_id), TRAIL(value), TRAIL(gpu_ms), TRAIL(evidence), TRAIL(advice),
-    FIELDS_END,
+    TRAIL(key),      TRAIL(group),   TRAIL(node),     TRAIL(gpu),      TRAIL(uuid),
+    TRAIL(job),      TRAIL(run),     TRAIL(name),     TRAIL(user),     TRAIL(account),
+    TRAIL(since_ms), TRAIL(seen_ms), TRAIL(held_ms),  TRAIL(clear_ms), TRAIL(alert_id),
+    TRAIL(value),    TRAIL(gpu_ms),  TRAIL(evidence), TRAIL(advice),   FIELDS_END,
 };
 
 #define ALERT(member) FIELD(struct alert, member)
 const struct field alert_fields[] = {
-    ALERT(id), ALERT(group), ALERT(when), ALERT(severity), ALERT(since_ms), ALERT(fired_ms),
-    ALERT(resolved_ms), ALERT(reason), ALERT(evidence), ALERT(advice), ALERT(subject_count),
-    ALERT(gpu_ms), ALERT(firing_gpu_ms), FIELDS_END,
+    ALERT(id),
+    ALERT(group),
+    ALERT(when),
+    ALERT(severity),
+    ALERT(since_ms),
+    ALERT(fired_ms),
+    ALERT(resolved_ms),
+    ALERT(reason),
+    ALERT(evidence),
+    ALERT(advice),
+    ALERT(subject_count),
+    ALERT(gpu_ms),
+    ALERT(firing_gpu_ms),
+    FIELDS_END,
 };
 
 #define LISTENER(member) FIELD(struct listener, member)
 const struct field listener_fields[] = {
-    LISTENER(channel), LISTENER(user), LISTENER(mail_user), LISTENER(is_told), LISTENER(due_ms),
-    FIELDS_END,
+    LISTENER(channel), LISTENER(user),   LISTENER(mail_user),
+    LISTENER(is_told), LISTENER(due_ms), FIELDS_END,
 };
 
 bool sentry_must_be_saved(const struct sentry *sentry)

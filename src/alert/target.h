@@ -7,8 +7,8 @@
 
 /* What one alert may be about: a GPU, a node, a job or the cluster. Borrowed. */
 struct suspect {
-    const char *key; /* the same at every look */
-    const char *group; /* suspects with the same group share an alert */
+    const char *key;               /* the same at every look */
+    const char *group;             /* suspects with the same group share an alert */
     const char *node, *gpu, *uuid; /* "" where they do not apply; gpu is an index, such as "0/1" */
     const char *partitions;        /* the node's */
     const struct job *job;         /* NULL for none */

@@ -32,9 +32,11 @@ int channel_parse(const char *text, enum channel_kind *kind, const char **addres
     *kind = position;
     *address = rest;
     if (!is_one_word(rest) || strlen(rest) > MAX_LENGTH)
-        return error_set(err, "%s: takes up to %d characters of ASCII, without spaces", name, MAX_LENGTH);
+        return error_set(err, "%s: takes up to %d characters of ASCII, without spaces", name,
+                         MAX_LENGTH);
     if (*kind == CHANNEL_MAIL)
-        return text_equal(text, CHANNEL_OWNER) || (strchr(rest, '@') && !strpbrk(rest, "<>,;\"()\\"))
+        return text_equal(text, CHANNEL_OWNER) ||
+                       (strchr(rest, '@') && !strpbrk(rest, "<>,;\"()\\"))
                    ? 0
                    : error_set(err, "mail: takes one address, or the word owner");
     if ((text_skip(&rest, "http://") || text_skip(&rest, "https://")) && strcspn(rest, "/?#"))
