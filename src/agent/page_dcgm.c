@@ -14,6 +14,7 @@
 #define TO_MIB (1.0 / 1048576)
 #define TO_RATIO 0.01
 
+/* NOLINTNEXTLINE(clang-analyzer-optin.performance.Padding): the order is for the reader. */
 static const struct dcgm_field {
     const char *name;
     enum metric metric;

@@ -236,7 +236,7 @@ bool cluster_is_finding(const struct conditions *conditions, const struct condit
     const struct condition *idle;
 
     switch (finding_kind_named(condition->kind)) {
-    case FINDING_IDLE_CLUSTER:
+    case FINDING_IDLE_CLUSTER: /* NOLINT(bugprone-branch-clone): two times happen to be equal. */
         return length_ms >= IDLE_AFTER_MS;
     case FINDING_BACKLOG:
         return length_ms >= BACKLOG_AFTER_MS;

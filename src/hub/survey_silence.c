@@ -18,10 +18,9 @@ static void find_silence_now(const struct survey *survey, struct lane *lane,
                              const struct node *scheduled, const struct store_node *node)
 {
     const int64_t before_ms = hub_silent_before_ms(survey->now_ms);
+    const int64_t silent_s = node ? (survey->now_ms - node->newest_ms) / SECOND_MS : 0;
 
-    lane->looks[0] =
-        (struct look){ TELL_HOLDS,
-                       node ? (double)((survey->now_ms - node->newest_ms) / SECOND_MS) : NAN };
+    lane->looks[0] = (struct look){ TELL_HOLDS, node ? (double)silent_s : NAN };
     if (node && node->newest_ms >= before_ms)
         lane->looks[0].tell = TELL_CLEAR;
     else if (survey->listening_ms >= before_ms || is_off(scheduled))

@@ -118,9 +118,8 @@ static const struct list {
     { SNAPSHOT_QUOTAS, RECORD_QUOTA, quota_fields, LIST(quotas) },
 };
 
-/* NOLINTNEXTLINE(bugprone-macro-parentheses): likewise. */
-#define list_each(list)                                                                            \
-    for (const struct list *list = lists; list < lists + COUNT_OF(lists); list++)
+#define list_each(each)                                                                            \
+    for (const struct list *(each) = lists; (each) < lists + COUNT_OF(lists); (each)++)
 
 /* Any of those lists. It is copied in and out, since their types differ. */
 struct items {

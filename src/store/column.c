@@ -86,7 +86,7 @@ static void choose_k(struct plan *plan, int overhead_bits)
     typical = plan->count ? widths / (int)plan->count : 0;
     plan->bits = INT32_MAX;
     plan->k = 0;
-    for (int k = typical ? typical - 1 : 0; k <= typical + 1; k++) {
+    for (int k = typical ? typical - 1 : 0; k <= typical + 1 && k < 64; k++) {
         int bits = overhead_bits;
 
         for (size_t i = 0; i < plan->count; i++) {
