@@ -25,7 +25,7 @@ def folder() -> Iterator[Path]:
 
 
 def verdict(value: float, most: float) -> str:
-    return f"target {most:.3g} or less: {'met' if value <= most else 'MISSED'}"
+    return f"target {most:.4g} or less: {'met' if value <= most else 'MISSED'}"
 
 
 def show_ratio(what: str, unit: str, ours: float, theirs: float,
