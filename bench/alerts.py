@@ -1,12 +1,10 @@
 #!/usr/bin/python3
 """Measures the hub's CPU time for the ready-made alerts on simulated clusters: live on a large one,
-and replayed over a week of a small one."""
-import argparse
+and replayed over a week of a small one. A count of 0 leaves that part out."""
 import subprocess
-import tempfile
-from pathlib import Path
 
 from hub import BenchError, Hub, wait_for
+from runner import folder, parse, run
 from usage import cpu_during, cpu_s
 
 # A large cluster has a round this often.
@@ -59,21 +57,13 @@ def measure_replays(hub: Hub, nodes: int) -> None:
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--build", type=Path, default=Path("build"))
-    parser.add_argument("--live-nodes", type=int, default=1000, help="0 leaves that part out")
-    parser.add_argument("--replay-nodes", type=int, default=12, help="0 leaves that part out")
-    flags = parser.parse_args()
+    flags = parse(__doc__, live_nodes=1000, replay_nodes=12)
     for measure, nodes, poll in ((measure_rounds, flags.live_nodes, "10s"),
                                  (measure_replays, flags.replay_nodes, "60s")):
         if nodes:
-            with tempfile.TemporaryDirectory() as folder, \
-                    Hub(flags.build.resolve(), Path(folder), poll) as hub:
+            with folder() as home, Hub(flags.build.resolve(), home, poll) as hub:
                 measure(hub, nodes)
 
 
 if __name__ == "__main__":
-    try:
-        main()
-    except BenchError as error:
-        raise SystemExit(str(error))
+    run(main)

@@ -1,4 +1,4 @@
-"""What the benchmarks against VictoriaMetrics share: flags, folders, and how a result is shown."""
+"""What the benchmarks share: flags, folders, and how a result is shown."""
 import argparse
 import contextlib
 import sys

@@ -6,12 +6,9 @@ import pytest
 
 from harness import frames
 from harness.agent import Agent
-from harness.faults import Clock, covered, fill, small_disk
+from harness.clock import RunningClock
+from harness.faults import covered, fill, small_disk
 from harness.process import wait_for
-
-
-def wait_until_delivered(acks):
-    wait_for(lambda moment=time.time(): acks.newest() > moment, what="delivery")
 
 
 def spooled(agent):
@@ -52,8 +49,8 @@ def test_past_its_limit_a_spool_drops_the_oldest_and_counts_them(hub, agent, ack
     agent.start(spool_limit="64K").wait_for_log("dropped for want of room")
     assert sum(path.stat().st_size for path in agent.spool.iterdir()) <= 64 << 10
     acks.is_open = True
-    wait_until_delivered(acks)
-    wait_until_delivered(acks)
+    acks.wait_for_delivery()
+    acks.wait_for_delivery()
     agent.stop()
     dropped = int(re.match(r"(\d+) frames were dropped", spool_health(hub)["message"])[1])
     assert sorted(at for stream, at in acks.frames if stream == 1) == list(range(dropped, 200))
@@ -63,7 +60,7 @@ def test_past_its_limit_a_spool_drops_the_oldest_and_counts_them(hub, agent, ack
 
 @pytest.mark.parametrize("before, after", [(10800, 0), (0, -7200), (-3600, 0)])
 def test_a_clock_that_steps_while_frames_wait(hub, agent, acks, before, after):
-    clock = Clock(hub.folder)
+    clock = RunningClock(hub.folder)
     clock.set_off(before)
     began = time.time()
     acks.is_open = False
@@ -72,7 +69,7 @@ def test_a_clock_that_steps_while_frames_wait(hub, agent, acks, before, after):
     clock.set_off(after)
     wait_for(lambda count=spooled(agent): spooled(agent) >= count + 2)
     acks.is_open = True
-    wait_until_delivered(acks)
+    acks.wait_for_delivery()
     agent.stop()
     acks.check()
     starts = [start / 1000 for _, (start, _) in sorted(acks.frames.items())]

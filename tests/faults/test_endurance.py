@@ -6,7 +6,8 @@ import resource
 import pytest
 
 from harness import frames
-from harness.faults import FULL, SANITIZED, Clock, check_store, covered, memory_mib
+from harness.clock import RunningClock
+from harness.faults import FULL, SANITIZED, check_store, covered, memory_mib
 from harness.hub import hours_ago
 from harness.process import BUILD, run, wait_for
 
@@ -27,8 +28,7 @@ def test_all_agents_come_back_at_once_with_an_hour_each(hub):
             wait_for(lambda: hub.request("POST", "/api/v1/frames", body, "agent")[0] == 200, 300)
     with concurrent.futures.ThreadPoolExecutor(count) as agents:
         list(agents.map(deliver, backlogs))
-    wait_for(lambda: not hub.sql("SELECT count(*) + (SELECT count(*) FROM sheaves) FROM frames"),
-             300, "compaction")
+    hub.wait_for_compaction(timeout=300)
     span = dict(since=start - 1800, until=start + 5400, period=3600, limit=count)
     assert hub.series("gpu.util", stat="covered", **span) == [
         {start - 1800: 1800, start + 1800: 1800}] * count
@@ -40,7 +40,7 @@ def test_all_agents_come_back_at_once_with_an_hour_each(hub):
 
 @pytest.mark.skipif(SANITIZED, reason="a sanitizer holds on to freed memory")
 def test_a_month_with_retention_keeps_memory_and_disk_flat(new_hub):
-    hub, clock = new_hub, Clock(new_hub.folder, moves_steady_clock=True)
+    hub, clock = new_hub, RunningClock(new_hub.folder, moves_steady_clock=True)
     path = hub.folder / "month.swf"
     run([BUILD / "sweat-sim", "--nodes", 4 if FULL else 1, "--gpus", 4, "--scenario", "jobs",
          "--history", "30d", "--poll", "2m", "--output", path])

@@ -7,7 +7,8 @@ import threading
 import time
 
 from harness import frames
-from harness.faults import FULL, Clock, check_store, covered
+from harness.clock import RunningClock
+from harness.faults import FULL, check_store, covered
 from harness.hub import hours_ago
 from harness.process import wait_for
 
@@ -38,7 +39,7 @@ def send(hub, queue):
 def test_the_hub_while_it_takes_frames_compacts_and_expires(hub):
     """Its clock moves on an hour whenever it has all the frames, so all that is due at a start."""
     dice = random.Random(1)
-    clock = Clock(hub.folder)
+    clock = RunningClock(hub.folder)
     settings = dict(retention={"10s": f"{KEPT_HOURS}h", "60s": f"{KEPT_HOURS}h"})
     start = now = hours_ago(0)
     queues = {node: collections.deque() for node in NODES}
@@ -97,7 +98,7 @@ def test_the_agent_and_its_hub_in_turn(hub, agent, acks):
         time.sleep(dice.uniform(0, 2.2))
         victim.kill()
         victim.start()
-    wait_for(lambda moment=time.time(): acks.newest() > moment, what="delivery")
+    acks.wait_for_delivery()
     agent.stop()
     acks.check()
     assert acks.gaps() == 0 and "several agents" not in hub.log

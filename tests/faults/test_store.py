@@ -7,7 +7,8 @@ import time
 import pytest
 
 from harness import frames
-from harness.faults import Clock, check_store, covered, fill, small_disk
+from harness.clock import RunningClock
+from harness.faults import check_store, covered, fill, small_disk
 from harness.frames import ended, job
 from harness.hub import hours_ago
 from harness.process import BUILD, run, wait_for
@@ -79,7 +80,7 @@ def test_a_damaged_run_in_the_queue_is_named_at_the_start(hub):
 
 @pytest.mark.parametrize("table, what, lost", [("frames", "frame", 10), ("sheaves", "sheaf", 300)])
 def test_a_damaged_frame_or_sheaf_is_a_gap(new_hub, table, what, lost):
-    hub, clock = new_hub, Clock(new_hub.folder)
+    hub, clock = new_hub, RunningClock(new_hub.folder)
     clock.set(T + 1800)
     hub.start(env=clock.env).feed("n1", T, T + 400, lambda at: [{"gpu.util": 50}])
     wait_for(lambda: hub.sql("SELECT count(*) FROM sheaves"))

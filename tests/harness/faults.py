@@ -1,9 +1,7 @@
 """What the tests of faults share. SWEAT_FAULTS=full runs them at their full size."""
 import contextlib
-import glob
 import os
 import subprocess
-import time
 
 import pytest
 
@@ -26,27 +24,6 @@ def covered(hub, metric, **parameters):
 def memory_mib(daemon, kind="RssAnon"):
     with open(f"/proc/{daemon.process.pid}/status") as status:
         return next(int(line.split()[1]) for line in status if line.startswith(kind)) / 1024
-
-
-class Clock:
-    """A program's wall clock, which a test steps through libfaketime."""
-
-    def __init__(self, folder, moves_steady_clock=False):
-        self.path = folder / "clock"
-        library, *_ = glob.glob("/usr/lib/*/faketime/libfaketimeMT.so.1") + glob.glob(
-            "/usr/lib64/faketime/libfaketimeMT.so.1")
-        self.env = {"LD_PRELOAD": library, "FAKETIME_TIMESTAMP_FILE": self.path,
-                    "FAKETIME_NO_CACHE": 1,
-                    "FAKETIME_DONT_FAKE_MONOTONIC": int(not moves_steady_clock)}
-        self.set_off(0)
-
-    def set_off(self, seconds):
-        draft = self.path.with_suffix(".draft")
-        draft.write_text(f"{seconds:+}\n")
-        draft.replace(self.path)
-
-    def set(self, moment):
-        self.set_off(moment - int(time.time()))
 
 
 @contextlib.contextmanager

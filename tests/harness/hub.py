@@ -131,9 +131,9 @@ class Hub(Daemon):
     def sql(self, query):
         return query_store(self.data, query)
 
-    def wait_for_compaction(self):
+    def wait_for_compaction(self, **patience):
         waiting = "SELECT count(*) + (SELECT count(*) FROM sheaves) FROM frames"
-        wait_for(lambda: self.sql(waiting) == 0, what="compaction")
+        wait_for(lambda: self.sql(waiting) == 0, what="compaction", **patience)
         if self.back_end:
             self.wait_for_move()
 

@@ -5,8 +5,8 @@ import random
 import pytest
 
 from harness import frames
+from harness.clock import RunningClock
 from harness.demo import simulate
-from harness.faults import Clock
 from harness.hub import hours_ago
 from harness.process import wait_for
 
@@ -58,7 +58,7 @@ def check_rollups(hub, readings):
 
 @pytest.mark.parametrize("seed", range(3))
 def test_rollups_equal_the_raw_data_in_frames_sheaves_and_chunks(new_hub, seed):
-    hub, dice, clock = new_hub, random.Random(seed), Clock(new_hub.folder)
+    hub, dice, clock = new_hub, random.Random(seed), RunningClock(new_hub.folder)
     readings = list(random_readings(dice))
     late = dice.sample(readings, 50)
     early = [each for each in readings if each not in late]
