@@ -82,6 +82,10 @@ def test_size_nesting_and_points(start, connect):
     for path in ("tokens", "alerts/rules"):
         status, message = refusal(hub, "POST", f"/api/v1/{path}", '{"name":' + "[" * 16000)
         assert status == 400 and "must be a JSON object" in message
+        for depth in (2048, 2049):
+            body = '{"name":' + "[" * (depth - 1) + "]" * (depth - 1) + "}"
+            status, message = refusal(hub, "POST", f"/api/v1/{path}", body)
+            assert status == 400 and ("must be a JSON object" in message) == (depth > 2048)
     hub.push(*(frames.frame(f"n{node}", T, [{"gpu.util": 1}] * 8) for node in range(50)))
     for query, limit in (("since=12d", "100000 points"), ("since=10d&by=cluster", "is 30000000")):
         status, message = refusal(hub, "GET", f"/api/v1/query?metric=gpu.util&period=10&{query}")

@@ -6,6 +6,7 @@ import json
 
 import pytest
 
+from harness import openapi
 from harness.clock import FakeClock
 from harness.frames import ended, frame, job, snapshot
 from harness.hub import Hub
@@ -98,6 +99,8 @@ def test_the_preview_agrees_with_the_ledger_and_names_the_best_change(site):
     assert bob["advice"].startswith("ask for 1 GPU")
     assert (carol["change"], carol["subjects"]) == (None, [])
     assert [bool(item["withheld"]) for item in preview["items"]] == [False, False, True, True]
+    for name, value in (("Digests", preview), ("Digest", alice), ("Digest", carol)):
+        openapi.conform(name, value)
 
     assert hub.get("alerts/digests", who="bob", until=MONDAY)["items"] == [bob]
     hub.get("alerts/digests/alice", who="bob", status=403)

@@ -7,7 +7,7 @@ import time
 
 import pytest
 
-from harness import frames
+from harness import frames, openapi
 from harness.process import BUILD, run, wait_for, write_settings
 from harness.receivers import Mailbox, Webhook, words
 from harness.reclaiming import BUSY, IDLE, TIMES, Site
@@ -76,6 +76,9 @@ def test_who_is_cancelled_and_who_is_spared(site):
 
     own = json.loads(site.hub.cli("reclaim", "--json", who="bob").stdout)
     assert {item["job"] for item in own["items"] + own["jobs"]} == {"5"} and own["jobs"]
+    for name, value in (("Reclaiming", own["reclaim"]), ("Reclaim", own["items"][0]),
+                        ("ReclaimJob", own["jobs"][0])):
+        openapi.conform(name, value)
     rows = list(csv.DictReader(io.StringIO(site.hub.cli("reclaim", "--csv").stdout)))
     page = site.hub.get("reclaims", limit=2)
     rest = site.hub.get("reclaims", cursor=page["next"])

@@ -46,6 +46,11 @@ def test_the_hub_sees_what_was_planted(hub):
     assert factors == sorted(factors) and len(factors) == 24 and factors[0] < factors[-1] == 1
 
 
+def test_it_keeps_a_queue_of_the_length_that_is_asked_for(hub):
+    simulate(hub, "--scenario", "jobs", "--nodes", "2", "--history", "5m", "--queued", "200")
+    assert hub.get("jobs", state="pending", expand=1)["total"] == pytest.approx(200, rel=0.1)
+
+
 def test_a_seed_gives_one_cluster(tmp_path):
     def planted(name, seed):
         (tmp_path / name).mkdir()
