@@ -249,6 +249,7 @@ def test_what_it_would_not_keep_stays_and_what_it_has_lost_is_not_made_up(new_hu
 def test_a_window_that_was_forwarded_half_done_is_read_back_whole(new_hub, shared):
     start = hours_ago(5)
     settings = shared.settings()
+    new_hub.back_end = {}  # Nothing is to move before the restart.
     hub = new_hub.start(store=dict(settings["store"], recent="1d"), hub={"cluster": "halves"},
                         victoriametrics=settings["victoriametrics"])
     hub.push(frame("n1", start, [{"gpu.power": 100}], length=5),
