@@ -9,10 +9,10 @@ def test_reclaims(tmp_path):
         site = Site(tmp_path, mailbox)
         site.add(1, name="<b>nap</b>")
         site.add(2, name="jupyter", user_id=1002, user_name="bob")
+        site.hold_scancel()
         try:
             site.start()
-            site.entry(1, "cancelling")
-            site.end(1)
+            site.obey(1)
             site.entry(1, "cancelled")
             site.entry(2, "spared")
             site.hub.token("bob")

@@ -69,10 +69,16 @@ def test_a_month_with_retention_keeps_memory_and_disk_flat(new_hub):
         hub.wait_for_compaction()
         hub.get("ledger", since="2d")
         hub.get("states", since="2d")
-        sizes.append((memory_mib(hub), (hub.data / "sweat.db").stat().st_size / 2 ** 20))
-    print("MiB of memory and disk, by day:", *(f"{a:.1f}/{b:.1f}" for a, b in sizes))
+        used = hub.sql("PRAGMA page_count") - hub.sql("PRAGMA freelist_count")
+        sizes.append((memory_mib(hub), (hub.data / "sweat.db").stat().st_size / 2 ** 20,
+                      used * hub.sql("PRAGMA page_size") / 2 ** 20))
+    print("MiB of memory, file and pages in use, by day:",
+          *("/".join(f"{size:.1f}" for size in each) for each in sizes))
     early, late = ([max(each) for each in zip(*part)] for part in (sizes[:15], sizes[15:]))
-    assert late[0] <= early[0] + 2 and late[1] <= early[1] * 1.1, sizes
+    # The heap and the file keep their peaks, which depend on whether a day's frames or retention
+    # came first. Pages in use do not. Without retention, they would double.
+    assert late[0] <= early[0] + 6 and late[1] <= early[1] * 1.4, sizes
+    assert late[2] <= early[2] * 1.2, sizes
     assert covered(hub, "cpu.util", node="sim01", since=end - 4 * DAY, until=end - DAY,
                    period=3600) == {at: sent[at] for at in range(end - 4 * DAY, end - DAY, 3600)}
     assert 0 < hub.sql("SELECT count(*) * 3 FROM runs") < hub.sql("SELECT max(id) FROM runs")

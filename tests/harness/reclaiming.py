@@ -21,6 +21,12 @@ TIMES = {"warn_after": "60s", "warn_again_after": "61s", "cancel_after": "62s"}
 IDLE, BUSY = {"gpu.util": 0}, {"gpu.util": 90}
 
 
+def unhurried_interval():
+    """Polls fall on multiples of the interval. With this one, none does for five minutes."""
+    now = int(time.time())
+    return next(f"{seconds}s" for seconds in range(600, 300, -1) if -now % seconds > 300)
+
+
 class Site:
     """One node, n1, on which each job has a GPU to itself."""
 
@@ -58,6 +64,21 @@ class Site:
     def end(self, *numbers):
         for number in numbers:
             self.change(number, job_state="CANCELLED", end_time=int(time.time()), gres_detail=[])
+
+    def obey(self, count):
+        """Ends the jobs of so many calls of scancel. As in Slurm, a job has ended when its call
+        returns, provided that hold_scancel came first."""
+        for index in range(count):
+            name = self.calls(index + 1)[index].split()[-1]
+            self.end(*(number for number, job in self.jobs.items() if name in (
+                str(job.get("het_job_id", "" if "array_job_id" in job else number)),
+                f"{job.get('array_job_id')}_{job.get('array_task_id')}")))
+            (self.slurm / f"obeyed-{index + 1}").touch()
+        return self.calls()
+
+    def hold_scancel(self):
+        (self.slurm / "answer").write_text(
+            "until [ -e obeyed-$(/usr/bin/wc -l <calls) ]; do /bin/sleep 0.05; done")
 
     def feed(self):
         while not self.stopping.is_set():

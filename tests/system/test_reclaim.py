@@ -10,7 +10,7 @@ import pytest
 from harness import frames, openapi
 from harness.process import BUILD, run, wait_for, write_settings
 from harness.receivers import Mailbox, Webhook, words
-from harness.reclaiming import BUSY, IDLE, TIMES, Site
+from harness.reclaiming import BUSY, IDLE, TIMES, Site, unhurried_interval
 
 SPIN = {"gpu.util": 100, "gpu.power": 90, "gpu.power_limit": 400, "gpu.mem_activity": 0}
 
@@ -42,12 +42,11 @@ def test_who_is_cancelled_and_who_is_spared(site):
     site.cpus = frames.jobs((31, {"job.cpu_used": 4}), (1, {"job.cpu_used": 0.05}))
     site.add(32, gres_detail=[f"gpu:2(IDX:{len(site.gpus)}-{len(site.gpus) + 1})"])
     site.gpus.append(BUSY)
+    site.hold_scancel()
     with Webhook() as hook:
         site.start(notify=hook.channel, max_per_hour=100)
-        assert sorted(site.calls(5)) == [f"--state=RUNNING --user=1001 {name}"
+        assert sorted(site.obey(5)) == [f"--state=RUNNING --user=1001 {name}"
                                          for name in ("1", "10", "20_0", "20_1", "20_2")]
-        site.entry(1, "cancelling")
-        site.end(1, 10, 11, 20, 21, 22)
         first, second, last = site.mails(1, 3)
         told = hook.wait(3, lambda message: message["subjects"][0]["job"] == "1")
     assert [message["status"] for message in told] == ["warning", "warning", "cancelled"]
@@ -92,7 +91,7 @@ def test_slurm_and_the_newest_readings_have_the_last_word(site):
     """Polls are rare here, so neither the queue nor the diagnosis learns of what changes."""
     for number in range(1, 6):
         site.add(number)
-    site.start(interval="10m", warn_again_after="63s", cancel_after="65s")
+    site.start(interval=unhurried_interval(), warn_again_after="63s", cancel_after="65s")
     site.mails(5, 1)
     site.change(1, submit_time=site.began + 100, start_time=site.began + 100, restart_cnt=1)
     site.change(2, job_state="SUSPENDED", suspend_time=int(time.time()))
