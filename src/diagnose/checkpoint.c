@@ -52,15 +52,28 @@ static const struct field watch_fields[] = {
     FIELDS_END,
 };
 
+/* A RECORD_DRAFT's position is that of a draft, or past those, of a streak's kind. */
+#define STORED_STREAKS DRAFT_MAYBE_SPIN
+#define STORED_MAYBE_SPIN (STORED_STREAKS + CLUE_MAYBE_HUNG)
+#define STORED_COUNT (STORED_STREAKS + CLUE_KIND_COUNT)
+
 static void save_ward(struct buf *out, const struct ward *ward)
 {
+    struct clue clues[STORED_COUNT] = { 0 };
+    int64_t missed_ms[CLUE_KIND_COUNT] = { 0 };
     size_t mark;
 
+    memcpy(clues, ward->watch.drafts, STORED_STREAKS * sizeof(*clues));
+    clues[STORED_MAYBE_SPIN] = ward->watch.drafts[DRAFT_MAYBE_SPIN];
+    vec_each (streak, &ward->watch.streaks) {
+        clues[STORED_STREAKS + streak->kind] = streak->clue;
+        missed_ms[streak->kind] = streak->missed_ms;
+    }
     fields_put_record(out, RECORD_WATCH, watch_fields, &ward->watch);
-    clues_encode(out, RECORD_DRAFT, ward->watch.drafts, DRAFT_COUNT);
+    clues_encode(out, RECORD_DRAFT, clues, STORED_COUNT);
     mark = wire_begin_record(out, RECORD_MISSES);
     for (int kind = 0; kind < CLUE_KIND_COUNT; kind++)
-        wire_put_int(out, ward->watch.missed_ms[kind]);
+        wire_put_int(out, missed_ms[kind]);
     wire_end_record(out, mark);
     vec_each (interval, &ward->watch.track)
         fields_put_record(out, RECORD_OPEN, interval_fields, interval);
@@ -79,13 +92,37 @@ void diagnose_save(struct buf *out, const struct diagnosis *diagnosis)
         save_ward(out, ward);
 }
 
+static void restore_draft(struct wire *body, struct watch *watch)
+{
+    struct clue clues[STORED_COUNT] = { 0 };
+
+    clues_decode(body, clues, STORED_COUNT);
+    for (int at = 0; at < STORED_COUNT; at++) {
+        if (!clues[at].length_ms)
+            continue;
+        if (at < STORED_STREAKS || at == STORED_MAYBE_SPIN)
+            watch->drafts[at < STORED_STREAKS ? at : DRAFT_MAYBE_SPIN] = clues[at];
+        else
+            *vec_push(&watch->streaks) = (struct streak){ at - STORED_STREAKS, 0, clues[at] };
+    }
+}
+
+static void restore_misses(struct wire *body, struct watch *watch)
+{
+    for (enum clue_kind kind = 0; kind < CLUE_KIND_COUNT && body->left; kind++) {
+        const int64_t missed_ms = wire_int(body);
+
+        vec_each (streak, &watch->streaks)
+            streak->missed_ms = streak->kind == kind ? missed_ms : streak->missed_ms;
+    }
+}
+
 static void restore_ward(struct wire *in, uint64_t type, struct wire *body, struct ward *ward)
 {
     if (type == RECORD_DRAFT) {
-        clues_decode(body, ward->watch.drafts, DRAFT_COUNT);
+        restore_draft(body, &ward->watch);
     } else if (type == RECORD_MISSES) {
-        for (int kind = 0; kind < CLUE_KIND_COUNT && body->left; kind++)
-            ward->watch.missed_ms[kind] = wire_int(body);
+        restore_misses(body, &ward->watch);
     } else if (type == RECORD_OPEN || type == RECORD_UNDRAINED) {
         struct intervals *list = type == RECORD_OPEN ? &ward->watch.track : &ward->undrained;
         struct interval *interval = vec_push(list);
@@ -124,7 +161,8 @@ static void upgrade(struct diagnosis *saved, const struct diagnosis *fresh)
 {
     const int64_t until_ms = saved->settled.until_ms;
 
-    saved->settled.timeline = fresh->settled.timeline;
+    timeline_free(&saved->settled.timeline);
+    saved->settled.timeline = timeline_copy(&fresh->settled.timeline);
     for (size_t i = 0; i < saved->wards.count; i++) {
         struct watch *watch = &saved->wards.items[i].watch;
         struct usage *usage = &saved->settled.gpus.items[i];

@@ -39,6 +39,7 @@ void diagnose_destroy(struct diagnosis *diagnosis)
     summary_free(&diagnosis->settled);
     vec_each (ward, &diagnosis->wards) {
         vec_free(&ward->watch.track);
+        vec_free(&ward->watch.streaks);
         vec_free(&ward->undrained);
     }
     vec_free(&diagnosis->wards);
@@ -266,6 +267,7 @@ struct summary diagnose_summary(const struct diagnosis *diagnosis, int64_t end_m
     summary.gpus.items = xcalloc(settled->gpus.count, sizeof(struct usage));
     summary.gpus.capacity = summary.gpus.count;
     summary.unheld = (struct unheld_list){ 0 };
+    summary.timeline = timeline_copy(&settled->timeline);
     for (size_t i = 0; i < settled->gpus.count; i++) {
         summary.gpus.items[i] = settled->gpus.items[i];
         conclude(diagnosis, i, end_ms, &summary.gpus.items[i], &open);

@@ -27,25 +27,34 @@
 void sleuth_persist(const struct patient *patient, enum clue_kind kind, const struct moment *moment,
                     const struct clue_values *seen, int64_t needed_ms)
 {
-    struct clue *streak = &patient->watch->drafts[DRAFT_STREAKS + kind];
+    struct watch *watch = patient->watch;
     struct clue *kept = &patient->usage->clues[kind];
-    int64_t *missed_ms = &patient->watch->missed_ms[kind];
+    struct streak *streak = NULL;
 
+    vec_each (open, &watch->streaks)
+        streak = open->kind == kind ? open : streak;
+    if (!streak && !seen)
+        return;
+    if (!streak) {
+        streak = vec_push(&watch->streaks);
+        streak->kind = kind;
+    }
     if (seen) {
         const struct clue clue = clue_of(moment->span, *seen);
 
-        clue_merge(streak, &clue);
-        if (streak->length_ms < needed_ms &&
+        clue_merge(&streak->clue, &clue);
+        if (streak->clue.length_ms < needed_ms &&
             !(kept->length_ms && moment->span.from_ms - kept->span.to_ms < BREAK_MS))
             return;
-        clue_merge(kept, streak);
+        clue_merge(kept, &streak->clue);
     } else {
-        *missed_ms += span_length_ms(moment->span);
-        if (HITS_PER_MISS * *missed_ms <= streak->length_ms)
+        streak->missed_ms += span_length_ms(moment->span);
+        if (HITS_PER_MISS * streak->missed_ms <= streak->clue.length_ms)
             return;
     }
-    *streak = (struct clue){ 0 };
-    *missed_ms = 0;
+    *streak = watch->streaks.items[--watch->streaks.count];
+    if (!watch->streaks.count)
+        vec_free(&watch->streaks);
 }
 
 static void note_if(const struct patient *patient, enum clue_kind kind, const struct moment *moment,

@@ -210,9 +210,9 @@ void spin_step(const struct patient *patient, const struct moment *moment,
                                              both_ways(gpu, FIGURE_PCIE_RX, FIGURE_PCIE_TX)) } });
 
     step_streak(patient, DRAFT_SPIN, CLUE_HUNG, look.is_suspect && !look.doubt ? &seen : NULL);
-    step_streak(patient, DRAFT_STREAKS + CLUE_MAYBE_HUNG, CLUE_MAYBE_HUNG,
+    step_streak(patient, DRAFT_MAYBE_SPIN, CLUE_MAYBE_HUNG,
                 look.is_suspect && look.doubt ? &seen : NULL);
-    if (watch->drafts[DRAFT_STREAKS + CLUE_MAYBE_HUNG].length_ms >= hung_after_ms(patient->rules))
+    if (watch->drafts[DRAFT_MAYBE_SPIN].length_ms >= hung_after_ms(patient->rules))
         patient->usage->doubt = look.doubt;
     watch->is_hung = streak->length_ms >= hung_after_ms(patient->rules);
     if (watch->is_hung)
@@ -222,6 +222,6 @@ void spin_step(const struct patient *patient, const struct moment *moment,
 void spin_end(const struct patient *patient)
 {
     end_streak(patient, DRAFT_SPIN, CLUE_HUNG);
-    end_streak(patient, DRAFT_STREAKS + CLUE_MAYBE_HUNG, CLUE_MAYBE_HUNG);
+    end_streak(patient, DRAFT_MAYBE_SPIN, CLUE_MAYBE_HUNG);
     patient->watch->is_hung = false;
 }

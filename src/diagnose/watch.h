@@ -17,7 +17,7 @@ enum sight {
     SIGHT_BUSY,
 };
 
-/* Clues that are still being gathered. Stored in checkpoints; append only. */
+/* Clues that are still being gathered. Stored in checkpoints; see checkpoint.c. */
 enum draft {
     DRAFT_STRETCH_LOAD, /* the current run of busy windows */
     DRAFT_STRETCH_SWING,
@@ -31,8 +31,15 @@ enum draft {
     DRAFT_SPIN,
     DRAFT_MINUTE,   /* of warmth */
     DRAFT_BASELINE, /* the first minutes at this load */
-    DRAFT_STREAKS,  /* and one for each kind of clue */
-    DRAFT_COUNT = DRAFT_STREAKS + CLUE_KIND_COUNT
+    DRAFT_MAYBE_SPIN,
+    DRAFT_COUNT
+};
+
+/* Something has been seen in most of the latest windows, but not yet for long enough. */
+struct streak {
+    enum clue_kind kind;
+    int64_t missed_ms;
+    struct clue clue;
 };
 
 /* Start it zeroed. */
@@ -63,7 +70,9 @@ struct watch {
     double early_temperatures[2]; /* in the first and the middle minute at this load */
 
     struct clue drafts[DRAFT_COUNT];
-    int64_t missed_ms[CLUE_KIND_COUNT]; /* within each streak */
+    struct {
+        VEC_MEMBERS(struct streak);
+    } streaks; /* most GPUs have none */
     struct intervals track;
 
     /* Only checkpoints from store versions 1 and 2 fill these. */

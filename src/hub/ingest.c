@@ -11,9 +11,13 @@
 
 #define AGENT_BODY_BYTES ((size_t)4 << 20)
 
-/* A push waits this long for others, unless many are waiting already. */
-#define GROUP_WAIT_MS 100
+/* A push waits for others, unless many are waiting already. The more nodes there are, the more it
+ * saves to wait. */
+#define GROUP_WAIT_LEAST_MS 100
+#define GROUP_WAIT_MOST_MS 500
+#define NODES_PER_WAIT_MS 4
 #define GROUP_MAX_PUSHES 256
+#define NAPS_PER_WAIT 10
 
 /* A shift is whole windows, so up to half a window is left. The rest is for the way here. */
 #define CLOCK_TOLERANCE_MS (7 * SECOND_MS)
@@ -98,6 +102,17 @@ static bool check_frames(struct hub *hub, struct request *request)
     return !request->status;
 }
 
+static int64_t group_wait_ms(const struct hub *hub)
+{
+    return min64(max64((int64_t)hub->senders.count / NODES_PER_WAIT_MS, GROUP_WAIT_LEAST_MS),
+                 GROUP_WAIT_MOST_MS);
+}
+
+int64_t ingest_nap_ms(const struct hub *hub)
+{
+    return (group_wait_ms(hub) - GROUP_WAIT_LEAST_MS) / NAPS_PER_WAIT;
+}
+
 void api_push(struct hub *hub, struct request *request)
 {
     if (!check_clock(request) || !check_frames(hub, request)) {
@@ -105,7 +120,7 @@ void api_push(struct hub *hub, struct request *request)
         return;
     }
     if (!hub->pushes.count)
-        hub->commit_due_ms = clock_steady_ms() + GROUP_WAIT_MS;
+        hub->commit_due_ms = clock_steady_ms() + group_wait_ms(hub);
     *vec_push(&hub->pushes) = request;
     if (hub->pushes.count >= GROUP_MAX_PUSHES)
         hub->commit_due_ms = 0;

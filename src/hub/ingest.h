@@ -9,3 +9,7 @@ size_t ingest_body_limit(enum role role);
 
 /* Commits and answers every waiting push. Call it at hub->commit_due_ms, by the steady clock. */
 void ingest_commit(struct hub *hub);
+
+/* How long the hub may leave its sockets alone after a push. Waking costs more than the push does,
+ * so on a large cluster it takes several at once. 0 on a small one. */
+int64_t ingest_nap_ms(const struct hub *hub);

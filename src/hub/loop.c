@@ -108,7 +108,9 @@ void loop_run(struct hub *hub, struct server *server, int stop_flag)
     struct error err;
 
     while (!fds[0].revents) {
+        size_t push_count;
         int64_t due_ms;
+        int64_t wait_ms;
 
         if (fds[1].revents)
             poller_collect(hub);
@@ -134,6 +136,7 @@ void loop_run(struct hub *hub, struct server *server, int stop_flag)
         if (clock_steady_ms() >= chores.upkeep_due_ms)
             keep_up(hub, &chores);
         shipping_work(hub, TURN_MS);
+        push_count = hub->pushes.count;
         server_run(server);
         due_ms = min64(tracking_due_ms(hub, &chores), chores.upkeep_due_ms);
         due_ms = min64(due_ms, alerting_due_ms(hub->alerting));
@@ -142,8 +145,12 @@ void loop_run(struct hub *hub, struct server *server, int stop_flag)
         due_ms = min64(due_ms, shipper_due_ms(hub->shipper));
         if (hub->pushes.count)
             due_ms = min64(due_ms, hub->commit_due_ms);
-        poll(fds, COUNT_OF(fds),
-             (int)min64(max64(due_ms - clock_steady_ms(), 0), server_patience_ms(server)));
+        wait_ms = min64(max64(due_ms - clock_steady_ms(), 0), server_patience_ms(server));
+        /* The server's is the last. */
+        if (hub->pushes.count > push_count && ingest_nap_ms(hub))
+            poll(fds, COUNT_OF(fds) - 1, (int)min64(wait_ms, ingest_nap_ms(hub)));
+        else
+            poll(fds, COUNT_OF(fds), (int)wait_ms);
     }
     /* Sending the answers may bring in further requests. */
     while (errands_abandon(hub->ledgers, hub) || errands_abandon(hub->replays, hub) ||

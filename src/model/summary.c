@@ -146,5 +146,6 @@ void summary_free(struct summary *summary)
 {
     vec_free(&summary->gpus);
     vec_free(&summary->unheld);
+    timeline_free(&summary->timeline);
     *summary = (struct summary){ 0 };
 }

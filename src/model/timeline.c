@@ -1,8 +1,41 @@
 #include "model/timeline.h"
 
 #include <math.h>
+#include <string.h>
 
+#include "base/alloc.h"
 #include "base/number.h"
+
+#define CELLS ((size_t)TIMELINE_BUCKETS * STATE_COUNT)
+
+static int64_t *cell(struct timeline *timeline, size_t bucket, size_t state)
+{
+    if (!timeline->state_ms)
+        timeline->state_ms = xcalloc(CELLS, sizeof(*timeline->state_ms));
+    return &timeline->state_ms[bucket * STATE_COUNT + state];
+}
+
+struct timeline timeline_copy(const struct timeline *timeline)
+{
+    struct timeline copy = { timeline->start_ms, timeline->step_ms, NULL };
+
+    if (timeline->state_ms)
+        memcpy(cell(&copy, 0, 0), timeline->state_ms, CELLS * sizeof(*copy.state_ms));
+    return copy;
+}
+
+void timeline_free(struct timeline *timeline)
+{
+    free(timeline->state_ms);
+    *timeline = (struct timeline){ 0 };
+}
+
+const int64_t *timeline_bucket(const struct timeline *timeline, size_t bucket)
+{
+    static const int64_t empty[STATE_COUNT];
+
+    return timeline->state_ms ? &timeline->state_ms[bucket * STATE_COUNT] : empty;
+}
 
 static void fold(int64_t *buckets, size_t stride)
 {
@@ -15,7 +48,7 @@ void timeline_fold(struct timeline *timeline)
 {
     timeline->step_ms *= 2;
     for (int state = 0; state < STATE_COUNT; state++)
-        fold((int64_t *)timeline->state_ms + state, STATE_COUNT);
+        fold(cell(timeline, 0, state), STATE_COUNT);
 }
 
 void trace_fold(struct trace *trace)
@@ -52,7 +85,7 @@ static int64_t overlap_ms(const struct timeline *timeline, int64_t bucket, struc
 void timeline_add(struct timeline *timeline, struct span span, enum state state)
 {
     for (int64_t i = first_bucket(timeline, span); i < end_bucket(timeline, span); i++)
-        timeline->state_ms[i][state] += overlap_ms(timeline, i, span);
+        *cell(timeline, i, state) += overlap_ms(timeline, i, span);
 }
 
 void trace_add(struct trace *trace, const struct timeline *timeline, struct span span, double util)
@@ -79,11 +112,11 @@ void timeline_encode(struct buf *out, const struct timeline *timeline)
     wire_put_int(out, timeline->step_ms);
     for (int i = 0; i < TIMELINE_BUCKETS; i++) {
         for (int state = 0; state < STATE_COUNT; state++) {
-            if (!timeline->state_ms[i][state])
+            if (!timeline_bucket(timeline, i)[state])
                 continue;
             wire_put_uint(out, i);
             wire_put_uint(out, state);
-            wire_put_int(out, timeline->state_ms[i][state]);
+            wire_put_int(out, timeline_bucket(timeline, i)[state]);
         }
     }
 }
@@ -100,7 +133,7 @@ void timeline_decode(struct wire *in, struct timeline *timeline)
         const int64_t length_ms = wire_int(in);
 
         if (bucket < TIMELINE_BUCKETS && state < STATE_COUNT)
-            timeline->state_ms[bucket][state] = length_ms;
+            *cell(timeline, bucket, state) = length_ms;
     }
 }
 

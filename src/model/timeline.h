@@ -8,8 +8,8 @@
 
 struct timeline {
     int64_t start_ms;
-    int64_t step_ms; /* 0 if there is none */
-    int64_t state_ms[TIMELINE_BUCKETS][STATE_COUNT];
+    int64_t step_ms;   /* 0 if there is none */
+    int64_t *state_ms; /* STATE_COUNT for each bucket; NULL while all are empty */
 };
 
 /* One GPU's utilisation in the same buckets. */
@@ -17,6 +17,12 @@ struct trace {
     int64_t sums[TIMELINE_BUCKETS]; /* of percent times milliseconds */
     int64_t covered_ms[TIMELINE_BUCKETS];
 };
+
+struct timeline timeline_copy(const struct timeline *timeline);
+void timeline_free(struct timeline *timeline);
+
+/* The time in each state. */
+const int64_t *timeline_bucket(const struct timeline *timeline, size_t bucket);
 
 /* Doubles the step. Every trace must then be folded too. */
 void timeline_fold(struct timeline *timeline);

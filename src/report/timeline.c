@@ -37,7 +37,8 @@ void timeline_put(json_t *report, const struct summary *summary)
     states = json_put_array(timeline, "states");
     for (size_t i = 0; i < step_count(summary); i++)
         json_array_append_new(
-            states, json_string(state_name(timeline_commonest(summary->timeline.state_ms[i]))));
+            states,
+            json_string(state_name(timeline_commonest(timeline_bucket(&summary->timeline, i)))));
 }
 
 void timeline_put_trace(json_t *gpu, const struct summary *summary, const struct trace *trace)

@@ -18,6 +18,7 @@ struct store {
     sqlite3 *db;
     char *path;
     bool failed;
+    bool owes_begin; /* a turn that only reads memory needs no transaction */
     atomic_bool is_interrupted;
     struct error cause;
     struct {

@@ -170,7 +170,7 @@ int schema_prepare(struct store *store, struct error *err)
     /* An acknowledged frame must survive a power cut, so every commit is synced. */
     if (execute(store,
                 "PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL;"
-                "PRAGMA cache_size = -16384; PRAGMA journal_size_limit = 16777216;"
+                "PRAGMA cache_size = -6144; PRAGMA journal_size_limit = 16777216;"
                 "PRAGMA secure_delete = OFF; PRAGMA temp_store = MEMORY",
                 err) < 0)
         return -1;

@@ -47,8 +47,14 @@ static int bind(sqlite3_stmt *statement, int position, const struct sql_value *v
 
 sqlite3_stmt *sql_query(struct store *store, const char *sql, const struct sql_value *args)
 {
-    sqlite3_stmt *statement = store->failed ? NULL : prepare(store, sql);
+    sqlite3_stmt *statement = NULL;
 
+    if (store->owes_begin && !store->failed) {
+        store->owes_begin = false;
+        statement = prepare(store, "BEGIN");
+        sql_row(store, statement);
+    }
+    statement = store->failed ? NULL : prepare(store, sql);
     for (int i = 0; statement && args && args[i].type; i++) {
         if (bind(statement, i + 1, &args[i]) != SQLITE_OK)
             fail(store);

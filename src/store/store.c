@@ -111,7 +111,7 @@ void store_close(struct store *store)
 
 void store_begin(struct store *store)
 {
-    sql_run(store, "BEGIN", NULL);
+    store->owes_begin = true;
     store->lacks_readings = false;
     if (store->loaded)
         return;
@@ -126,7 +126,9 @@ void store_begin(struct store *store)
 
 int store_end(struct store *store, struct error *err)
 {
-    sql_run(store, "COMMIT", NULL);
+    if (!store->owes_begin)
+        sql_run(store, "COMMIT", NULL);
+    store->owes_begin = false;
     if (!store->failed)
         return 0;
     *err = store->cause;
