@@ -4,11 +4,18 @@ PREFIX ?= /usr/local
 MESON_FLAGS ?=
 PYTHON ?= /usr/bin/python3
 
-.PHONY: build run demo screenshots bench test test-vm gpu-bundle gpu-check lint format install clean
+.PHONY: build build-tests run demo screenshots bench test test-vm test-install gpu-bundle gpu-check \
+	lint format install dist deb portable clean
 
 build:
 	@scripts/packages build
 	@test -f $(BUILD)/build.ninja || meson setup $(BUILD) $(MESON_FLAGS)
+	@ninja -C $(BUILD)
+
+build-tests:
+	@scripts/packages build test
+	@meson setup $(if $(wildcard $(BUILD)/build.ninja),--reconfigure) $(BUILD) \
+		-Dtests=enabled $(MESON_FLAGS) >/dev/null
 	@ninja -C $(BUILD)
 
 run: build
@@ -21,18 +28,14 @@ screenshots: build
 	@scripts/packages screenshots
 	@scripts/screenshots $(BUILD) $(SCREENSHOTS_FLAGS)
 
-bench: build
+bench: build-tests
 	@scripts/packages bench
 	SWEAT_BUILD=$(abspath $(BUILD)) $(PYTHON) bench/views.py
 	@ninja -C $(BUILD) bench/bench-recode
-	for name in ingest disk queries live; do $(PYTHON) bench/$$name.py --build $(BUILD) || exit; done
+	for name in agent ingest disk queries live; do $(PYTHON) bench/$$name.py --build $(BUILD) || exit; done
 	$(PYTHON) bench/diagnosis.py --build $(BUILD) $(BENCH_FLAGS)
 
-test:
-	@scripts/packages build test
-	@meson setup $(if $(wildcard $(BUILD)/build.ninja),--reconfigure) $(BUILD) \
-		-Dtests=enabled $(MESON_FLAGS) >/dev/null
-	@ninja -C $(BUILD)
+test: build-tests
 	SWEAT_BUILD=$(abspath $(BUILD)) $(PYTHON) -m pytest $(PYTEST_FLAGS)
 
 gpu-bundle: build
@@ -43,11 +46,12 @@ gpu-check: build
 	@tests/gpu/bundle $(BUILD) $(BUILD)/gpu-check
 	$(BUILD)/gpu-check/check $(CHECK_FLAGS)
 
-test-vm:
-	@scripts/packages build test lab vm
-	@meson setup $(if $(wildcard $(BUILD)/build.ninja),--reconfigure) $(BUILD) \
-		-Dtests=enabled $(MESON_FLAGS) >/dev/null
-	@ninja -C $(BUILD)
+test-install: build-tests deb portable
+	@scripts/packages install
+	SWEAT_BUILD=$(abspath $(BUILD)) $(PYTHON) -m pytest -n 2 tests/install $(PYTEST_FLAGS)
+
+test-vm: build-tests
+	@scripts/packages lab vm
 	tests/vm/boot $(BUILD) $(PYTEST_FLAGS)
 
 lint:
@@ -61,6 +65,18 @@ format:
 install: build
 	meson configure $(BUILD) --prefix=$(PREFIX)
 	meson install -C $(BUILD)
+
+dist:
+	@scripts/packages dashboard
+	@packaging/tarball $(BUILD)/dist
+
+deb:
+	@scripts/packages build deb
+	@packaging/deb $(BUILD)/dist
+
+portable:
+	@scripts/packages build portable
+	@packaging/portable/build $(BUILD)/portable
 
 clean:
 	rm -rf $(BUILD)

@@ -61,4 +61,5 @@ executable('example-sample', 'examples/sample.c', include_directories: 'src/lib'
 subdir('bench')
 subdir('completions')
 subdir('man')
+subdir('packaging')
 subdir('tests')

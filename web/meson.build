@@ -1,4 +1,7 @@
-if get_option('dashboard')
+# A release tarball has it ready made.
+if get_option('dashboard') and import('fs').exists('assets.c')
+  dashboard = files('assets.c')
+elif get_option('dashboard')
   find_program('npm')
   dashboard = custom_target(
     'dashboard',

@@ -31,7 +31,6 @@ static void add_mount(const char *at, struct mounts *mounts)
     if (!text_word(&at, mount.device, sizeof(mount.device)) ||
         !text_word(&at, word, sizeof(word)) || !text_word(&at, path, sizeof(path)) || *path != '/')
         return;
-    mount.is_writable = text_skip(&at, " rw");
     while (text_word(&at, word, sizeof(word)) && !text_equal(word, "-"))
         continue;
     if (!text_word(&at, mount.type, sizeof(mount.type)) || !text_word(&at, word, sizeof(word)))
@@ -39,8 +38,11 @@ static void add_mount(const char *at, struct mounts *mounts)
     mounts_unescape(path);
     mount.path = xstrdup(path);
     mount.source = xstrdup(word);
-    mount.expires = text_equal(mount.type, "autofs") && text_word(&at, word, sizeof(word)) &&
-                    !text_list_has(word, "timeout=0");
+    /* These options are the file system's own. A service's sandbox makes the mount's read-only. */
+    if (text_word(&at, word, sizeof(word))) {
+        mount.is_writable = text_list_has(word, "rw");
+        mount.expires = text_equal(mount.type, "autofs") && !text_list_has(word, "timeout=0");
+    }
     *vec_push(mounts) = mount;
 }
 
