@@ -2,7 +2,7 @@ sweat-alert(1)
 
 # NAME
 
-sweat alert - be told when a job or a GPU needs attention
+sweat-alert - be told when a job or a GPU needs attention
 
 # SYNOPSIS
 

@@ -2,7 +2,7 @@ sweat-export(1)
 
 # NAME
 
-sweat export - write samples as tidy CSV
+sweat-export - write samples as tidy CSV
 
 # SYNOPSIS
 

@@ -2,7 +2,7 @@ sweat-run(1)
 
 # NAME
 
-sweat run - run a command, record its GPUs, and report on them
+sweat-run - run a command, record its GPUs, and report on them
 
 # SYNOPSIS
 

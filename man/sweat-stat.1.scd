@@ -2,7 +2,7 @@ sweat-stat(1)
 
 # NAME
 
-sweat stat - watch or record one machine, as collectl does
+sweat-stat - watch or record one machine, as collectl does
 
 # SYNOPSIS
 

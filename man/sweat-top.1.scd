@@ -2,7 +2,7 @@ sweat-top(1)
 
 # NAME
 
-sweat top - watch a cluster's jobs, nodes and queue, live
+sweat-top - watch a cluster's jobs, nodes and queue, live
 
 # SYNOPSIS
 

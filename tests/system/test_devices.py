@@ -159,12 +159,13 @@ def mountstats(n, *mounts):
 
 
 def mount(machine, *mounts):
-    """Each is a device's number, a path, a type, and perhaps "ro"."""
+    """Each is a device's number, a path, a type, and perhaps "ro". The mounts themselves are all
+    read-only, as in the sandbox of the agent's unit."""
     for _, path, *_ in mounts:
         (machine.root / path.lstrip("/").replace("\\040", " ")).mkdir(parents=True, exist_ok=True)
     machine.write("proc/self/mountinfo", "".join(
-        f"1 1 0:{device} / {path} {(*options, 'rw')[0]},relatime shared:1 - "
-        f"{kind} srv:/fs{device} rw\n"
+        f"1 1 0:{device} / {path} ro,relatime shared:1 - "
+        f"{kind} srv:/fs{device} {(*options, 'rw')[0]}\n"
         for device, path, kind, *options in mounts))
 
 

@@ -6,6 +6,8 @@ import shutil
 import signal
 import subprocess
 
+import pytest
+
 from harness.process import BUILD, ROOT, environment, run, wait_for
 
 
@@ -86,3 +88,26 @@ def test_the_manual_has_every_command_and_flag():
         for flag in re.findall(r"^ {2}.{4}(--[a-z-]+)",
                                run([BUILD / program, *words, "--help"]).stdout, re.M):
             assert f"{flag}*" in page, (program, words, flag)
+
+
+def test_the_commented_settings_file_holds_the_defaults(tmp_path):
+    text = (BUILD / "packaging" / "sweat.conf").read_text()
+    assert not re.search(r"^[^#\[\n]", text, re.M)
+    opened, count = re.subn(r"^#(\w+ =)", r"\1", text, flags=re.M)
+    assert count == (ROOT / "src" / "model" / "settings.c").read_text().count('", KIND_')
+    (tmp_path / "conf").write_text(opened)
+    result = run([BUILD / "sweat-hub", "--config", tmp_path / "conf", "--data", tmp_path, "check"],
+                 1)
+    assert "sweat.db" in result.stderr
+
+
+def test_the_rpm_spec_has_the_projects_version():
+    version = run([BUILD / "sweat", "--version"]).stdout.split()[-1]
+    assert f"\nVersion: {version}\n" in (ROOT / "packaging" / "sweat.spec").read_text()
+
+
+@pytest.mark.parametrize("program, complaint", [("sweat", "needs libcurl.so.4, which"),
+                                                ("sweat-hub", "needs GLIBC_2.3")])
+def test_the_check_of_the_portable_folder_refuses_an_ordinary_build(tmp_path, program, complaint):
+    shutil.copy(BUILD / program, tmp_path)
+    assert complaint in run([ROOT / "packaging/portable/check.py", tmp_path], 1).stderr
