@@ -4,8 +4,8 @@ PREFIX ?= /usr/local
 MESON_FLAGS ?=
 PYTHON ?= /usr/bin/python3
 
-.PHONY: build build-tests run demo screenshots bench test test-vm test-install gpu-bundle gpu-check \
-	lint format install dist deb portable clean
+.PHONY: build build-tests run demo screenshots bench test test-vm test-install test-threads fuzz \
+	gpu-bundle gpu-check lint format install dist deb portable clean
 
 build:
 	@scripts/packages build
@@ -37,6 +37,18 @@ bench: build-tests
 
 test: build-tests
 	SWEAT_BUILD=$(abspath $(BUILD)) $(PYTHON) -m pytest $(PYTEST_FLAGS)
+
+fuzz: build
+	@scripts/packages test fuzz
+	@test -f $(BUILD)-fuzz/build.ninja || CC=clang meson setup $(BUILD)-fuzz -Dtests=enabled \
+		-Ddashboard=false -Doptimization=1 -Db_sanitize=address,undefined -Db_lundef=false \
+		-Dc_args='-fsanitize=fuzzer-no-link -fno-sanitize-recover=all' >/dev/null
+	@ninja -C $(BUILD)-fuzz tests/fuzz/fuzz
+	SWEAT_BUILD=$(abspath $(BUILD)) SWEAT_FUZZ_BUILD=$(abspath $(BUILD))-fuzz \
+		$(PYTHON) -m pytest -n 2 --dist load tests/fuzz $(PYTEST_FLAGS)
+
+test-threads: build-tests
+	@scripts/test-threads $(BUILD) $(PYTEST_FLAGS)
 
 gpu-bundle: build
 	@tests/gpu/bundle $(BUILD) $(BUILD)/gpu-check

@@ -5,5 +5,6 @@ sources = files(
   'page.c',
   'page_dcgm.c',
   'port.c',
+  'scrape.c',
   'sender.c',
 )

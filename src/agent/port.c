@@ -11,13 +11,10 @@
 #include "base/log.h"
 #include "base/net.h"
 #include "base/number.h"
-#include "base/text.h"
 #include "base/thread.h"
-#include "model/exposition.h"
 
 /* One more takes the place of the oldest. */
 #define MAX_VISITS 16
-#define REQUEST_MAX_BYTES 8192
 
 /* Prometheus's own default for a scrape. */
 #define VISIT_MAX_MS (10 * SECOND_MS)
@@ -38,7 +35,7 @@ struct port {
     pthread_t thread;
     int stop_flag;
     int listen_fd;
-    port_page_fn *page;
+    scrape_page_fn *page;
     void *context;
     struct visit visits[MAX_VISITS];
 };
@@ -68,42 +65,11 @@ static void begin_visit(struct port *port)
     place->deadline_ms = clock_steady_ms() + VISIT_MAX_MS;
 }
 
-static void answer(struct visit *visit, const char *status, const char *body)
-{
-    const char *request = buf_text(&visit->request);
-
-    buf_printf(&visit->answer,
-               "HTTP/1.1 %s\r\nContent-Type: " EXPOSITION_TYPE "\r\nContent-Length: %zu\r\n"
-               "Allow: GET, HEAD\r\nConnection: close\r\n\r\n",
-               status, strlen(body));
-    if (!text_skip(&request, "HEAD "))
-        buf_puts(&visit->answer, body);
-}
-
-static void answer_if_complete(struct port *port, struct visit *visit)
-{
-    const struct buf *request = &visit->request;
-    const char *at = buf_text(request);
-
-    if (*at < 'A' || *at > 'Z')
-        answer(visit, "400 Bad Request", "this port speaks plain HTTP\n");
-    else if (request->length > REQUEST_MAX_BYTES)
-        answer(visit, "431 Request Header Fields Too Large", "the request is over 8 KiB\n");
-    else if (!memmem(at, request->length, "\n\r\n", 3) && !memmem(at, request->length, "\n\n", 2))
-        return;
-    else if (!text_skip(&at, "GET ") && !text_skip(&at, "HEAD "))
-        answer(visit, "405 Method Not Allowed", "sweat-agent takes only GET and HEAD\n");
-    else if (!text_skip(&at, "/metrics ") && !text_skip(&at, "/metrics?"))
-        answer(visit, "404 Not Found", "sweat-agent serves only /metrics\n");
-    else
-        answer(visit, "200 OK", buf_text(port->page(port->context)));
-}
-
 /* It goes on after the answer: closing with bytes unread would reset the connection, and the client
  * might never see why it was refused. These two return false when the visit is over. */
 static bool receive(struct port *port, struct visit *visit)
 {
-    char block[REQUEST_MAX_BYTES];
+    char block[SCRAPE_REQUEST_MAX_BYTES];
     const ssize_t got = recv(visit->fd, block, sizeof(block), 0);
 
     if (got <= 0)
@@ -111,9 +77,9 @@ static bool receive(struct port *port, struct visit *visit)
     visit->received_bytes += got;
     if (!visit->answer.length) {
         buf_append(&visit->request, block, got);
-        answer_if_complete(port, visit);
+        scrape_answer(&visit->request, port->page, port->context, &visit->answer);
     }
-    return visit->received_bytes < (size_t)16 * REQUEST_MAX_BYTES;
+    return visit->received_bytes < (size_t)16 * SCRAPE_REQUEST_MAX_BYTES;
 }
 
 static bool send_more(struct visit *visit)
@@ -170,7 +136,7 @@ static void *run(void *context)
     return NULL;
 }
 
-struct port *port_open(const char *address, port_page_fn *page, void *context, struct error *err)
+struct port *port_open(const char *address, scrape_page_fn *page, void *context, struct error *err)
 {
     struct listener listener;
     struct port *port;

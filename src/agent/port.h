@@ -4,15 +4,12 @@
  * limits only how long a connection is silent: a few that drip bytes would keep the scraper out. */
 #pragma once
 
-#include "base/buf.h"
+#include "agent/scrape.h"
 
 struct port;
 
-/* Is called on the port's thread. The page is borrowed until the next call. */
-typedef const struct buf *port_page_fn(void *context);
-
-/* Logs where it listens. */
-struct port *port_open(const char *address, port_page_fn *page, void *context, struct error *err);
+/* Logs where it listens. page is called on the port's thread. */
+struct port *port_open(const char *address, scrape_page_fn *page, void *context, struct error *err);
 
 /* Accepts NULL. */
 void port_close(struct port *port);

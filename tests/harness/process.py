@@ -58,6 +58,7 @@ def environment(**extra):
         "TZ": "UTC",
         "SWEAT_CONFIG": "/dev/null",
         "ASAN_OPTIONS": "exitcode=99:verify_asan_link_order=0",
+        "TSAN_OPTIONS": "halt_on_error=1:exitcode=99",
         "UBSAN_OPTIONS": "halt_on_error=1:exitcode=99:print_stacktrace=1",
         **{name: str(value) for name, value in extra.items()},
     }
