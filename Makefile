@@ -31,8 +31,9 @@ screenshots: build
 bench: build-tests
 	@scripts/packages bench
 	SWEAT_BUILD=$(abspath $(BUILD)) $(PYTHON) bench/views.py
+	SWEAT_BUILD=$(abspath $(BUILD)) $(PYTHON) bench/agent.py
 	@ninja -C $(BUILD) bench/bench-recode
-	for name in agent ingest disk queries live; do $(PYTHON) bench/$$name.py --build $(BUILD) || exit; done
+	for name in ingest disk queries live; do $(PYTHON) bench/$$name.py --build $(BUILD) || exit; done
 	$(PYTHON) bench/diagnosis.py --build $(BUILD) $(BENCH_FLAGS)
 
 test: build-tests

@@ -13,6 +13,7 @@ import tempfile
 import time
 import zlib
 from pathlib import Path
+from typing import TypeVar
 
 sys.path.insert(0, str(Path(__file__).resolve().parent.parent / "tests"))
 
@@ -28,6 +29,8 @@ WARM_UP_ROUNDS = 3
 
 # The agent's cost as a share of node-exporter's.
 CPU_TARGET, MEMORY_TARGET = 1 / 4, 2 / 3
+
+Kept = TypeVar("Kept", bound=Daemon)
 
 
 class Contestant(Daemon):
@@ -73,8 +76,8 @@ class Agent(Contestant):
         counts = []
         for metric, series_count in wanted.items():
             # A frame is dated by its start, and sampled at its end.
-            found = self.hub.series(metric, node=self.node, start=start - 2 * INTERVAL_S, end=end,
-                                    step=INTERVAL_S)
+            found = self.hub.series(metric, node=self.node, since=start - 2 * INTERVAL_S, until=end,
+                                    period=INTERVAL_S)
             if len(found) != series_count:
                 return 0
             counts += [sum(start < at + INTERVAL_S < end and value is not None
@@ -173,7 +176,7 @@ def report(names: list[str], costs: list[tuple[float, float]]) -> None:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--rounds", type=int, default=60, help="samples to measure (60)")
+    parser.add_argument("--rounds", type=int, default=30, help="samples to measure (30)")
     rounds = parser.parse_args().rounds
     if rounds < 1:
         parser.error("--rounds must be 1 or more")
@@ -184,7 +187,7 @@ def main() -> None:
     with tempfile.TemporaryDirectory() as name, contextlib.ExitStack() as running:
         folder = Path(name)
 
-        def keep(daemon):
+        def keep(daemon: Kept) -> Kept:
             running.callback(lambda: daemon.process and daemon.kill())
             return daemon
         plain, secure = (keep(Hub(Path(tempfile.mkdtemp(dir=folder)))) for _ in range(2))

@@ -4,16 +4,16 @@ import os
 import re
 import shutil
 import subprocess
-import time
 from pathlib import Path
+
+from usage import cpu_s
 
 # Every process on a machine shares these.
 C_LIBRARY = re.compile(r"lib(c|m|dl|rt|pthread|resolv)\.so")
 
 
 def cpu_ms(pid: int) -> float:
-    """Of all its threads. This is the clock that clock_getcpuclockid(3) gives on Linux."""
-    return time.clock_gettime(~pid << 3 | 2) * 1000
+    return cpu_s(pid) * 1000
 
 
 def children(pid: int) -> list[int]:

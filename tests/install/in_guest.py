@@ -39,7 +39,7 @@ def sources():
 
 def eventually(condition):
     try:
-        return wait_for(condition, 300)
+        return wait_for(condition, 150)
     except AssertionError:
         print(sweat("node", "gpu01"), sweat("jobs"), run(
             ["journalctl", "-n", "80", "-u", "sweat-*", "-u", "slurm*"]).stdout)
@@ -49,7 +49,7 @@ def eventually(condition):
 def test_the_services_find_each_other_with_no_setting():
     eventually(lambda: sources().get("cpu") == "ok")
     assert Path("/var/lib/sweat/sweat.db").owner() == "sweat"
-    for unit, most in (("sweat-hub", 2.0), ("sweat-agent", 4.5)):
+    for unit, most in (("sweat-hub", 2.0), ("sweat-agent", 4.0)):
         rating = run(["systemd-analyze", "security", unit]).stdout.splitlines()[-1]
         print(rating)
         assert float(re.search(r"\d+\.\d", rating)[0]) <= most
@@ -66,6 +66,8 @@ def test_a_users_job_gets_its_verdict():
     extra.mkdir()
     (extra / "stand-in.conf").write_text(
         "[Service]\n" + "".join(f"Environment={key}={DRIVER}\n" for key in driver.env))
+    # Slurm resolves no name on a machine that has only loopback addresses.
+    run("ip address add 192.0.2.1/32 dev lo".split())
     # As on a careful site.
     run(["sh", "-ec", "chmod 700 /var/log/slurm; mount -o remount,hidepid=2,gid=9999 /proc;"
          "useradd -m alice; systemctl daemon-reload;"
@@ -93,16 +95,16 @@ def test_the_sandbox_hides_nothing_from_the_agent():
 
 def test_each_of_the_agents_capabilities_is_needed():
     granted = run("systemctl show -P CapabilityBoundingSet sweat-agent".split()).stdout.split()
-    files = {"cap_syslog": "/dev/kmsg", "cap_dac_read_search": "/var/log/slurm/slurmd.log",
-             "cap_sys_ptrace": f"/proc/{int(Path('/home/alice/pid').read_text())}/cgroup"}
-    assert set(granted) == set(files)
+    pid = int(Path("/home/alice/pid").read_text())
+    needs = {"cap_syslog": "head -c0 /dev/kmsg", "cap_sys_ptrace": f"cat /proc/{pid}/cgroup",
+             "cap_dac_read_search": "head /var/log/slurm/slurmd.log", "cap_setgid": "slurmd -G"}
+    assert set(granted) == set(needs)
 
-    def opens(file, capabilities):
+    def works(command, capabilities):
         kept = "".join(f",+{name[4:]}" for name in capabilities)
-        return not run(["setpriv", f"--bounding-set=-all{kept}", "head", "-c0", file],
-                       None).returncode
-    for name, file in files.items():
-        assert opens(file, granted) and not opens(file, set(granted) - {name})
+        return not run(["setpriv", f"--bounding-set=-all{kept}", *command.split()], None).returncode
+    for name, command in needs.items():
+        assert works(command, granted) and not works(command, set(granted) - {name}), name
 
 
 def test_a_backup_works_and_removing_the_packages_keeps_the_store():

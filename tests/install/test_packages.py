@@ -7,7 +7,7 @@ import subprocess
 from harness.process import BUILD, ROOT, environment, run
 
 GUEST_PACKAGES = ("linux-image-cloud-amd64 systemd-sysv udev dbus munge slurmctld slurmd "
-                  "slurm-client python3-pytest").split()
+                  "slurm-client iproute2 python3-pytest").split()
 GUEST_UNIT = """[Unit]
 After=multi-user.target
 SuccessAction=poweroff-force
@@ -15,7 +15,8 @@ FailureAction=poweroff-force
 [Service]
 Type=oneshot
 Environment=SWEAT_BUILD=/checks PYTHONPATH=/checks/tests
-ExecStart=/bin/sh -c 'python3 -m pytest -x -v -rP --tb=short /checks/tests/in_guest.py >/dev/ttyS1'
+WorkingDirectory=/checks/tests
+ExecStart=/bin/sh -c 'python3 -m pytest -v -rP --tb=short --color=no in_guest.py >/dev/ttyS1'
 [Install]
 WantedBy=graphical.target
 """
