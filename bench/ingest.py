@@ -53,7 +53,7 @@ def measure(windows: Iterator[Window], hub: Hub, victoria: Victoria, count: int,
 
 
 def main() -> None:
-    flags = parse(__doc__, nodes=2000, windows=60)
+    flags = parse(__doc__, nodes=2000, windows=12)
     cluster = f"--nodes {flags.nodes} --scenario jobs"
     hourly = measure_compaction(flags.build, min(flags.nodes, 50))
     print(f"{flags.nodes} nodes of 8 GPUs; {hourly * 1e9:.0f} ns of the hub's CPU time for each "

@@ -69,7 +69,7 @@ def measure(build: Path, nodes: int, days: int, recoding: str) -> None:
 
 
 def main() -> None:
-    flags = parse(__doc__, day_nodes=32, month_nodes=8)
+    flags = parse(__doc__, day_nodes=16, month_nodes=2)
     if flags.day_nodes:
         measure(flags.build, flags.day_nodes, 1, "360")
     if flags.month_nodes:

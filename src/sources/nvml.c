@@ -248,15 +248,19 @@ static enum health_status judge(const struct nvml *nvml, const struct round *rou
 static void replace_child_if_troubled(struct nvml *nvml, const struct round *round)
 {
     struct driver *driver = &nvml->driver;
-    const bool driver_loaded =
-        faccessat(driver->config->root_fd, "proc/driver/nvidia", F_OK, 0) == 0;
+    const bool is_hopeless = nvml->health == HEALTH_ABSENT &&
+                             faccessat(driver->config->root_fd, "proc/driver/nvidia", F_OK, 0) < 0;
 
+    /* A new child costs as much as ten frames, and a driver that is loaded later shows in /proc. */
+    if (is_hopeless)
+        driver->retry_ms = RETRY_ABSENT_MS;
+    else if (driver->retry_ms == RETRY_ABSENT_MS)
+        driver->retry_ms = 0;
     if (!driver->child || round->overdue ||
         (round->answered && (round->has_core_fault || *driver->greeting.note)))
         driver_replace_if_due(driver, nvml->health == HEALTH_DEGRADED ? RETRY_DEGRADED_MS
-                                      : nvml->health == HEALTH_ABSENT && !driver_loaded
-                                          ? RETRY_ABSENT_MS
-                                          : RETRY_FAILED_MS);
+                                      : is_hopeless                   ? RETRY_ABSENT_MS
+                                                                      : RETRY_FAILED_MS);
 }
 
 static enum health_status nvml_sample(void *state, struct frame *frame, struct error *err)

@@ -146,15 +146,19 @@ def test_the_driver_crashes_its_process(busy):
     node_when(busy, lambda node: "working again" in busy.log and is_healthy(node), "recovery")
 
 
-def test_there_is_no_driver_until_one_is_installed(busy):
+def test_there_is_no_driver_until_one_is_installed(busy, tmp_path):
     if "libnvidia-ml" in os.popen("/sbin/ldconfig -p").read():
         busy.start()
         node_when(busy, is_healthy, "health")
         pytest.skip("this machine has a real NVIDIA driver")
     busy.driver.install(None)
-    node = node_when(busy.start(), lambda node: nvml(node)["status"] == "absent", "absence")
+    (tmp_path / "proc").mkdir()
+    (tmp_path / "proc" / "stat").symlink_to("/proc/stat")
+    busy.start("--sysroot", tmp_path)
+    node = node_when(busy, lambda node: nvml(node)["status"] == "absent", "absence")
     assert node["metrics"]["cpu.count"] == os.cpu_count()
     busy.driver.install("nvml")
+    (tmp_path / "proc" / "driver" / "nvidia").mkdir(parents=True)
     node_when(busy, is_healthy, "the new driver")
 
 
