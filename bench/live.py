@@ -74,7 +74,7 @@ def measure(build: Path, nodes: int, count: int) -> Cost:
 
 
 def main() -> None:
-    flags = parse(__doc__, nodes=2000, windows=60)
+    flags = parse(__doc__, nodes=2000, windows=18)
     small, large = (measure(flags.build, nodes, flags.windows)
                     for nodes in (flags.nodes // 10, flags.nodes))
     for cost in small, large:

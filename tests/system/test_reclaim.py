@@ -46,7 +46,7 @@ def test_who_is_cancelled_and_who_is_spared(site):
     with Webhook() as hook:
         site.start(notify=hook.channel, max_per_hour=100)
         assert sorted(site.obey(5)) == [f"--state=RUNNING --user=1001 {name}"
-                                         for name in ("1", "10", "20_0", "20_1", "20_2")]
+                                        for name in ("1", "10", "20_0", "20_1", "20_2")]
         first, second, last = site.mails(1, 3)
         told = hook.wait(3, lambda message: message["subjects"][0]["job"] == "1")
     assert [message["status"] for message in told] == ["warning", "warning", "cancelled"]
