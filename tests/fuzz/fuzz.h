@@ -30,6 +30,3 @@ void world_set(const char *text);
 
 /* Moves the steady clock on by 10 s. From now on, a name that is there twice gives the second. */
 void world_advance(void);
-
-/* NULL if there is no such section. */
-const char *world_section(const char *name);

@@ -58,7 +58,8 @@ void world_advance(void)
     world.rounds++;
 }
 
-const char *world_section(const char *name)
+/* NULL if there is no such section. */
+static const char *world_section(const char *name)
 {
     const char *found = NULL;
 
