@@ -52,22 +52,29 @@ def private_copy(program: Path, folder: Path) -> Path:
     return Path(shutil.copy(program, folder))
 
 
+def ended_children_faults(pid: int) -> int:
+    """It grows whenever the program collects a child that has ended."""
+    return int(Path(f"/proc/{pid}/stat").read_text().rpartition(")")[2].split()[8])
+
+
 class Meter:
-    """Counts a program's CPU time from now on. Children that end before stop() count in full, even
-    those that ended earlier: only a program's exit tells their time to better than 10 ms."""
+    """Counts a program's CPU time from now on. If a child ends before stop(), all that ever
+    ended count in full: only a program's exit tells their time to better than 10 ms."""
 
     def __init__(self, process: subprocess.Popen) -> None:
         self.process = process
         self.own_ms = cpu_ms(process.pid)
         self.children_ms = children_cpu_ms(process.pid)
+        self.ended_faults = ended_children_faults(process.pid)
 
     def stop(self) -> float:
         """Kills the program, so that it spends nothing more, and returns the milliseconds."""
         pid = self.process.pid
         spent_ms = cpu_ms(pid) - self.own_ms + sum(
             clock - self.children_ms.get(child, 0) for child, clock in children_cpu_ms(pid).items())
+        any_ended = ended_children_faults(pid) != self.ended_faults
         self.process.kill()
         os.waitid(os.P_PID, pid, os.WEXITED | os.WNOWAIT)
         final_ms = cpu_ms(pid)
         _, self.process.returncode, usage = os.wait4(pid, 0)
-        return spent_ms + max((usage.ru_utime + usage.ru_stime) * 1000 - final_ms, 0)
+        return spent_ms + any_ended * max((usage.ru_utime + usage.ru_stime) * 1000 - final_ms, 0)

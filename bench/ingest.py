@@ -12,7 +12,10 @@ from usage import cpu_s, peak_mib
 from victoria import Victoria
 
 # Making the series, and the connections, is not counted.
-WARM_UP = 6
+WARM_UP = 8
+
+# The hub binds this many frames of a node into a sheaf, so each node does that once among them.
+WINDOWS = 30
 
 
 def measure_compaction(build: Path, nodes: int) -> float:
@@ -53,7 +56,7 @@ def measure(windows: Iterator[Window], hub: Hub, victoria: Victoria, count: int,
 
 
 def main() -> None:
-    flags = parse(__doc__, nodes=2000, windows=12)
+    flags = parse(__doc__, nodes=2000, windows=WINDOWS)
     cluster = f"--nodes {flags.nodes} --scenario jobs"
     hourly = measure_compaction(flags.build, min(flags.nodes, 50))
     print(f"{flags.nodes} nodes of 8 GPUs; {hourly * 1e9:.0f} ns of the hub's CPU time for each "

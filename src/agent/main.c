@@ -167,6 +167,12 @@ static void note_spooled(struct agent *agent, const struct frame *frame)
                     marks_save(&agent->marks, agent->marks_path, &err) < 0 ? err.message : NULL);
 }
 
+/* Events are marked as reported once they are spooled, and a fault ends only when a write works. */
+static bool must_write(const struct agent *agent, const struct frame *frame)
+{
+    return frame->events.count || *agent->spool_fault.message;
+}
+
 static void run(struct agent *agent, const struct settings *settings, int stop_flag)
 {
     /* New at every start, so that nodes sharing one image, or a lost spool, cannot confuse it. */
@@ -190,8 +196,8 @@ static void run(struct agent *agent, const struct settings *settings, int stop_f
         codec_encode(&bytes, &frame);
         if (agent->exporter)
             exporter_offer(agent->exporter, &frame, &bytes);
-        if (sender &&
-            sender_add(sender, &bytes, frame_span(&frame).to_ms, &agent->spool_fault) == 0)
+        if (sender && sender_add(sender, &bytes, frame_span(&frame).to_ms,
+                                 must_write(agent, &frame), &agent->spool_fault) == 0)
             note_spooled(agent, &frame);
     }
     if (sender)

@@ -94,6 +94,7 @@ static void *run(void *context)
         flag_lower(sender->wake_flag);
         outcome = deliver(sender, &batch);
         if (outcome < 0) {
+            spool_write_held(sender->spool);
             pause_ms = retry_ms / 2 + (int64_t)(number_random() % (retry_ms / 2)) -
                        (clock_steady_ms() - began_ms);
             retry_ms = min64(retry_ms * 2, RETRY_LONGEST_MS);
@@ -123,16 +124,18 @@ struct sender *sender_start(struct client *client, struct spool *spool, int stop
     return sender;
 }
 
-int sender_add(struct sender *sender, const struct buf *frame, int64_t end_ms, struct error *err)
+int sender_add(struct sender *sender, const struct buf *frame, int64_t end_ms, bool must_write,
+               struct error *err)
 {
     const int64_t step_ms = steps_ms(sender) - sender->steps_ms;
     const int64_t age_ms = clock_now_ms() - end_ms;
-    int result;
+    int result = 0;
 
     /* A frame that a step fell into was stamped either before it or after it. */
     if (llabs(age_ms) < llabs(age_ms - step_ms))
         sender->steps_ms += step_ms;
-    result = spool_append(sender->spool, frame, sender->steps_ms, err);
+    if (must_write || !spool_hold(sender->spool, frame, sender->steps_ms))
+        result = spool_append(sender->spool, frame, sender->steps_ms, err);
     flag_raise(sender->wake_flag);
     return result;
 }
@@ -141,6 +144,7 @@ void sender_finish(struct sender *sender)
 {
     flag_raise(sender->wake_flag);
     pthread_join(sender->thread, NULL);
+    spool_write_held(sender->spool);
     close(sender->wake_flag);
     free(sender);
 }

@@ -6,11 +6,13 @@
 
 bool text_skip(const char **cursor, const char *prefix)
 {
-    const size_t length = strlen(prefix);
+    const char *at = *cursor;
 
-    if (strncmp(*cursor, prefix, length) != 0)
-        return false;
-    *cursor += length;
+    for (; *prefix; prefix++, at++) {
+        if (*at != *prefix)
+            return false;
+    }
+    *cursor = at;
     return true;
 }
 

@@ -12,6 +12,14 @@ void *vec_grow(void *items, size_t count, size_t *capacity, size_t item_size)
     return items;
 }
 
+void *vec_make_room(void *items, size_t total, size_t *capacity, size_t item_size)
+{
+    if (total <= *capacity)
+        return items;
+    *capacity = total;
+    return xreallocarray(items, total, item_size);
+}
+
 void strings_add(struct strings *list, const char *text)
 {
     *vec_push(list) = xstrdup(text);

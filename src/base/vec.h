@@ -22,6 +22,10 @@
     ((vec)->items = vec_grow((vec)->items, (vec)->count, &(vec)->capacity, sizeof(*(vec)->items)), \
      &(vec)->items[(vec)->count++])
 
+/* Makes room for that many items in all, and no more. */
+#define vec_reserve(vec, total)                                                                    \
+    ((vec)->items = vec_make_room((vec)->items, total, &(vec)->capacity, sizeof(*(vec)->items)))
+
 #define vec_last(vec) (&(vec)->items[(vec)->count - 1])
 
 #define vec_sort(vec, compare)                                                                     \
@@ -31,6 +35,7 @@
 #define vec_free(vec) (free((vec)->items), (vec)->items = NULL, (vec)->count = (vec)->capacity = 0)
 
 void *vec_grow(void *items, size_t count, size_t *capacity, size_t item_size) NEVER_NULL;
+void *vec_make_room(void *items, size_t total, size_t *capacity, size_t item_size);
 
 /* A list that owns its strings. */
 struct strings {

@@ -58,17 +58,6 @@ void wire_end_record(struct buf *out, size_t mark)
     memcpy(out->data + mark, prefix, prefix_length);
 }
 
-struct wire wire_over(const void *data, size_t length)
-{
-    return (struct wire){ .at = data ? data : "", .left = length };
-}
-
-static void fail(struct wire *in)
-{
-    in->failed = true;
-    in->left = 0;
-}
-
 uint64_t wire_long_uint(struct wire *in)
 {
     uint64_t value = 0;
@@ -81,7 +70,8 @@ uint64_t wire_long_uint(struct wire *in)
         if (byte < 0x80)
             return value;
     }
-    fail(in);
+    in->failed = true;
+    in->left = 0;
     return 0;
 }
 
@@ -92,27 +82,4 @@ double wire_real(struct wire *in)
 
     memcpy(&value, &bits, sizeof(value));
     return value;
-}
-
-struct wire wire_bytes(struct wire *in)
-{
-    const uint64_t length = wire_uint(in);
-    const struct wire bytes = wire_over(in->at, length);
-
-    if (length > in->left) {
-        fail(in);
-        return wire_over(NULL, 0);
-    }
-    in->at += length;
-    in->left -= length;
-    return bytes;
-}
-
-bool wire_record(struct wire *in, uint64_t *type, struct wire *body)
-{
-    if (!in->left || in->failed)
-        return false;
-    *type = wire_uint(in);
-    *body = wire_bytes(in);
-    return !in->failed;
 }

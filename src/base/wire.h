@@ -32,7 +32,10 @@ struct wire {
     bool failed;
 };
 
-struct wire wire_over(const void *data, size_t length);
+static inline struct wire wire_over(const void *data, size_t length)
+{
+    return (struct wire){ .at = data ? data : "", .left = length };
+}
 
 /* The slow way of wire_uint. */
 uint64_t wire_long_uint(struct wire *in);
@@ -58,7 +61,27 @@ static inline int64_t wire_int(struct wire *in)
 double wire_real(struct wire *in);
 
 /* A length and that many bytes. */
-struct wire wire_bytes(struct wire *in);
+static inline struct wire wire_bytes(struct wire *in)
+{
+    const uint64_t length = wire_uint(in);
+    const unsigned char *at = in->at;
+
+    if (length > in->left) {
+        in->failed = true;
+        in->left = 0;
+        return wire_over(NULL, 0);
+    }
+    in->at += length;
+    in->left -= length;
+    return (struct wire){ .at = at, .left = length };
+}
 
 /* False at the end of the input, or when it is damaged. */
-bool wire_record(struct wire *in, uint64_t *type, struct wire *body);
+static inline bool wire_record(struct wire *in, uint64_t *type, struct wire *body)
+{
+    if (!in->left || in->failed)
+        return false;
+    *type = wire_uint(in);
+    *body = wire_bytes(in);
+    return !in->failed;
+}

@@ -36,8 +36,9 @@ struct spool {
         VEC_MEMBERS(struct segment);
     } segments;
     uint64_t next_number;
-    int append_fd; /* of the newest segment, or -1 */
-    size_t sent;   /* how much of the oldest segment is acknowledged */
+    int append_fd;   /* of the newest segment, or -1 */
+    size_t sent;     /* how much of the oldest segment is acknowledged */
+    bool is_holding; /* the only segment is a frame that has not been written yet */
     struct spool_losses losses;
 };
 
@@ -120,8 +121,10 @@ static void remove_oldest(struct spool *spool)
 
     if (spool->segments.count == 1)
         end_segment(spool);
-    unlink(path);
+    if (!spool->segments.items[0].memory.length)
+        unlink(path);
     free(path);
+    spool->is_holding = false;
     buf_free(&spool->segments.items[0].memory);
     spool->total_bytes -= spool->segments.items[0].size;
     spool->segments.count--;
@@ -173,23 +176,40 @@ static bool newest_can_take(const struct spool *spool, int64_t steps_ms)
            vec_last(&spool->segments)->size < min64(SEGMENT_BYTES, spool->limit_bytes / 8);
 }
 
-/* A segment is begun only with a frame that it has taken. On failure, errno tells why. */
-static int write_first_frame(struct spool *spool, const struct buf *frame, int64_t steps_ms)
+/* Leaves no file if it fails, and errno then tells why. */
+static int write_new_file(struct spool *spool, uint64_t number, const struct buf *frame)
 {
-    char *path = segment_path(spool, spool->next_number);
+    char *path = segment_path(spool, number);
     int cause = 0;
 
     spool->append_fd = open(path, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0600);
     if (spool->append_fd < 0 || file_write_all(spool->append_fd, frame->data, frame->length) < 0) {
         cause = errno;
+        end_segment(spool);
         unlink(path);
-    } else {
-        *vec_push(&spool->segments) =
-            (struct segment){ spool->next_number++, .steps_ms = steps_ms };
     }
     free(path);
     errno = cause;
     return cause ? -1 : 0;
+}
+
+/* A segment is begun only with a frame that it has taken. */
+static int write_first_frame(struct spool *spool, const struct buf *frame, int64_t steps_ms)
+{
+    if (write_new_file(spool, spool->next_number, frame) < 0)
+        return -1;
+    *vec_push(&spool->segments) = (struct segment){ spool->next_number++, .steps_ms = steps_ms };
+    return 0;
+}
+
+/* If that fails it stays in memory, and the next frame will tell of the trouble. */
+static void write_held(struct spool *spool)
+{
+    struct segment *held = spool->segments.items;
+
+    if (spool->is_holding && write_new_file(spool, held->number, &held->memory) == 0)
+        buf_free(&held->memory);
+    spool->is_holding = false;
 }
 
 /* A node whose disk is full is one that should be heard of. */
@@ -207,6 +227,7 @@ int spool_append(struct spool *spool, const struct buf *frame, int64_t steps_ms,
     int result;
 
     pthread_mutex_lock(&spool->lock);
+    write_held(spool);
     while (spool->segments.count &&
            spool->total_bytes + (int64_t)frame->length > spool->limit_bytes)
         drop_oldest(spool);
@@ -223,6 +244,28 @@ int spool_append(struct spool *spool, const struct buf *frame, int64_t steps_ms,
     spool->total_bytes += (int64_t)frame->length;
     pthread_mutex_unlock(&spool->lock);
     return result;
+}
+
+bool spool_hold(struct spool *spool, const struct buf *frame, int64_t steps_ms)
+{
+    bool is_empty;
+
+    pthread_mutex_lock(&spool->lock);
+    is_empty = !spool->segments.count;
+    if (is_empty) {
+        keep_in_memory(spool, frame, steps_ms);
+        spool->total_bytes = vec_last(&spool->segments)->size = (int64_t)frame->length;
+        spool->is_holding = true;
+    }
+    pthread_mutex_unlock(&spool->lock);
+    return is_empty;
+}
+
+void spool_write_held(struct spool *spool)
+{
+    pthread_mutex_lock(&spool->lock);
+    write_held(spool);
+    pthread_mutex_unlock(&spool->lock);
 }
 
 static void mark_sent(struct spool *spool, const struct spool_batch *batch)

@@ -4,6 +4,7 @@
  * What was sent is only noted in memory, so a restart may send frames again: the hub drops them. */
 #pragma once
 
+#include <stdbool.h>
 #include <stdint.h>
 
 #include "base/buf.h"
@@ -20,6 +21,13 @@ void spool_close(struct spool *spool);
  * memory instead. steps_ms comes back with the frame's batch, and is 0 for what an earlier agent
  * left. */
 int spool_append(struct spool *spool, const struct buf *frame, int64_t steps_ms, struct error *err);
+
+/* Adds a frame without writing it, if the spool is empty; otherwise does nothing and returns false.
+ * A frame that is acknowledged at its first try then never touches the disk. */
+bool spool_hold(struct spool *spool, const struct buf *frame, int64_t steps_ms);
+
+/* Writes that frame, if it is still there. spool_append does so too. */
+void spool_write_held(struct spool *spool);
 
 struct spool_batch {
     struct buf frames; /* whole and sound; the caller frees it */

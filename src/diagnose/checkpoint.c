@@ -70,7 +70,8 @@ static void save_ward(struct buf *out, const struct ward *ward)
         missed_ms[streak->kind] = streak->missed_ms;
     }
     fields_put_record(out, RECORD_WATCH, watch_fields, &ward->watch);
-    clues_encode(out, RECORD_DRAFT, clues, STORED_COUNT);
+    for (size_t at = 0; at < STORED_COUNT; at++)
+        clue_encode(out, RECORD_DRAFT, at, &clues[at]);
     mark = wire_begin_record(out, RECORD_MISSES);
     for (int kind = 0; kind < CLUE_KIND_COUNT; kind++)
         wire_put_int(out, missed_ms[kind]);
@@ -94,17 +95,15 @@ void diagnose_save(struct buf *out, const struct diagnosis *diagnosis)
 
 static void restore_draft(struct wire *body, struct watch *watch)
 {
-    struct clue clues[STORED_COUNT] = { 0 };
+    struct clue clue;
+    const uint64_t at = clue_decode(body, &clue);
 
-    clues_decode(body, clues, STORED_COUNT);
-    for (int at = 0; at < STORED_COUNT; at++) {
-        if (!clues[at].length_ms)
-            continue;
-        if (at < STORED_STREAKS || at == STORED_MAYBE_SPIN)
-            watch->drafts[at < STORED_STREAKS ? at : DRAFT_MAYBE_SPIN] = clues[at];
-        else
-            *vec_push(&watch->streaks) = (struct streak){ at - STORED_STREAKS, 0, clues[at] };
-    }
+    if (at >= STORED_COUNT || !clue.length_ms)
+        return;
+    if (at < STORED_STREAKS || at == STORED_MAYBE_SPIN)
+        watch->drafts[at < STORED_STREAKS ? at : DRAFT_MAYBE_SPIN] = clue;
+    else
+        *vec_push(&watch->streaks) = (struct streak){ at - STORED_STREAKS, 0, clue };
 }
 
 static void restore_misses(struct wire *body, struct watch *watch)

@@ -269,7 +269,7 @@ struct summary diagnose_summary(const struct diagnosis *diagnosis, int64_t end_m
     summary.unheld = (struct unheld_list){ 0 };
     summary.timeline = timeline_copy(&settled->timeline);
     for (size_t i = 0; i < settled->gpus.count; i++) {
-        summary.gpus.items[i] = settled->gpus.items[i];
+        summary.gpus.items[i] = usage_copy(&settled->gpus.items[i]);
         conclude(diagnosis, i, end_ms, &summary.gpus.items[i], &open);
     }
     make_room(&summary, end_ms);
@@ -295,10 +295,11 @@ void diagnose_open_intervals(const struct diagnosis *diagnosis, int64_t end_ms,
                              struct intervals *intervals)
 {
     for (size_t i = 0; i < diagnosis->wards.count; i++) {
-        struct usage usage = diagnosis->settled.gpus.items[i];
+        struct usage usage = usage_copy(&diagnosis->settled.gpus.items[i]);
 
         vec_each (interval, &diagnosis->wards.items[i].undrained)
             intervals_add(intervals, interval);
         conclude(diagnosis, i, end_ms, &usage, intervals);
+        usage_free(&usage);
     }
 }

@@ -17,7 +17,7 @@
 /* A graver state may have been painted over the time of a clue. */
 static bool holds(const struct usage *usage, enum clue_kind kind)
 {
-    const int64_t length_ms = usage->clues[kind].length_ms;
+    const int64_t length_ms = usage_clue(usage, kind)->length_ms;
 
     return length_ms && !(kind == CLUE_ODD && usage->state_ms[STATE_HUNG]) &&
            !(kind == CLUE_LIGHT && 8 * usage->state_ms[STATE_LIGHT] < length_ms) &&
@@ -34,14 +34,14 @@ void dossier_add(struct dossier *dossier, const struct run *run, const struct su
         if (usage->doubt > DOUBT_NONE && usage->doubt < DOUBT_COUNT)
             dossier->doubt = usage->doubt;
         dossier->peak_power = fmax(dossier->peak_power, usage->peak_power);
-        dossier->stopped += usage_work_ms(usage) && usage->clues[CLUE_IDLE].length_ms &&
+        dossier->stopped += usage_work_ms(usage) && usage_clue(usage, CLUE_IDLE)->length_ms &&
                             summary->began_ms &&
-                            usage->clues[CLUE_IDLE].span.from_ms > summary->began_ms;
+                            usage_clue(usage, CLUE_IDLE)->span.from_ms > summary->began_ms;
         dossier->stalled_ms += usage->stalled_ms;
         for (int kind = 0; kind < CLUE_KIND_COUNT; kind++) {
             if (!holds(usage, kind))
                 continue;
-            clue_merge(&dossier->clues[kind], &usage->clues[kind]);
+            clue_merge(&dossier->clues[kind], usage_clue(usage, kind));
             strings_add(&dossier->gpus[kind],
                         name_of_gpu(held->node, held->index, held->slice).text);
         }

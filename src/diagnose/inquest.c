@@ -25,9 +25,10 @@ struct finding *inquest_gather(const struct inquest *inquest, struct findings *f
     for (size_t i = 0; i < inquest_gpu_count(inquest); i++) {
         const struct usage *usage = &inquest->summary->gpus.items[i];
 
-        if (!usage->clues[clue].length_ms || (counts && !counts(usage, &usage->clues[clue])))
+        if (!usage_clue(usage, clue)->length_ms ||
+            (counts && !counts(usage, usage_clue(usage, clue))))
             continue;
-        clue_merge(all, &usage->clues[clue]);
+        clue_merge(all, usage_clue(usage, clue));
         finding = finding ? finding : findings_add(findings, kind, all->span);
         finding->span = all->span;
         inquest_add_gpu(inquest, finding, i);

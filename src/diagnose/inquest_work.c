@@ -18,7 +18,7 @@ static bool is_left_out(const struct rules *rules, const struct usage *usage,
     const int64_t work_ms = usage_work_ms(busiest);
     const int64_t excess_ms = usage->state_ms[STATE_IDLE] - busiest->state_ms[STATE_IDLE] -
                               busiest->state_ms[STATE_HUNG] -
-                              busiest->clues[CLUE_MAYBE_HUNG].length_ms;
+                              usage_clue(busiest, CLUE_MAYBE_HUNG)->length_ms;
     const bool has_only_blips = util->covered_ms >= (double)max64(work_ms, rules->idle_after_ms) &&
                                 point_mean(util) <= (double)rules->idle_util &&
                                 point_mean(&busiest->figures[FIGURE_UTIL]) >= RHYTHM_WORK_UTIL;
@@ -46,7 +46,7 @@ static void find_unused_gpus(const struct inquest *inquest, struct findings *fin
             continue;
         finding = finding ? finding : findings_add(findings, FINDING_UNUSED_GPUS, idle.span);
         inquest_add_gpu(inquest, finding, i);
-        clue_merge(&idle, &gpus[i].clues[CLUE_IDLE]);
+        clue_merge(&idle, usage_clue(&gpus[i], CLUE_IDLE));
         have_stopped &= gpus[i].state_ms[STATE_WORKING] >= MINUTE_MS;
         lost_ms += ((double)gpus[i].state_ms[STATE_IDLE] + gpus[i].unused_ms) *
                    run_allocation_weight(&inquest->run->allocations.items[i]);
@@ -166,7 +166,7 @@ static void find_stragglers(const struct inquest *inquest, struct findings *find
         bool is_behind = false;
 
         for (size_t sign = 0; sign < sign_count; sign++) {
-            const struct clue *clue = &usage->clues[signs[sign].clue];
+            const struct clue *clue = usage_clue(usage, signs[sign].clue);
 
             if (!clue->length_ms || !is_persistent(usage, clue))
                 continue;

@@ -61,7 +61,7 @@ static void judge(const struct patient *patient, enum draft draft, bool is_final
     if (!is_final)
         return;
     if (is_telling && lightness.cause)
-        clue_merge(&patient->usage->clues[CLUE_LIGHT], load);
+        clue_merge(usage_add_clue(patient->usage, CLUE_LIGHT), load);
     watch->level = state;
     watch->unused = unused;
     *load = (struct clue){ 0 };

@@ -106,7 +106,7 @@ static void find_odd_ranks(const struct patient *patients, size_t count,
 
         /* One that began to spin a little later is no different. */
         if (watch->sight != SIGHT_RELEASED && !watch->drafts[DRAFT_SPIN].length_ms)
-            clue_merge(&patients[i].usage->clues[CLUE_ODD], &load);
+            clue_merge(usage_add_clue(patients[i].usage, CLUE_ODD), &load);
     }
 }
 

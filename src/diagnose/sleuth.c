@@ -28,7 +28,6 @@ void sleuth_persist(const struct patient *patient, enum clue_kind kind, const st
                     const struct clue_values *seen, int64_t needed_ms)
 {
     struct watch *watch = patient->watch;
-    struct clue *kept = &patient->usage->clues[kind];
     struct streak *streak = NULL;
 
     vec_each (open, &watch->streaks)
@@ -41,12 +40,13 @@ void sleuth_persist(const struct patient *patient, enum clue_kind kind, const st
     }
     if (seen) {
         const struct clue clue = clue_of(moment->span, *seen);
+        const struct clue *kept = usage_clue(patient->usage, kind);
 
         clue_merge(&streak->clue, &clue);
         if (streak->clue.length_ms < needed_ms &&
             !(kept->length_ms && moment->span.from_ms - kept->span.to_ms < BREAK_MS))
             return;
-        clue_merge(kept, &streak->clue);
+        clue_merge(usage_add_clue(patient->usage, kind), &streak->clue);
     } else {
         streak->missed_ms += span_length_ms(moment->span);
         if (HITS_PER_MISS * streak->missed_ms <= streak->clue.length_ms)
@@ -113,7 +113,7 @@ static void judge_warmth(const struct patient *patient, const struct clue *minut
 {
     struct watch *watch = patient->watch;
     struct clue *baseline = &watch->drafts[DRAFT_BASELINE];
-    struct clue *kept = &patient->usage->clues[CLUE_WARMING];
+    const struct clue *kept = usage_clue(patient->usage, CLUE_WARMING);
     const double temperature = clue_mean(minute, WARMTH_TEMPERATURE);
     const double rise = temperature - watch->baseline_temperature - rise_to_come(watch);
     struct clue worst;
@@ -137,7 +137,7 @@ static void judge_warmth(const struct patient *patient, const struct clue *minut
                         { clue_mean(baseline, WARMTH_UTIL), clue_mean(baseline, WARMTH_POWER),
                           fmax(temperature, clue_mean(kept, WARMTH_TEMPERATURE)),
                           fmin(watch->baseline_temperature, clue_mean(kept, WARMTH_BEFORE)) } });
-    *kept = worst;
+    *usage_add_clue(patient->usage, CLUE_WARMING) = worst;
 }
 
 static void check_warmth(const struct patient *patient, const struct moment *moment,
@@ -166,7 +166,7 @@ static void estimate_flops(const struct patient *patient, const struct moment *m
     const struct clue seen = clue_of(moment->span, (struct clue_values){ { share } });
 
     if (isfinite(share))
-        clue_merge(&patient->usage->clues[CLUE_FLOPS], &seen);
+        clue_merge(usage_add_clue(patient->usage, CLUE_FLOPS), &seen);
 }
 
 static void examine(const struct patient *patient, const struct moment *moment,

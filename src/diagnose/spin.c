@@ -182,7 +182,7 @@ static void end_streak(const struct patient *patient, enum draft draft, enum clu
     struct clue *streak = &patient->watch->drafts[draft];
 
     if (streak->length_ms >= hung_after_ms(patient->rules))
-        clue_merge(&patient->usage->clues[kind], streak);
+        clue_merge(usage_add_clue(patient->usage, kind), streak);
     *streak = (struct clue){ 0 };
 }
 

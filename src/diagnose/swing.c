@@ -108,7 +108,7 @@ static void paint(const struct patient *patient, const struct clue *swing)
 {
     track_paint(&patient->watch->track, swing->span, STATE_STARVED,
                 1 - clue_mean(swing, SWING_UTIL) / 100);
-    clue_merge(&patient->usage->clues[CLUE_STARVED], swing);
+    clue_merge(usage_add_clue(patient->usage, CLUE_STARVED), swing);
 }
 
 static void add_cycle(const struct patient *patient)

@@ -135,7 +135,7 @@ static void fall_idle(const struct patient *patient, const struct moment *moment
     track_recast_startup(&watch->track, spell, STATE_STARTUP);
     watch->pending_ms = 0;
     /* Only the latest spell is described. */
-    patient->usage->clues[CLUE_IDLE] = watch->drafts[DRAFT_HOLDING];
+    *usage_add_clue(patient->usage, CLUE_IDLE) = watch->drafts[DRAFT_HOLDING];
 }
 
 static bool is_bursty(const struct patient *patient)
@@ -344,7 +344,7 @@ static void expose_false_start(const struct patient *patient, const struct momen
         track_recast_startup(&watch->track, (struct span){ 0, last->span.to_ms }, STATE_IDLE);
         track_paint(&watch->track, last_of(watch->pending_ms, last->span.to_ms), STATE_IDLE, 0);
         if (watch->drafts[DRAFT_HOLDING].length_ms)
-            usage->clues[CLUE_IDLE] = watch->drafts[DRAFT_HOLDING];
+            *usage_add_clue(usage, CLUE_IDLE) = watch->drafts[DRAFT_HOLDING];
     }
 }
 

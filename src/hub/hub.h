@@ -72,6 +72,9 @@ struct hub {
     struct {
         VEC_MEMBERS(struct request *);
     } pushes;
+    struct {
+        VEC_MEMBERS(struct frame);
+    } push_frames; /* each push's frame as it was checked, or an empty one; they are used again */
     int64_t commit_due_ms;
     struct map senders; /* by node, of struct sender */
     struct trouble store_trouble;

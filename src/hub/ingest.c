@@ -1,5 +1,7 @@
 #include "hub/ingest.h"
 
+#include <inttypes.h>
+
 #include "base/number.h"
 #include "hub/api.h"
 #include "hub/history.h"
@@ -18,6 +20,10 @@
 #define NODES_PER_WAIT_MS 4
 #define GROUP_MAX_PUSHES 256
 #define NAPS_PER_WAIT 10
+
+/* A push of one frame is decoded only once, if a node's is no larger than this. */
+#define KEPT_MAX_BYTES ((size_t)8 << 10)
+#define KEPT_MAX_PARTS 256
 
 /* A shift is whole windows, so up to half a window is left. The rest is for the way here. */
 #define CLOCK_TOLERANCE_MS (7 * SECOND_MS)
@@ -75,12 +81,13 @@ static size_t next_frame(const struct request *request, size_t *offset, struct f
     return size;
 }
 
-static bool check_frames(struct hub *hub, struct request *request)
+/* Leaves the frame decoded if it is the only one, and worth its memory. */
+static bool check_frames(struct hub *hub, struct request *request, struct frame *frame)
 {
     const bool is_scheduler = request->caller.role == ROLE_SCHEDULER;
-    struct frame frame = { 0 };
     struct error err;
     size_t offset = 0;
+    size_t size = 0;
 
     if (is_scheduler && poller_is_in_charge(hub))
         request_refuse(request, 409, "polling",
@@ -88,17 +95,20 @@ static bool check_frames(struct hub *hub, struct request *request)
     else if (!request->body.length)
         request_refuse(request, 400, "bad_frame", "the body is empty: expected frames");
     while (!request->status && offset < request->body.length) {
-        if (!next_frame(request, &offset, &frame, &err))
+        size = next_frame(request, &offset, frame, &err);
+        if (!size)
             request_refuse(request, 400, "bad_frame", "%s (at byte %zu); nothing was stored",
                            err.message, offset);
-        else if (is_scheduler != (frame.snapshot != NULL))
+        else if (is_scheduler != (frame->snapshot != NULL))
             request_refuse(request, 403, "forbidden", "the %s role may not push %s",
                            role_name(request->caller.role),
                            is_scheduler ? "a node's readings" : "the scheduler's snapshots");
     }
     if (!request->status && !is_scheduler)
-        twins_check(hub, request, frame.node);
-    frame_free(&frame);
+        twins_check(hub, request, frame->node);
+    if (request->status || size != request->body.length ||
+        (!is_scheduler && size > KEPT_MAX_BYTES) || frame->parts.count > KEPT_MAX_PARTS)
+        frame_free(frame);
     return !request->status;
 }
 
@@ -115,14 +125,19 @@ int64_t ingest_nap_ms(const struct hub *hub)
 
 void api_push(struct hub *hub, struct request *request)
 {
-    if (!check_clock(request) || !check_frames(hub, request)) {
+    struct frame *frame;
+
+    if (hub->push_frames.count == hub->pushes.count)
+        (void)vec_push(&hub->push_frames);
+    frame = &hub->push_frames.items[hub->pushes.count];
+    if (!check_clock(request) || !check_frames(hub, request, frame)) {
         hub->refused_pushes++;
         return;
     }
     if (!hub->pushes.count)
         hub->commit_due_ms = clock_steady_ms() + group_wait_ms(hub);
     *vec_push(&hub->pushes) = request;
-    if (hub->pushes.count >= GROUP_MAX_PUSHES)
+    if (hub->pushes.count >= GROUP_MAX_PUSHES || frame->snapshot)
         hub->commit_due_ms = 0;
 }
 
@@ -164,53 +179,75 @@ static bool is_too_old(const struct hub *hub, const struct frame *frame)
     return frame->start_ms <= 0 || frame->start_ms < store_final_ms(hub->store);
 }
 
+/* What storing one push needs to know, and has come to. */
+struct storing {
+    struct hub *hub;
+    const struct request *request;
+    struct late *late;
+    int64_t shift_ms;
+    struct intake outcome;
+};
+
+static void store_frame(struct storing *storing, struct frame *frame, const char *bytes,
+                        size_t size)
+{
+    struct hub *hub = storing->hub;
+    const int64_t now_ms = storing->request->now_ms;
+
+    frame_shift(frame, storing->shift_ms);
+    if ((frame->snapshot ? frame->snapshot->time_ms : frame_span(frame).to_ms) >
+        now_ms + FUTURE_TOLERANCE_MS) {
+        storing->outcome.too_new++;
+    } else if (!store_receive(hub->store, frame)) {
+        storing->outcome.repeated++;
+    } else if (is_too_old(hub, frame)) {
+        storing->outcome.too_old++;
+    } else if (frame->snapshot) {
+        schedule_apply(hub, frame->snapshot);
+        storing->outcome.stored++;
+    } else {
+        note_arrival(hub, frame, storing->shift_ms, storing->late);
+        missing_note(hub, frame);
+        history_note_frame(hub, frame);
+        store_add_frame(hub->store, frame, bytes, size, now_ms);
+        storing->outcome.stored++;
+    }
+}
+
 static void store_push(struct hub *hub, struct request *request, struct frame *frame,
                        struct late *late)
 {
-    struct intake outcome = { 0 };
+    struct storing storing = { hub, request, .late = late };
+    const struct intake *outcome = &storing.outcome;
+    const struct buf *body = &request->body;
+    struct buf answer = { 0 };
     struct error ignored;
-    int64_t shift_ms = 0;
     size_t offset = 0;
     size_t size;
 
-    read_header(request, "Sweat-Clock-Shift", &shift_ms);
-    while (offset < request->body.length &&
-           (size = next_frame(request, &offset, frame, &ignored))) {
-        frame_shift(frame, shift_ms);
-        if ((frame->snapshot ? frame->snapshot->time_ms : frame_span(frame).to_ms) >
-            request->now_ms + FUTURE_TOLERANCE_MS) {
-            outcome.too_new++;
-        } else if (!store_receive(hub->store, frame)) {
-            outcome.repeated++;
-        } else if (is_too_old(hub, frame)) {
-            outcome.too_old++;
-        } else if (frame->snapshot) {
-            schedule_apply(hub, frame->snapshot);
-            outcome.stored++;
-        } else {
-            note_arrival(hub, frame, shift_ms, late);
-            missing_note(hub, frame);
-            history_note_frame(hub, frame);
-            store_add_frame(hub->store, frame, request->body.data + offset - size, size,
-                            request->now_ms);
-            outcome.stored++;
-        }
+    read_header(request, "Sweat-Clock-Shift", &storing.shift_ms);
+    if (frame->length_ms) {
+        store_frame(&storing, frame, body->data, body->length);
+        frame_clear(frame);
+    } else {
+        while (offset < body->length && (size = next_frame(request, &offset, frame, &ignored)))
+            store_frame(&storing, frame, body->data + offset - size, size);
+        frame_free(frame);
     }
-    hub->intake.stored += outcome.stored;
-    hub->intake.repeated += outcome.repeated;
-    hub->intake.too_old += outcome.too_old;
-    hub->intake.too_new += outcome.too_new;
-    request_reply(request, 200, json_object());
-    json_put_int(request->answer, "stored", outcome.stored);
-    json_put_int(request->answer, "repeated", outcome.repeated);
-    json_put_int(request->answer, "too_old", outcome.too_old);
-    json_put_int(request->answer, "too_new", outcome.too_new);
+    hub->intake.stored += outcome->stored;
+    hub->intake.repeated += outcome->repeated;
+    hub->intake.too_old += outcome->too_old;
+    hub->intake.too_new += outcome->too_new;
+    buf_printf(&answer,
+               "{\"stored\":%" PRId64 ",\"repeated\":%" PRId64 ",\"too_old\":%" PRId64
+               ",\"too_new\":%" PRId64 "}\n",
+               outcome->stored, outcome->repeated, outcome->too_old, outcome->too_new);
+    request_reply_text(request, "application/json", &answer);
 }
 
 void ingest_commit(struct hub *hub)
 {
     const struct intake before = hub->intake;
-    struct frame frame = { 0 };
     struct late late = { 0 };
     struct error err;
     int result;
@@ -218,8 +255,8 @@ void ingest_commit(struct hub *hub)
     if (!hub->pushes.count)
         return;
     hub_begin(hub);
-    vec_each (request, &hub->pushes)
-        store_push(hub, *request, &frame, &late);
+    for (size_t i = 0; i < hub->pushes.count; i++)
+        store_push(hub, hub->pushes.items[i], &hub->push_frames.items[i], &late);
     tracker_take_late(hub, &late.nodes, &late.spans);
     hub->roster.has_news = true;
     result = hub_end(hub, &err);
@@ -238,5 +275,12 @@ void ingest_commit(struct hub *hub)
     hub->pushes.count = 0;
     strings_free(&late.nodes);
     map_free(&late.spans, free);
-    frame_free(&frame);
+}
+
+void ingest_free(struct hub *hub)
+{
+    vec_each (frame, &hub->push_frames)
+        frame_free(frame);
+    vec_free(&hub->push_frames);
+    vec_free(&hub->pushes);
 }

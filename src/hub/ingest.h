@@ -13,3 +13,4 @@ void ingest_commit(struct hub *hub);
 /* How long the hub may leave its sockets alone after a push. Waking costs more than the push does,
  * so on a large cluster it takes several at once. 0 on a small one. */
 int64_t ingest_nap_ms(const struct hub *hub);
+void ingest_free(struct hub *hub);

@@ -1,4 +1,5 @@
 /* sweat-hub: polls Slurm, stores what the agents push, judges jobs, and serves the API. */
+#include <malloc.h>
 #include <stdio.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -15,6 +16,7 @@
 #include "hub/chronicle.h"
 #include "hub/courier.h"
 #include "hub/errands.h"
+#include "hub/ingest.h"
 #include "hub/loop.h"
 #include "hub/membership.h"
 #include "hub/poller.h"
@@ -167,7 +169,7 @@ static int serve(struct settings *settings)
     sso_free(&hub.sso);
     free(hub.url);
     briefing_free(&hub.briefing);
-    vec_free(&hub.pushes);
+    ingest_free(&hub);
     map_free(&hub.senders, free);
     shipper_destroy(hub.shipper);
     store_close(hub.store);
@@ -208,6 +210,10 @@ int main(int argc, char **argv)
 
     /* The store holds every user's jobs. */
     umask(077);
+#ifdef M_MXFAST
+    /* A snapshot's many small strings, once freed, would stay apart and slow every later call. */
+    mallopt(M_MXFAST, 0);
+#endif
     if (status == OPTIONS_GO_ON && options.operands.count)
         status = look_after_store(options.settings.hub.data, &options.operands);
     else if (status == OPTIONS_GO_ON)

@@ -67,6 +67,8 @@ static void update_entry(struct store *store, struct entry *entry, const struct 
     struct buf after = { 0 };
     int64_t from_ms;
 
+    if (!from_history && !entry->stored.judged && run_is_as_seen(run, job))
+        return;
     run_encode(&before, run);
     from_ms = update(run, job, from_history, last_poll_s);
     run_encode(&after, run);

@@ -4,6 +4,9 @@
 #include "base/text.h"
 #include "hub/mapping.h"
 
+/* Of a node; room is made for more when there are more. */
+#define USUAL_GPUS 8
+
 /* One run's data for consecutive windows. */
 struct sheet {
     struct hub *hub;
@@ -204,6 +207,8 @@ static void read_node(struct sheet *sheet, struct store *store, const struct sto
         VEC_MEMBERS(size_t);
     } here = { 0 };
 
+    /* The node and the job are subjects too. */
+    vec_reserve(&readings, min64((int64_t)sheet->run->allocations.count, USUAL_GPUS) + 2);
     for (size_t i = 0; i < sheet->run->allocations.count; i++) {
         if (!allocations[i].gpu_id || !text_equal(allocations[i].node, node->name))
             continue;

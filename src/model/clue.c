@@ -36,34 +36,28 @@ double clue_mean(const struct clue *clue, int value)
     return clue->weights[value] > 0 ? clue->sums[value] / clue->weights[value] : NAN;
 }
 
-void clues_encode(struct buf *out, unsigned type, const struct clue *clues, size_t count)
+void clue_encode(struct buf *out, unsigned type, uint64_t kind, const struct clue *clue)
 {
-    for (const struct clue *clue = clues; clue < clues + count; clue++) {
-        size_t mark;
+    size_t mark;
 
-        if (!clue->length_ms)
-            continue;
-        mark = wire_begin_record(out, type);
-        wire_put_uint(out, clue - clues);
-        wire_put_int(out, clue->span.from_ms);
-        wire_put_int(out, clue->span.to_ms - clue->span.from_ms);
-        wire_put_int(out, clue->length_ms);
-        for (int i = 0; i < CLUE_VALUES; i++) {
-            wire_put_real(out, clue->sums[i]);
-            wire_put_real(out, clue->weights[i]);
-        }
-        wire_end_record(out, mark);
+    if (!clue->length_ms)
+        return;
+    mark = wire_begin_record(out, type);
+    wire_put_uint(out, kind);
+    wire_put_int(out, clue->span.from_ms);
+    wire_put_int(out, clue->span.to_ms - clue->span.from_ms);
+    wire_put_int(out, clue->length_ms);
+    for (int i = 0; i < CLUE_VALUES; i++) {
+        wire_put_real(out, clue->sums[i]);
+        wire_put_real(out, clue->weights[i]);
     }
+    wire_end_record(out, mark);
 }
 
-void clues_decode(struct wire *body, struct clue *clues, size_t count)
+uint64_t clue_decode(struct wire *body, struct clue *clue)
 {
-    const uint64_t position = wire_uint(body);
-    struct clue *clue;
+    const uint64_t kind = wire_uint(body);
 
-    if (position >= count)
-        return;
-    clue = &clues[position];
     clue->span.from_ms = wire_int(body);
     clue->span.to_ms = (int64_t)((uint64_t)clue->span.from_ms + (uint64_t)wire_int(body));
     clue->length_ms = wire_int(body);
@@ -71,4 +65,5 @@ void clues_decode(struct wire *body, struct clue *clues, size_t count)
         clue->sums[i] = wire_real(body);
         clue->weights[i] = wire_real(body);
     }
+    return kind;
 }

@@ -24,8 +24,8 @@ void clue_merge(struct clue *into, const struct clue *from);
 /* NAN if it was never known. */
 double clue_mean(const struct clue *clue, int value);
 
-/* One record for each clue that is not empty. */
-void clues_encode(struct buf *out, unsigned type, const struct clue *clues, size_t count);
+/* A record of that type, unless the clue is empty. */
+void clue_encode(struct buf *out, unsigned type, uint64_t kind, const struct clue *clue);
 
-/* Reads one such record's body. A clue past count is a later release's, and is skipped. */
-void clues_decode(struct wire *body, struct clue *clues, size_t count);
+/* Reads such a record's body, and returns its kind. */
+uint64_t clue_decode(struct wire *body, struct clue *clue);

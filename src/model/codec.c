@@ -294,7 +294,7 @@ static int validate_gpus(const struct frame *frame, struct error *err)
 int codec_decode_only(const char *data, size_t size, enum metric only, struct frame *frame,
                       struct error *err)
 {
-    struct wire in = wire_over(data + CODEC_HEADER_BYTES, size - CODEC_HEADER_BYTES);
+    struct wire in = codec_records(data, size);
 
     frame_clear(frame);
     decode_records(&in, frame, (struct picking){ .only = only });
@@ -324,7 +324,7 @@ int codec_decode(const char *data, size_t size, struct frame *frame, struct erro
 bool codec_outline(const char *data, size_t size, struct frame *frame,
                    struct sample_records *records)
 {
-    struct wire in = wire_over(data + CODEC_HEADER_BYTES, size - CODEC_HEADER_BYTES);
+    struct wire in = codec_records(data, size);
 
     frame_clear(frame);
     records->count = 0;
@@ -332,4 +332,22 @@ bool codec_outline(const char *data, size_t size, struct frame *frame,
     vec_each (process, &frame->processes)
         in.failed |= (uint64_t)process->gpu >= frame->gpus.count;
     return !in.failed;
+}
+
+struct wire codec_records(const char *data, size_t size)
+{
+    return wire_over(data + CODEC_HEADER_BYTES, size - CODEC_HEADER_BYTES);
+}
+
+bool codec_next_samples(struct wire *records, struct sample_record *record)
+{
+    uint64_t type;
+
+    while (wire_record(records, &type, &record->samples)) {
+        if (type == RECORD_SAMPLES) {
+            record->subject = (int)wire_int(&record->samples);
+            return true;
+        }
+    }
+    return false;
 }

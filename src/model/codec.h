@@ -48,3 +48,7 @@ bool codec_outline(const char *data, size_t size, struct frame *frame,
 
 /* Moves *offset to the next sound frame, past any damage. Returns its size, or 0 at the end. */
 size_t codec_next(const char *data, size_t length, size_t *offset);
+
+/* These walk the samples of the node and its GPUs, in a frame that has been decoded before. */
+struct wire codec_records(const char *data, size_t size);
+bool codec_next_samples(struct wire *records, struct sample_record *record);

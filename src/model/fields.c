@@ -50,7 +50,9 @@ static void decode_text(struct wire bytes, const struct field *field, void *obje
 
 void fields_decode(struct wire *parent, struct wire body, const struct field *fields, void *object)
 {
-    for (const struct field *field = fields; field->type && body.left; field++) {
+    const struct field *field = fields;
+
+    for (; field->type && body.left; field++) {
         if (field->type == FIELD_INT)
             *(int64_t *)member(field, object) = wire_int(&body);
         else if (field->type == FIELD_REAL)
@@ -58,7 +60,7 @@ void fields_decode(struct wire *parent, struct wire body, const struct field *fi
         else
             decode_text(wire_bytes(&body), field, object);
     }
-    fields_fill(fields, object);
+    fields_fill(field, object);
     parent->failed |= body.failed;
 }
 
@@ -78,6 +80,17 @@ void fields_copy(const struct field *fields, void *to, const void *from)
         else
             memcpy(member(field, to), member(field, from), field->size);
     }
+}
+
+bool fields_equal(const struct field *fields, const void *a, const void *b)
+{
+    for (const struct field *field = fields; field->type; field++) {
+        if (field->type == FIELD_TEXT || field->type == FIELD_CHARS
+                ? !text_equal(text_of(field, a), text_of(field, b))
+                : memcmp(member(field, a), member(field, b), field->size) != 0)
+            return false;
+    }
+    return true;
 }
 
 void fields_free(const struct field *fields, void *object)

@@ -46,4 +46,5 @@ void fields_fill(const struct field *fields, void *object);
 
 /* Copies into a zeroed struct. */
 void fields_copy(const struct field *fields, void *to, const void *from);
+bool fields_equal(const struct field *fields, const void *a, const void *b);
 void fields_free(const struct field *fields, void *object);

@@ -64,6 +64,11 @@ void job_copy(struct job *to, const struct job *from)
         job_hold(to, holding->node, holding->slurm_index, holding->share);
 }
 
+bool job_equal_but_holdings(const struct job *a, const struct job *b)
+{
+    return fields_equal(job_fields, a, b);
+}
+
 void job_drop_holdings(struct job *job)
 {
     vec_each (holding, &job->holdings)

@@ -67,6 +67,7 @@ struct jobs {
 
 void job_fill(struct job *job);
 void job_copy(struct job *to, const struct job *from);
+bool job_equal_but_holdings(const struct job *a, const struct job *b);
 void job_free(struct job *job);
 void job_hold(struct job *job, const char *node, int64_t slurm_index, double share);
 void job_drop_holdings(struct job *job);

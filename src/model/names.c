@@ -6,11 +6,18 @@
 #include "base/number.h"
 #include "base/text.h"
 
+static bool is_name_character(char c)
+{
+    return (c >= '0' && c <= '9') || (c >= 'a' && c <= 'z') || (c >= '@' && c <= 'Z') || c == '-' ||
+           c == '.' || c == '_';
+}
+
 bool name_is_valid(const char *name)
 {
-    const size_t length =
-        strspn(name, "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789._-@");
+    size_t length = 0;
 
+    while (is_name_character(name[length]))
+        length++;
     return length > 0 && length < NAME_SIZE && !name[length];
 }
 

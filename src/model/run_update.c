@@ -153,6 +153,21 @@ static int64_t finish(struct run *run, const struct job *job, int64_t seen_s)
     return min64(from_ms, min64(old_end_s ? old_end_s : INT64_MAX, run->job.end_s) * SECOND_MS);
 }
 
+bool run_is_as_seen(const struct run *run, const struct job *job)
+{
+    if (!run->listed || run->end_guessed || run->pauses.count || job->suspended_s || job->end_s ||
+        job_is_over(job) || job_is_suspended(job) || !job->start_s != job_is_pending(job) ||
+        run->allocations.count != job->holdings.count ||
+        (job->start_s && job->gpu_count && !job->holdings.count))
+        return false;
+    for (size_t i = 0; i < job->holdings.count; i++) {
+        if (job->holdings.items[i].slurm_index < 0 ||
+            !is_held(&run->allocations.items[i], &job->holdings.items[i]))
+            return false;
+    }
+    return job_equal_but_holdings(&run->job, job);
+}
+
 int64_t run_seen_in_queue(struct run *run, const struct job *job, int64_t last_poll_s)
 {
     const int64_t old_start_s = run->job.start_s;

@@ -16,3 +16,6 @@ int64_t run_left_queue(struct run *run, bool requeued, int64_t last_poll_s);
 
 /* Accounting tells how the job ended. A zeroed run becomes a new one. */
 int64_t run_seen_in_history(struct run *run, const struct job *job);
+
+/* A quick test for the usual poll. If it holds, run_seen_in_queue would change nothing. */
+bool run_is_as_seen(const struct run *run, const struct job *job);

@@ -76,7 +76,8 @@ static void encode_usage(struct buf *out, const struct usage *usage)
     for (enum figure figure = 0; figure < FIGURE_KEPT; figure++)
         points.of[figure_metric(figure, false)] = usage->figures[figure];
     put_points(out, RECORD_FIGURES, &points);
-    clues_encode(out, RECORD_CLUE, usage->clues, CLUE_KIND_COUNT);
+    for (enum clue_kind kind = 0; kind < CLUE_KIND_COUNT; kind++)
+        clue_encode(out, RECORD_CLUE, kind, usage_clue(usage, kind));
     mark = wire_begin_record(out, RECORD_TRACE);
     trace_encode(out, &usage->trace);
     wire_end_record(out, mark);
@@ -109,6 +110,16 @@ static void decode_figures(struct wire *in, struct usage *usage)
         usage->figures[figure] = points.of[figure_metric(figure, false)];
 }
 
+/* One of a kind that is not known is a later release's. */
+static void decode_clue(struct wire *in, struct usage *usage)
+{
+    struct clue clue;
+    const uint64_t kind = clue_decode(in, &clue);
+
+    if (kind < CLUE_KIND_COUNT)
+        *usage_add_clue(usage, (enum clue_kind)kind) = clue;
+}
+
 void summary_decode(struct wire *in, struct summary *summary)
 {
     struct usage *usage = NULL;
@@ -128,7 +139,7 @@ void summary_decode(struct wire *in, struct summary *summary)
         } else if (type == RECORD_FIGURES && usage) {
             decode_figures(&body, usage);
         } else if (type == RECORD_CLUE && usage) {
-            clues_decode(&body, usage->clues, CLUE_KIND_COUNT);
+            decode_clue(&body, usage);
         } else if (type == RECORD_TRACE && usage) {
             trace_decode(&body, &usage->trace);
         } else if (type == RECORD_TIMELINE) {
@@ -142,8 +153,47 @@ void summary_decode(struct wire *in, struct summary *summary)
     }
 }
 
+const struct clue *usage_clue(const struct usage *usage, enum clue_kind kind)
+{
+    static const struct clue none;
+
+    vec_each (kept, &usage->clues) {
+        if (kept->kind == kind)
+            return &kept->clue;
+    }
+    return &none;
+}
+
+struct clue *usage_add_clue(struct usage *usage, enum clue_kind kind)
+{
+    vec_each (kept, &usage->clues) {
+        if (kept->kind == kind)
+            return &kept->clue;
+    }
+    vec_reserve(&usage->clues, usage->clues.count + 1);
+    vec_push(&usage->clues)->kind = kind;
+    return &vec_last(&usage->clues)->clue;
+}
+
+struct usage usage_copy(const struct usage *usage)
+{
+    struct usage copy = *usage;
+
+    memset(&copy.clues, 0, sizeof(copy.clues));
+    vec_each (kept, &usage->clues)
+        *vec_push(&copy.clues) = *kept;
+    return copy;
+}
+
+void usage_free(struct usage *usage)
+{
+    vec_free(&usage->clues);
+}
+
 void summary_free(struct summary *summary)
 {
+    vec_each (usage, &summary->gpus)
+        usage_free(usage);
     vec_free(&summary->gpus);
     vec_free(&summary->unheld);
     timeline_free(&summary->timeline);

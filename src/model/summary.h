@@ -53,6 +53,11 @@ enum doubt {
     DOUBT_COUNT
 };
 
+struct kept_clue {
+    enum clue_kind kind;
+    struct clue clue;
+};
+
 /* One GPU's time, not yet weighted by the run's share of it. */
 struct usage {
     int64_t state_ms[STATE_COUNT];
@@ -67,9 +72,19 @@ struct usage {
     double peak_power; /* the most that it kept up for two windows; 0 if unknown */
     double stalled_ms; /* of its gaps, in which it spun at full utilisation */
     int64_t doubt;     /* the latest, with CLUE_MAYBE_HUNG */
-    struct clue clues[CLUE_KIND_COUNT];
+    struct {
+        VEC_MEMBERS(struct kept_clue);
+    } clues; /* most GPUs have one or two of the kinds */
     struct trace trace;
 };
+
+/* An empty one if it has none of the kind. Both are valid until one is added. */
+const struct clue *usage_clue(const struct usage *usage, enum clue_kind kind);
+struct clue *usage_add_clue(struct usage *usage, enum clue_kind kind);
+
+/* A usage owns its clues, and a summary its usages. */
+struct usage usage_copy(const struct usage *usage);
+void usage_free(struct usage *usage);
 
 static inline int64_t usage_work_ms(const struct usage *usage)
 {

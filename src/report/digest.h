@@ -15,6 +15,7 @@ struct run_view {
 };
 
 /* What one of the run's GPUs did. All of its time is unknown while there is no summary. */
+/* Its clues are borrowed from the view. */
 struct usage view_usage(const struct run_view *view, size_t allocation);
 void view_tally_gpu(const struct run_view *view, size_t allocation, struct tally *tally);
 

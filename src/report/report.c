@@ -79,7 +79,7 @@ static void add_gpu(json_t *report, const struct run_view *view, size_t at)
     json_put_text(gpu, "state_now", has_now ? state_name(tally_state_now(&tally)) : NULL);
     digest_put_states(gpu, &tally);
     put_figures(gpu, usage.figures);
-    json_put_measure(gpu, "flop_util_estimate", clue_mean(&usage.clues[CLUE_FLOPS], 0));
+    json_put_measure(gpu, "flop_util_estimate", clue_mean(usage_clue(&usage, CLUE_FLOPS), 0));
     timeline_put_trace(gpu, view->summary, &usage.trace);
     json_put_measure(gpu, "in_use_seconds", (double)usage.own_ms / SECOND_MS);
     /* Other jobs belong on a card that is shared. */

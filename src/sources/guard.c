@@ -6,6 +6,9 @@
 
 #define CLOSE_WAIT_MS 500
 
+/* Waking a thread costs more than what it would look for. */
+#define REST_FRAMES 5
+
 /* While busy is set, everything but the flags is the thread's. */
 struct guard {
     const struct source_ops *ops;
@@ -22,6 +25,7 @@ struct guard {
     bool busy;
     bool is_current; /* what the thread is busy with is the frame just ended */
     int64_t asked_ms;
+    int rest_frames; /* for which its last answer still stands */
     struct events late_events;
 };
 
@@ -83,6 +87,8 @@ static bool await_done(struct guard *guard, int64_t timeout_ms)
 
 void guard_ask(struct guard *guard, const struct frame *frame)
 {
+    if (guard->rest_frames)
+        return;
     guard->is_current = await_done(guard, 0);
     if (!guard->is_current)
         return;
@@ -102,6 +108,11 @@ void guard_ask(struct guard *guard, const struct frame *frame)
 enum health_status guard_collect(struct guard *guard, struct frame *frame, int64_t deadline_ms,
                                  struct error *err)
 {
+    if (guard->rest_frames) {
+        guard->rest_frames--;
+        *err = guard->err;
+        return HEALTH_ABSENT;
+    }
     vec_each (event, &guard->late_events)
         events_add(&frame->events, event);
     guard->late_events.count = 0;
@@ -115,6 +126,8 @@ enum health_status guard_collect(struct guard *guard, struct frame *frame, int64
     frame_clear(&guard->frame);
     *err = guard->err;
     pthread_mutex_unlock(&guard->lock);
+    if (guard->health == HEALTH_ABSENT && guard->ops->rests_if_absent)
+        guard->rest_frames = REST_FRAMES;
     return guard->health;
 }
 

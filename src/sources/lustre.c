@@ -106,6 +106,7 @@ static enum health_status lustre_sample(void *state, struct frame *frame, struct
 const struct source_ops lustre_source = {
     .name = "lustre",
     .may_block = true,
+    .rests_if_absent = true,
     .needs_baseline = true,
     .open = gauge_open,
     .sample = lustre_sample,

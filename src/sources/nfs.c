@@ -133,6 +133,7 @@ static enum health_status nfs_sample(void *state, struct frame *frame, struct er
 const struct source_ops nfs_source = {
     .name = "nfs",
     .may_block = true,
+    .rests_if_absent = true,
     .needs_baseline = true,
     .open = gauge_open,
     .sample = nfs_sample,

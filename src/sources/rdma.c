@@ -146,6 +146,7 @@ static enum health_status rdma_sample(void *state, struct frame *frame, struct e
 const struct source_ops rdma_source = {
     .name = "rdma",
     .may_block = true,
+    .rests_if_absent = true,
     .needs_baseline = true,
     .open = gauge_open,
     .sample = rdma_sample,

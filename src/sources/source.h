@@ -24,6 +24,10 @@ struct source_ops {
     /* It can get stuck in the kernel, so it is run in a thread, with a frame of its own. */
     bool may_block;
 
+    /* With may_block: what it reads seldom appears, so while that is absent it is asked less often.
+     */
+    bool rests_if_absent;
+
     /* It is sampled once as it is opened, and that frame is thrown away. */
     bool needs_baseline;
 

@@ -5,6 +5,10 @@
 #define METRIC_BITS 11
 #define TIME_SHIFT 42
 
+/* A body starts with these bits. Before store version 5 they were a width, and never this one. */
+#define LAYOUT_BITS 6
+#define LAYOUT_MARK 63
+
 _Static_assert(METRIC_END <= 1 << METRIC_BITS, "a metric's id must fit in a chunk's");
 
 /* The first has an entry for every window, and the rest only for those with any time covered. */
@@ -103,9 +107,20 @@ void chunk_encode(struct buf *out, const struct chunk *chunk)
         columns[ABOVE][known] = cell->max - middle;
         known++;
     }
-    for (int column = 0; column < COLUMNS; column++)
-        column_encode(&writer, columns[column], column == COVERED ? count : known);
-    column_finish(&writer);
+    bits_put(&writer, LAYOUT_MARK, LAYOUT_BITS);
+    column_encode(&writer, columns[COVERED], count, period_ms(chunk->key.period));
+    for (int column = MEAN; column < COLUMNS; column++)
+        column_encode(&writer, columns[column], known, 0);
+    bits_finish(&writer);
+}
+
+static void decode_column(struct bit_reader *reader, bool is_old, int64_t *values, size_t count,
+                          int64_t usual)
+{
+    if (is_old)
+        column_decode_blocks(reader, values, count);
+    else
+        column_decode(reader, values, count, usual);
 }
 
 bool chunk_decode(struct wire body, struct chunk_key key, struct chunk *chunk)
@@ -113,14 +128,16 @@ bool chunk_decode(struct wire body, struct chunk_key key, struct chunk *chunk)
     const int precision = period_precision(key.period);
     const size_t count = chunk_cell_count(key.period);
     struct bit_reader reader = { .at = body.at, .end = body.at + body.left };
+    const bool is_old = body.left && (*body.at & LAYOUT_MARK) != LAYOUT_MARK;
     int64_t columns[COLUMNS][CHUNK_MAX_CELLS];
     size_t known = 0;
 
-    column_decode(&reader, columns[COVERED], count);
+    bits_get(&reader, is_old ? 0 : LAYOUT_BITS);
+    decode_column(&reader, is_old, columns[COVERED], count, period_ms(key.period));
     for (size_t i = 0; i < count; i++)
         known += columns[COVERED][i] > 0;
     for (int column = MEAN; column < COLUMNS; column++)
-        column_decode(&reader, columns[column], known);
+        decode_column(&reader, is_old, columns[column], known, 0);
     chunk->key = key;
     for (size_t i = 0, at = 0; !reader.failed && i < count; i++) {
         int64_t middle;

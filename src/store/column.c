@@ -1,239 +1,189 @@
-/* Each block of 32 values takes whichever mode makes it smallest. GPU readings are steady for long
- * stretches, drift, or scatter around a level, and each of those has a mode. */
+/* A reading drifts, scatters around a level, or climbs as a counter does, and it jumps or stands
+ * still when a job ends. The writer and the reader both keep a forecast of each kind, and how far
+ * each has lately been off, so that only the best one's error is stored, and no parameters.
+ *
+ * The arithmetic here is part of the format. */
 #include "store/column.h"
 
-#include <endian.h>
-
+#include "base/number.h"
 #include "base/wire.h"
 
-#define BLOCK 32
-#define MODE_BITS 2
-#define WIDTH_BITS 6
+/* The level and the errors are kept in sixteenths. */
+#define FRACTION_BITS 4
 
-/* A Rice code's unary part stops here, and the number is written out instead. */
-#define ESCAPE 16
+/* An error whose Rice code would start with this many zeros is a jump. */
+#define JUMP_ZEROS 6
 
-enum mode {
-    MODE_REPEAT, /* every value is the one before */
-    MODE_DELTA,  /* differences from the one before */
-    MODE_LEVEL,  /* differences from the block's median */
-    MODE_SPARSE, /* a bit for "changed", and then the difference */
+/* After standing still for this long, a change is likely to be a jump. */
+#define LONG_RUN 6
+
+/* The errors follow about the last 2^3 values, and the level the last 2^4. */
+#define ERROR_SHIFT 3
+#define LEVEL_SHIFT 4
+
+/* Keeps the sums below from overflowing. */
+#define MOST_ERROR (INT64_C(1) << 48)
+
+enum {
+    FROM_LAST,
+    FROM_LEVEL,
+    FROM_SLOPE,
+    FORECASTS
 };
 
-static int width_of(uint64_t value)
+struct model {
+    int64_t last;
+    int64_t level; /* less last */
+    int64_t slope;
+    int64_t errors[FORECASTS];
+    int64_t before_jump;
+    int changes; /* values coded so far, outside runs */
+    int age;     /* those since the last jump */
+    bool is_still;
+};
+
+/* How the next value is coded. */
+struct guess {
+    int64_t steps[FORECASTS]; /* from the last value */
+    int best;
+    int k;
+    bool expects_jump;
+    uint64_t excluded; /* the mapped error that a repeat would have, if it cannot be one */
+};
+
+static inline struct guess guess_next(const struct model *model, int64_t run)
 {
-    return 64 - __builtin_clzll(value | 1) - !value;
+    const int64_t *errors = model->errors;
+    struct guess guess = {
+        .steps = { 0, (model->level + 8) >> FRACTION_BITS, model->slope },
+        .best = errors[FROM_LEVEL] - (errors[FROM_LEVEL] * 3 >> 4) < errors[FROM_LAST],
+        .expects_jump = !model->age || run >= LONG_RUN,
+    };
+
+    guess.best = errors[FROM_SLOPE] < errors[guess.best] ? FROM_SLOPE : guess.best;
+    guess.k = bits_width(errors[guess.best] * 9 >> 8);
+    guess.excluded = run < 0 ? UINT64_MAX : wire_zigzag(-guess.steps[guess.best]);
+    return guess;
 }
 
-static void flush_bytes(struct bit_writer *writer, int count)
+static inline int at_most(int value, int most)
 {
-    const uint64_t bytes = htole64(writer->bits);
-
-    buf_append(writer->out, &bytes, count);
-    writer->bits >>= count * 8;
-    writer->count -= count * 8;
+    return value < most ? value : most;
 }
 
-/* Of up to 32 bits, with none set above them. */
-static inline void put_few(struct bit_writer *writer, uint64_t value, int count)
+static inline void learn(struct model *model, const struct guess *guess, int64_t value,
+                         bool is_jump)
 {
-    writer->bits |= value << writer->count;
-    writer->count += count;
-    if (writer->count >= 32)
-        flush_bytes(writer, 4);
+    const int64_t step = min64(max64(value - model->last, -MOST_ERROR), MOST_ERROR);
+    const int shift = at_most(bits_width(model->changes), ERROR_SHIFT);
+    /* One jump must not make all that follows dear. */
+    const int64_t cap =
+        model->changes ? min64((model->errors[guess->best] + 16) * 4, MOST_ERROR) : MOST_ERROR;
+
+    for (int i = 0; i < FORECASTS; i++) {
+        const int64_t error = (int64_t)wire_zigzag(step - guess->steps[i]) << FRACTION_BITS;
+
+        model->errors[i] += (min64(error, cap) - model->errors[i]) >> shift;
+    }
+    if (is_jump) {
+        model->before_jump = model->last;
+        model->age = 0;
+        model->level = 0;
+        model->slope = step;
+    } else {
+        model->age++;
+        model->level = min64(max64(model->level - step * 16, -MOST_ERROR), MOST_ERROR);
+        model->level -= model->level >> at_most(bits_width(model->age), LEVEL_SHIFT);
+        model->slope += (step - model->slope) >> 1;
+    }
+    model->is_still = is_jump || !step;
+    model->last = value;
+    model->changes++;
 }
 
-static void put_bits(struct bit_writer *writer, uint64_t value, int count)
+static void learn_run(struct model *model, int64_t run)
 {
-    for (; count > 32; count -= 32, value >>= 32)
-        put_few(writer, value & UINT32_MAX, 32);
-    put_few(writer, value & ((UINT64_C(1) << count) - 1), count);
+    if (run > 1)
+        model->level = model->slope = 0;
 }
 
+/* Elias's gamma code of value + 1, for values below 2^28. */
+static void put_count(struct bit_writer *writer, uint64_t value)
+{
+    const int zeros = bits_width(value + 1) - 1;
+
+    bits_put_few(writer, (value + 1) << (zeros + 1) | UINT64_C(1) << zeros, 2 * zeros + 1);
+}
+
+static uint64_t get_count(struct bit_reader *reader)
+{
+    const int zeros = bits_get_zeros(reader, 28);
+
+    return (UINT64_C(1) << zeros | bits_get_few(reader, zeros)) - 1;
+}
+
+/* Its width, in fours and the rest, and then all but its top bit. */
 static void put_number(struct bit_writer *writer, uint64_t value)
 {
-    put_bits(writer, width_of(value), WIDTH_BITS);
-    put_bits(writer, value, width_of(value));
+    const int width = bits_width(value);
+
+    put_count(writer, width >> 2);
+    bits_put_few(writer, width, 2);
+    bits_put(writer, value, width ? width - 1 : 0);
 }
 
-static void put_rice(struct bit_writer *writer, uint64_t value, int k)
+static uint64_t get_of_width(struct bit_reader *reader, uint64_t width)
 {
-    if (value >> k >= ESCAPE) {
-        put_bits(writer, 0, ESCAPE);
-        put_number(writer, value);
-    } else {
-        put_few(writer, UINT64_C(1) << (value >> k), (int)(value >> k) + 1);
-        put_bits(writer, value, k);
-    }
-}
-
-/* Numbers to be Rice coded, and the cheapest parameter for them. */
-struct plan {
-    uint64_t numbers[BLOCK];
-    size_t count;
-    int k;
-    int bits;
-};
-
-static void choose_k(struct plan *plan, int overhead_bits)
-{
-    int widths = 0;
-    int typical;
-
-    for (size_t i = 0; i < plan->count; i++)
-        widths += width_of(plan->numbers[i]);
-    /* The mean width, unlike the mean, is not thrown off by one spike. */
-    typical = plan->count ? widths / (int)plan->count : 0;
-    plan->bits = INT32_MAX;
-    plan->k = 0;
-    for (int k = typical ? typical - 1 : 0; k <= typical + 1 && k < 64; k++) {
-        int bits = overhead_bits;
-
-        for (size_t i = 0; i < plan->count; i++) {
-            const uint64_t high = plan->numbers[i] >> k;
-
-            bits += high < ESCAPE ? (int)high + 1 + k
-                                  : ESCAPE + WIDTH_BITS + width_of(plan->numbers[i]);
-        }
-        if (bits < plan->bits) {
-            plan->bits = bits;
-            plan->k = k;
-        }
-    }
-}
-
-/* By selection, with no branch on a value in its inner loop. */
-static int64_t median_of(const int64_t *values, size_t count)
-{
-    int64_t sides[2][BLOCK] = { 0 };
-    size_t rank = count / 2;
-
-    for (;;) {
-        const int64_t pivot = values[count / 2];
-        size_t lower = 0;
-        size_t higher = 0;
-
-        for (size_t i = 0; i < count; i++) {
-            const int64_t value = values[i];
-
-            sides[0][lower] = sides[1][higher] = value;
-            lower += value < pivot;
-            higher += value > pivot;
-        }
-        if (rank >= lower && rank < count - higher)
-            return pivot;
-        values = sides[rank >= lower];
-        if (rank >= lower) {
-            rank -= count - higher;
-            count = higher;
-        } else {
-            count = lower;
-        }
-    }
-}
-
-static void encode_block(struct bit_writer *writer, const int64_t *values, size_t count,
-                         int64_t previous)
-{
-    struct plan delta, level, sparse;
-    const struct plan *best = &delta;
-    int64_t median;
-
-    delta.count = level.count = count;
-    sparse.count = 0;
-    for (size_t i = 0; i < count; i++) {
-        delta.numbers[i] = wire_zigzag(values[i] - (i ? values[i - 1] : previous));
-        sparse.numbers[sparse.count] = delta.numbers[i] - 1;
-        sparse.count += delta.numbers[i] != 0;
-    }
-    if (!sparse.count) {
-        put_bits(writer, MODE_REPEAT, MODE_BITS);
-        return;
-    }
-    median = median_of(values, count);
-    for (size_t i = 0; i < count; i++)
-        level.numbers[i] = wire_zigzag(values[i] - median);
-    choose_k(&delta, 0);
-    choose_k(&level, WIDTH_BITS + width_of(wire_zigzag(median - previous)));
-    choose_k(&sparse, (int)count);
-    best = level.bits < best->bits ? &level : best;
-    best = sparse.bits < best->bits ? &sparse : best;
-    put_bits(writer,
-             best == &delta   ? MODE_DELTA
-             : best == &level ? MODE_LEVEL
-                              : MODE_SPARSE,
-             MODE_BITS);
-    put_bits(writer, best->k, WIDTH_BITS);
-    if (best == &level)
-        put_number(writer, wire_zigzag(median - previous));
-    for (size_t i = 0; i < count; i++) {
-        if (best != &sparse) {
-            put_rice(writer, best->numbers[i], best->k);
-            continue;
-        }
-        put_bits(writer, delta.numbers[i] != 0, 1);
-        if (delta.numbers[i])
-            put_rice(writer, delta.numbers[i] - 1, best->k);
-    }
-}
-
-void column_encode(struct bit_writer *writer, const int64_t *values, size_t count)
-{
-    if (count)
-        put_number(writer, wire_zigzag(values[0]));
-    for (size_t at = 0; at < count; at += BLOCK)
-        encode_block(writer, values + at, count - at < BLOCK ? count - at : BLOCK,
-                     values[at ? at - 1 : 0]);
-}
-
-void column_finish(struct bit_writer *writer)
-{
-    flush_bytes(writer, (writer->count + 7) / 8);
-    writer->count = 0;
-}
-
-static void refill(struct bit_reader *reader)
-{
-    for (; reader->count <= 56 && reader->at < reader->end; reader->count += 8)
-        reader->bits |= (uint64_t)*reader->at++ << reader->count;
-}
-
-static uint64_t get_bits(struct bit_reader *reader, int count)
-{
-    uint64_t value = 0;
-
-    for (int done = 0; done < count;) {
-        const int now = count - done < 32 ? count - done : 32;
-
-        refill(reader);
-        if (reader->count < now) {
-            reader->failed = true;
-            return 0;
-        }
-        value |= (reader->bits & ((UINT64_C(1) << now) - 1)) << done;
-        reader->bits >>= now;
-        reader->count -= now;
-        done += now;
-    }
-    return value;
+    reader->failed |= width > 64;
+    if (!width || reader->failed)
+        return 0;
+    return UINT64_C(1) << (width - 1) | bits_get(reader, (int)width - 1);
 }
 
 static uint64_t get_number(struct bit_reader *reader)
 {
-    return get_bits(reader, (int)get_bits(reader, WIDTH_BITS));
+    const uint64_t fours = get_count(reader);
+
+    return get_of_width(reader, fours << 2 | bits_get_few(reader, 2));
 }
 
-static uint64_t get_rice(struct bit_reader *reader, int k)
+/* A jump is often to zero, or back to where the last one came from. */
+static void put_jump(struct bit_writer *writer, const struct model *model, int k, int64_t value,
+                     uint64_t error)
 {
-    int zeros;
+    const bool is_known = !value || value == model->before_jump;
 
-    refill(reader);
-    zeros = __builtin_ctzll(reader->bits | UINT64_C(1) << ESCAPE);
-    get_bits(reader, zeros + (zeros < ESCAPE));
-    return zeros == ESCAPE ? get_number(reader) : (uint64_t)zeros << k | get_bits(reader, k);
+    bits_put_few(writer, is_known, 1);
+    if (is_known) {
+        bits_put_few(writer, value != 0, model->before_jump != 0);
+    } else if (!model->changes) {
+        put_number(writer, error);
+    } else {
+        put_count(writer, bits_width(error) - bits_width((uint64_t)JUMP_ZEROS << k));
+        bits_put(writer, error, bits_width(error) - 1);
+    }
 }
 
-static int64_t moved(struct bit_reader *reader, int64_t from, uint64_t zigzag)
+static inline void put_value(struct bit_writer *writer, struct model *model, int64_t value,
+                             int64_t run)
+{
+    const struct guess guess = guess_next(model, run);
+    const uint64_t mapped = wire_zigzag(value - model->last - guess.steps[guess.best]);
+    const uint64_t error = mapped - (mapped > guess.excluded);
+    const uint64_t zeros = error >> guess.k;
+    const bool is_jump = model->changes && zeros >= JUMP_ZEROS;
+
+    if (is_jump)
+        bits_put_few(writer, 0, guess.expects_jump ? 1 : JUMP_ZEROS);
+    if (is_jump || !model->changes)
+        put_jump(writer, model, guess.k, value, error);
+    else
+        bits_put_few(writer, (error << 1 | 1) << zeros << guess.expects_jump | guess.expects_jump,
+                     (int)zeros + 1 + guess.k + guess.expects_jump);
+    learn(model, &guess, value, is_jump);
+}
+
+int64_t column_move(struct bit_reader *reader, int64_t from, uint64_t zigzag)
 {
     const int64_t value = (int64_t)((uint64_t)from + (uint64_t)wire_unzigzag(zigzag));
 
@@ -243,24 +193,88 @@ static int64_t moved(struct bit_reader *reader, int64_t from, uint64_t zigzag)
     return 0;
 }
 
-void column_decode(struct bit_reader *reader, int64_t *values, size_t count)
+static inline int64_t get_value(struct bit_reader *reader, struct model *model, int64_t run)
 {
-    int64_t previous = count ? moved(reader, 0, get_number(reader)) : 0;
+    const struct guess guess = guess_next(model, run);
+    const int zeros = !model->changes || (guess.expects_jump && !bits_get_few(reader, 1))
+                          ? JUMP_ZEROS
+                          : bits_get_zeros(reader, JUMP_ZEROS);
+    uint64_t error;
+    int64_t value;
 
-    for (size_t at = 0; at < count;) {
-        const size_t end = count - at < BLOCK ? count : at + BLOCK;
-        const enum mode mode = (enum mode)get_bits(reader, MODE_BITS);
-        const int k = mode == MODE_REPEAT ? 0 : (int)get_bits(reader, WIDTH_BITS);
-        const int64_t median = mode == MODE_LEVEL ? moved(reader, previous, get_number(reader)) : 0;
+    if (zeros == JUMP_ZEROS && bits_get_few(reader, 1)) {
+        value = bits_get_few(reader, model->before_jump != 0) ? model->before_jump : 0;
+    } else {
+        if (zeros < JUMP_ZEROS)
+            error = (uint64_t)zeros << guess.k | bits_get(reader, guess.k);
+        else if (!model->changes)
+            error = get_number(reader);
+        else
+            error = get_of_width(reader,
+                                 get_count(reader) + bits_width((uint64_t)JUMP_ZEROS << guess.k));
+        value = column_move(reader, model->last + guess.steps[guess.best],
+                            error + (error >= guess.excluded));
+    }
+    learn(model, &guess, value, model->changes && zeros == JUMP_ZEROS);
+    return value;
+}
 
-        for (; at < end; at++) {
-            if (mode == MODE_DELTA)
-                previous = moved(reader, previous, get_rice(reader, k));
-            else if (mode == MODE_LEVEL)
-                previous = moved(reader, median, get_rice(reader, k));
-            else if (mode == MODE_SPARSE && get_bits(reader, 1))
-                previous = moved(reader, previous, get_rice(reader, k) + 1);
-            values[at] = previous;
+static size_t count_repeats(const int64_t *values, size_t at, size_t count)
+{
+    size_t end = at;
+
+    while (end < count && values[end] == values[at - 1])
+        end++;
+    return end - at;
+}
+
+void column_encode(struct bit_writer *writer, const int64_t *values, size_t count, int64_t usual)
+{
+    struct model model = { 0 };
+    bool is_constant;
+
+    if (!count)
+        return;
+    is_constant = count_repeats(values, 1, count) == count - 1;
+    bits_put_few(writer, (values[0] == usual) | is_constant << 1, 2);
+    if (values[0] != usual)
+        put_number(writer, wire_zigzag(values[0]));
+    model.last = values[0];
+    for (size_t at = 1; !is_constant && at < count; at++) {
+        int64_t run = -1;
+
+        if (model.is_still) {
+            run = (int64_t)count_repeats(values, at, count);
+            put_count(writer, run);
+            learn_run(&model, run);
+            at += run;
         }
+        if (at < count)
+            put_value(writer, &model, values[at], run);
+    }
+}
+
+void column_decode(struct bit_reader *reader, int64_t *values, size_t count, int64_t usual)
+{
+    struct model model = { 0 };
+    uint64_t flags;
+
+    if (!count)
+        return;
+    flags = bits_get_few(reader, 2);
+    model.last = values[0] = flags & 1 ? usual : column_move(reader, 0, get_number(reader));
+    for (size_t at = 1; at < count;) {
+        int64_t run = flags & 2        ? (int64_t)count - 1
+                      : model.is_still ? (int64_t)get_count(reader)
+                                       : -1;
+
+        reader->failed |= run > (int64_t)(count - at);
+        if (reader->failed)
+            run = (int64_t)(count - at);
+        for (int64_t i = 0; i < run; i++)
+            values[at++] = model.last;
+        learn_run(&model, run);
+        if (at < count)
+            values[at++] = get_value(reader, &model, run);
     }
 }

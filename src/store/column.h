@@ -1,30 +1,17 @@
-/* Packs a column of integers into few bits. docs/formats.md gives the layout. */
+/* Packs a column of integers into few bits. docs/formats.md gives the layouts. */
 #pragma once
 
-#include <stdbool.h>
-#include <stdint.h>
-
-#include "base/buf.h"
+#include "store/bits.h"
 
 /* Values must lie within plus or minus this. */
 #define COLUMN_LIMIT (INT64_C(1) << 60)
 
-/* Both start zeroed, but for the bytes. Columns follow each other with no padding. */
-struct bit_writer {
-    struct buf *out;
-    uint64_t bits;
-    int count;
-};
+/* Columns follow each other with no padding. One that starts with the usual value is smaller. */
+void column_encode(struct bit_writer *writer, const int64_t *values, size_t count, int64_t usual);
+void column_decode(struct bit_reader *reader, int64_t *values, size_t count, int64_t usual);
 
-struct bit_reader {
-    const unsigned char *at, *end;
-    uint64_t bits;
-    int count;
-    bool failed; /* the bytes ran out, or make no sense */
-};
+/* Of the layout that stores before version 5 wrote. */
+void column_decode_blocks(struct bit_reader *reader, int64_t *values, size_t count);
 
-void column_encode(struct bit_writer *writer, const int64_t *values, size_t count);
-
-/* Writes out the last byte. */
-void column_finish(struct bit_writer *writer);
-void column_decode(struct bit_reader *reader, int64_t *values, size_t count);
+/* For both decoders: from plus a mapped difference. The reader fails if that is past the limit. */
+int64_t column_move(struct bit_reader *reader, int64_t from, uint64_t zigzag);

@@ -49,6 +49,7 @@ static void compact(struct store *store, struct store_node *node, int64_t batch_
             continue;
         }
         frames_delete(store, waiting);
+        sums_forget(node, waiting->span);
         node->compacted_ms = max64(node->compacted_ms, waiting->span.to_ms);
     }
     node->waiting.count = kept;
@@ -68,7 +69,7 @@ static bool tend(struct store *store, struct store_node *node, int64_t now_ms)
             return true;
         }
     }
-    return sheaves_bind(store, node, hour_ms);
+    return sheaves_bind(store, node, hour_ms) || sums_restore(store, node);
 }
 
 bool compact_one_node(struct store *store, int64_t now_ms)

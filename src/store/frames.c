@@ -47,6 +47,7 @@ void store_add_frame(struct store *store, const struct frame *frame, const char 
                                   SQL_ARGS(SQL_INT(node->id), SQL_INT(span.from_ms),
                                            SQL_INT(span.to_ms), SQL_BLOB(bytes, size)));
 
+    sums_add_frame(store, node, frame, bytes, size);
     *vec_push(&node->waiting) = (struct waiting_frame){ id, span, false };
     node->arrived_ms = now_ms;
     store_add_events(store, node, &frame->events);
@@ -134,7 +135,7 @@ bool frames_identify(const struct store *store, const struct store_node *node,
 {
     *key = (struct subject_key){ frame_domain(frame, subject), .id = node->id };
     if (subject >= 0)
-        key->id = inventory_gpu_id(store, frame->gpus.items[subject].uuid);
+        key->id = inventory_id_in_frame(store, node, frame, subject);
     if (subject >= SUBJECT_NODE)
         return true;
     key->owner = frame->parts.items[SUBJECT_PART(subject)].owner;
@@ -159,7 +160,7 @@ void frames_gather(const struct gathering *gathering, const struct waiting_frame
             gathering_add(gathering, at, &raw, waiting->span);
     }
     if (gathering->uses)
-        frames_gather_uses(store, frame, gathering->uses);
+        frames_gather_uses(store, gathering->node, frame, gathering->uses);
 }
 
 void uses_add(struct uses *uses, const struct use *seen)
@@ -180,10 +181,11 @@ void uses_add(struct uses *uses, const struct use *seen)
     *vec_push(uses) = *seen;
 }
 
-void frames_gather_uses(const struct store *store, const struct frame *frame, struct uses *uses)
+void frames_gather_uses(const struct store *store, const struct store_node *node,
+                        const struct frame *frame, struct uses *uses)
 {
     vec_each (process, &frame->processes) {
-        const struct use use = { inventory_gpu_id(store, frame->gpus.items[process->gpu].uuid),
+        const struct use use = { inventory_id_in_frame(store, node, frame, process->gpu),
                                  process->owner, frame_span(frame) };
 
         uses_add(uses, &use);

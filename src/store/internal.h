@@ -99,6 +99,10 @@ void inventory_save(struct store *store, const struct store_node *node);
 /* 0 if it has never been seen. */
 int64_t inventory_gpu_id(const struct store *store, const char *uuid);
 
+/* Likewise, and quicker, for the GPU at a position in a frame of the node's. */
+int64_t inventory_id_in_frame(const struct store *store, const struct store_node *node,
+                              const struct frame *frame, int64_t position);
+
 /* The id of a job's cgroup on a node, which is added if need be, as seen up to a time. */
 int64_t tenants_note(struct store *store, const struct store_node *node, const struct owner *owner,
                      int64_t until_ms);
@@ -110,6 +114,7 @@ int64_t tenants_find(struct store *store, const struct store_node *node, const s
 struct subject *tenants_subject(const struct readings *readings, const struct owner *owner);
 
 void frames_load(struct store *store);
+void sums_free(struct store_node *node);
 
 /* Binds some of the node's frames of that hour into a sheaf, if it has enough of them. */
 bool sheaves_bind(struct store *store, struct store_node *node, int64_t hour_ms);

@@ -34,6 +34,18 @@ int64_t inventory_gpu_id(const struct store *store, const char *uuid)
     return id ? *id : 0;
 }
 
+int64_t inventory_id_in_frame(const struct store *store, const struct store_node *node,
+                              const struct frame *frame, int64_t position)
+{
+    const char *uuid = frame->gpus.items[position].uuid;
+    /* Its last placements are usually the frame's GPUs, in order. */
+    const size_t at = node->placements.count - frame->gpus.count + position;
+
+    if (at < node->placements.count && text_equal(node->placements.items[at].gpu.uuid, uuid))
+        return node->placements.items[at].gpu_id;
+    return inventory_gpu_id(store, uuid);
+}
+
 const struct store_nodes *store_nodes(const struct store *store)
 {
     return &store->nodes;
@@ -122,6 +134,7 @@ void inventory_free(struct store *store)
     vec_each (node, &store->nodes) {
         vec_free(&(*node)->placements);
         vec_free(&(*node)->waiting);
+        sums_free(*node);
         free((*node)->name);
         free(*node);
     }

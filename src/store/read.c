@@ -96,6 +96,13 @@ void gathering_take(const struct gathering *gathering, const struct waiting_fram
         frames_gather(gathering, waiting);
 }
 
+static void gather_waiting(struct gathering gathering, struct span span)
+{
+    gathering.span = span;
+    for (size_t i = 0; span.from_ms < span.to_ms && i < gathering.node->waiting.count; i++)
+        gathering_take(&gathering, &gathering.node->waiting.items[i]);
+}
+
 static void gather(const struct gathering *gathering, enum period period)
 {
     struct store *store = gathering->store;
@@ -104,6 +111,7 @@ static void gather(const struct gathering *gathering, enum period period)
     const struct span span = gathering->span;
     /* Following running jobs reads the last seconds again and again: spare those the look-ups. */
     const bool has_chunks = span.from_ms < node->compacted_ms;
+    struct span summed;
 
     if (!span_length_ms(span))
         return;
@@ -119,8 +127,9 @@ static void gather(const struct gathering *gathering, enum period period)
         moved_read(store, period, span, readings);
     if (has_chunks && gathering->uses)
         chunks_read_uses(store, node->id, span, gathering->uses);
-    vec_each (waiting, &node->waiting)
-        gathering_take(gathering, waiting);
+    summed = sums_gather(gathering, period);
+    gather_waiting(*gathering, (struct span){ span.from_ms, summed.from_ms });
+    gather_waiting(*gathering, (struct span){ summed.to_ms, span.to_ms });
 }
 
 void store_read(struct store *store, const struct store_node *node, enum period period,
@@ -137,11 +146,22 @@ bool store_lacks_readings(struct store *store)
     return lacks;
 }
 
-static void want_domain(struct readings *readings, enum domain domain, int64_t id, struct span span)
+static void want_domain(struct readings *readings, enum domain domain, int64_t id, struct span span,
+                        int64_t step_ms)
 {
     metric_each (metric) {
         if (metric_info(metric)->domain == domain)
-            readings_want(readings, domain, id, metric, span, WINDOW_MS);
+            readings_want(readings, domain, id, metric, span, step_ms);
+    }
+}
+
+void readings_want_node(struct readings *readings, const struct store_node *node, struct span span,
+                        int64_t step_ms)
+{
+    want_domain(readings, DOMAIN_NODE, node->id, span, step_ms);
+    vec_each (placement, &node->placements) {
+        if (span_length_ms(span_intersect(placement->span, span)))
+            want_domain(readings, DOMAIN_GPU, placement->gpu_id, span, step_ms);
     }
 }
 
@@ -155,16 +175,12 @@ static void want_all_compacted(struct store *store, const struct store_node *nod
     while (sql_row(store, row)) {
         struct owner *owner;
 
-        want_domain(readings, DOMAIN_JOB, sqlite3_column_int64(row, 0), span);
+        want_domain(readings, DOMAIN_JOB, sqlite3_column_int64(row, 0), span, WINDOW_MS);
         owner = &vec_last(readings)->owner;
         owner->job_id = sqlite3_column_int64(row, 1);
         text_copy(owner->sluid, sizeof(owner->sluid), sql_text(row, 2));
     }
-    want_domain(readings, DOMAIN_NODE, node->id, span);
-    vec_each (placement, &node->placements) {
-        if (span_length_ms(span_intersect(placement->span, span)))
-            want_domain(readings, DOMAIN_GPU, placement->gpu_id, span);
-    }
+    readings_want_node(readings, node, span, WINDOW_MS);
 }
 
 void store_read_all(struct store *store, const struct store_node *node, struct span span,

@@ -32,6 +32,7 @@ struct store_node {
     struct {
         VEC_MEMBERS(struct waiting_frame);
     } waiting;
+    struct sums *sums; /* of the latest hour's; NULL while they are not known */
 };
 
 struct store_nodes {

@@ -132,6 +132,9 @@ static const char *const steps[STORE_VERSION] = {
     "CREATE TABLE letters (id INTEGER PRIMARY KEY, channel TEXT NOT NULL,"
     "  mail_user TEXT NOT NULL, echoes TEXT NOT NULL,"
     "  message TEXT NOT NULL);",
+
+    /* No table changes, but chunks are written in a layout that earlier releases cannot read. */
+    "",
 };
 /* clang-format on */
 

@@ -90,7 +90,7 @@ static void add_frame(struct binding *binding, struct store *store, const struct
         if (frames_identify(store, node, frame, record->subject, &key))
             add_samples(binding, position_of(binding, &key), record->samples, frame->length_ms);
     }
-    frames_gather_uses(store, frame, &binding->uses);
+    frames_gather_uses(store, node, frame, &binding->uses);
     fields_put_record(&binding->head, HEAD_WINDOW, window_fields, &waiting->span);
     binding->window_count++;
 }
@@ -232,7 +232,8 @@ static void read_column(const struct gathering *gathering, const struct head *he
         if (window >= head->window_count || subject >= head->positions.count)
             return;
         read = head->windows[window];
-        if (!raw_sample_next(&in, read.to_ms - read.from_ms, &raw))
+        if (read.from_ms < 0 || read.to_ms <= read.from_ms ||
+            !raw_sample_next(&in, read.to_ms - read.from_ms, &raw))
             return;
         if (head->positions.items[subject] >= 0 && read.to_ms > gathering->span.from_ms &&
             read.from_ms < gathering->span.to_ms)
@@ -241,26 +242,29 @@ static void read_column(const struct gathering *gathering, const struct head *he
 }
 
 /* As with a frame, what has rotted is a gap. */
+void sheaves_read(const struct gathering *gathering, struct wire sheaf)
+{
+    struct head head = { 0 };
+    struct wire body;
+    uint64_t type;
+
+    while (wire_record(&sheaf, &type, &body)) {
+        if (type == RECORD_HEAD && is_sound(type, &body))
+            read_head(gathering, body, &head);
+        else if (metric_with_id(type) && is_wanted(gathering, metric_with_id(type)) &&
+                 is_sound(type, &body))
+            read_column(gathering, &head, body);
+    }
+    vec_free(&head.positions);
+}
+
 void sheaves_gather(const struct gathering *gathering, const struct waiting_frame *waiting)
 {
     sqlite3_stmt *row = sql_query(gathering->store, "SELECT body FROM sheaves WHERE id = ?",
                                   SQL_ARGS(SQL_INT(waiting->id)));
-    struct head head = { 0 };
 
-    while (sql_row(gathering->store, row)) {
-        struct wire in = sql_wire(row, 0);
-        struct wire body;
-        uint64_t type;
-
-        while (wire_record(&in, &type, &body)) {
-            if (type == RECORD_HEAD && is_sound(type, &body))
-                read_head(gathering, body, &head);
-            else if (metric_with_id(type) && is_wanted(gathering, metric_with_id(type)) &&
-                     is_sound(type, &body))
-                read_column(gathering, &head, body);
-        }
-    }
-    vec_free(&head.positions);
+    while (sql_row(gathering->store, row))
+        sheaves_read(gathering, sql_wire(row, 0));
 }
 
 bool sheaves_is_sound(struct wire sheaf)

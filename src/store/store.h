@@ -10,7 +10,7 @@
 
 #include "base/buf.h"
 
-#define STORE_VERSION 4
+#define STORE_VERSION 5
 
 struct store;
 

@@ -50,7 +50,8 @@ const struct frame *frames_outline(struct store *store, const struct waiting_fra
 bool frames_identify(const struct store *store, const struct store_node *node,
                      const struct frame *frame, int subject, struct subject_key *key);
 void frames_gather(const struct gathering *gathering, const struct waiting_frame *waiting);
-void frames_gather_uses(const struct store *store, const struct frame *frame, struct uses *uses);
+void frames_gather_uses(const struct store *store, const struct store_node *node,
+                        const struct frame *frame, struct uses *uses);
 
 /* Of a frame or a sheaf. The caller takes it off its node's list. */
 void frames_delete(struct store *store, const struct waiting_frame *waiting);
@@ -59,4 +60,23 @@ void frames_delete(struct store *store, const struct waiting_frame *waiting);
 void uses_add(struct uses *uses, const struct use *seen);
 
 void sheaves_gather(const struct gathering *gathering, const struct waiting_frame *waiting);
+void sheaves_read(const struct gathering *gathering, struct wire sheaf);
 bool sheaves_is_sound(struct wire sheaf);
+
+/* Adds an empty series for each metric of the node, and of each GPU that it had within span. */
+void readings_want_node(struct readings *readings, const struct store_node *node, struct span span,
+                        int64_t step_ms);
+
+/* For a frame that is about to join the node's list. */
+void sums_add_frame(struct store *store, struct store_node *node, const struct frame *frame,
+                    const char *bytes, size_t size);
+
+/* For readings of that span which leave the list. */
+void sums_forget(struct store_node *node, struct span span);
+
+/* Adds them up if they are not known, and tells whether it did. */
+bool sums_restore(struct store *store, struct store_node *node);
+
+/* Merges them in if they can stand for their hour's frames. Returns that hour, or else an empty
+ * span at the gathering's end. */
+struct span sums_gather(const struct gathering *gathering, enum period period);

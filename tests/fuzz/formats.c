@@ -1,12 +1,13 @@
-/* The binary formats: frames, chunks, and the records in the store. */
+/* The binary formats: frames, sheaves, chunks, and the records in the store. */
 #include <math.h>
+#include <zlib.h>
 
 #include "alert/sentry.h"
 #include "diagnose/diagnose.h"
 #include "fuzz.h"
 #include "model/codec.h"
 #include "model/run.h"
-#include "store/chunk.h"
+#include "store/waiting.h"
 
 /* Replaces the frame's bytes with what comes of reading and writing them. */
 static void recode(struct buf *bytes)
@@ -69,6 +70,37 @@ void fuzz_chunks(const char *data, size_t size)
     assert(chunk_decode(wire_over(bytes.data, bytes.length), key, &again));
     assert(memcmp(chunk.cells, again.cells, chunk_cell_count(period) * sizeof(*chunk.cells)) == 0);
     buf_free(&bytes);
+}
+
+/* The checksums are made right, or no change would get past them. */
+void fuzz_sheaves(const char *data, size_t size)
+{
+    const struct span span = { 0, 2 * FUZZ_NOW_MS };
+    struct wire in = wire_over(data, size);
+    struct readings readings = { 0 };
+    struct uses uses = { 0 };
+    struct buf sheaf = { 0 };
+    struct wire body;
+    uint64_t type;
+
+    while (wire_record(&in, &type, &body)) {
+        const size_t mark = wire_begin_record(&sheaf, (unsigned)type);
+
+        wire_uint(&body);
+        wire_put_uint(&sheaf, crc32_z((unsigned)type, body.at, body.left));
+        buf_append(&sheaf, body.at, body.left);
+        wire_end_record(&sheaf, mark);
+    }
+    metric_each (metric) {
+        if (metric_info(metric)->domain != DOMAIN_JOB)
+            readings_want(&readings, metric_info(metric)->domain, 1, metric, span, FUZZ_NOW_MS);
+    }
+    assert(sheaves_is_sound(wire_over(sheaf.data, sheaf.length)));
+    sheaves_read(&(struct gathering){ .span = span, .readings = &readings, .uses = &uses },
+                 wire_over(sheaf.data, sheaf.length));
+    readings_free(&readings);
+    vec_free(&uses);
+    buf_free(&sheaf);
 }
 
 void fuzz_records(const char *data, size_t size)

@@ -14,8 +14,8 @@
 typedef void fuzz_target(const char *data, size_t size);
 
 fuzz_target fuzz_alerts, fuzz_chunks, fuzz_export, fuzz_frames, fuzz_hostlist, fuzz_kernel,
-    fuzz_logs, fuzz_records, fuzz_request, fuzz_scrape, fuzz_settings, fuzz_slurm, fuzz_sources,
-    fuzz_words;
+    fuzz_logs, fuzz_records, fuzz_request, fuzz_scrape, fuzz_settings, fuzz_sheaves, fuzz_slurm,
+    fuzz_sources, fuzz_words;
 
 /* The hub must accept the frame, and reading and writing it again must change nothing more. */
 void fuzz_check_frame(const struct frame *frame);

@@ -15,11 +15,11 @@ static const struct {
     const char *name;
     fuzz_target *run;
 } targets[] = {
-    { "alerts", fuzz_alerts },   { "chunks", fuzz_chunks },     { "export", fuzz_export },
-    { "frames", fuzz_frames },   { "hostlist", fuzz_hostlist }, { "kernel", fuzz_kernel },
-    { "logs", fuzz_logs },       { "records", fuzz_records },   { "request", fuzz_request },
-    { "scrape", fuzz_scrape },   { "settings", fuzz_settings }, { "slurm", fuzz_slurm },
-    { "sources", fuzz_sources }, { "words", fuzz_words },
+    { "alerts", fuzz_alerts }, { "chunks", fuzz_chunks },     { "export", fuzz_export },
+    { "frames", fuzz_frames }, { "hostlist", fuzz_hostlist }, { "kernel", fuzz_kernel },
+    { "logs", fuzz_logs },     { "records", fuzz_records },   { "request", fuzz_request },
+    { "scrape", fuzz_scrape }, { "settings", fuzz_settings }, { "sheaves", fuzz_sheaves },
+    { "slurm", fuzz_slurm },   { "sources", fuzz_sources },   { "words", fuzz_words },
 };
 
 static fuzz_target *chosen;

@@ -102,7 +102,7 @@ WRITTEN = {
 
 def stored(folder, *queries):
     path = folder / "seeds.db"
-    path.write_bytes(gzip.decompress((FIXTURES / "store-4.db.gz").read_bytes()))
+    path.write_bytes(gzip.decompress((FIXTURES / "store-5.db.gz").read_bytes()))
     with contextlib.closing(sqlite3.connect(path)) as store:
         return [[body for body, in store.execute(f"SELECT DISTINCT {query} LIMIT 20") if body]
                 for query in queries]
@@ -113,6 +113,8 @@ def seeds_for(target, folder):
     if target == "frames":
         return [each[-1] for each in frames.split(recording)][:20] + stored(
             folder, "body FROM frames")[0]
+    if target == "sheaves":
+        return stored(folder, "body FROM sheaves")[0]
     if target == "chunks":
         periods = stored(folder, *(f"body FROM chunks_{period}"
                                    for period in ("10s", "60s", "300s", "1h", "1d")))

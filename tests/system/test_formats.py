@@ -9,6 +9,9 @@ to spin two minutes before its last checkpoint. Job 3 works on a MIG slice.
 store-4.db.gz holds 75 simulated minutes, the last 15 of them in sheaves and frames. Job 1 worked
 and has ended. Job 2 is idle, and still runs. The rule "warm" fires for the last five minutes' heat.
 
+store-5.db.gz holds a simulated hour, all of it compacted, and ten minutes in sheaves and frames.
+Its readings are those of `varied`, which scatter, climb, jump and stand still.
+
 recording-1.swf is three seconds of `sweat stat` with the stand-in driver.
 """
 import gzip
@@ -72,6 +75,29 @@ def test_a_store_of_version_4(new_hub):
     assert hub.get("alerts/rules/warm")["when"] == "gpu.temperature > 85"
     alert, = hub.get("alerts", rule="warm", since=T)["items"]
     assert (alert["place"], alert["fired"]) == ("n1:0", T + 4515)
+
+
+def varied(at):
+    step = at // 10
+    noise = (step * step * 7919 + step * 104729) % 1009
+    is_busy = step % 150 < 110
+    return {"gpu.power": 480 + noise % 23 + 200 * (noise < 20) if is_busy else 70,
+            "gpu.util": (85 + noise % 7) * is_busy,
+            "gpu.temperature": 40 + step // 9 + noise % 2,
+            "gpu.energy": 10 ** 9 + 4900 * step + noise % 50,
+            "gpu.sm_clock": 1980 if is_busy else 345}
+
+
+def test_a_store_of_version_5(new_hub):
+    hub = open_store(new_hub, 5)
+
+    for metric in varied(0):
+        assert hub.series(metric, since=T, until=T + 4200, period=10) == [
+            {T + at: varied(at)[metric] for at in range(0, 4200, 10)}]
+        assert hub.series(metric, since=T, until=T + 4200, period=60, stat="max") == [
+            {T + at: max(varied(each)[metric] for each in range(at, at + 60, 10))
+             for at in range(0, 4200, 60)}]
+    assert hub.report(1)["user"] == "alice"
 
 
 def test_a_recording_of_version_1():

@@ -56,6 +56,37 @@ def check_rollups(hub, readings):
                 abs=1.01 * {10: 1, 60: 0.1, 300: 0.1}.get(period, 0.002))
 
 
+def test_the_latest_hour_adds_up_however_its_frames_come(new_hub):
+    """Its sums are kept in memory as frames arrive, and must not count what is compacted."""
+    hub, clock = new_hub, RunningClock(new_hub.folder)
+    clock.set(T + 3640)
+    hub.start(env=clock.env)
+
+    def push(start, watts, length=10):
+        hub.push(*encode([Reading(T + start, length, watts, watts, watts)]))
+
+    def hours():
+        item, = hub.get("query", metric="gpu.power", since=T, until=T + 7200, period=3600,
+                        detail="true")["items"]
+        return list(zip(item["values"], item["min"], item["max"], item["covered"]))
+    push(3000, 100)
+    push(3630, 200)
+    push(3620, 400)
+    push(3010, 300)
+    assert hours() == [(200, 100, 300, 20), (300, 200, 400, 20)]
+    push(3590, 600, length=20)
+    push(3610, 800)
+    expected = [(333.333, 100, 600, 30), (500, 200, 800, 40)]
+    assert hours() == expected
+    # Binding a sheaf shows that upkeep has come round, and the sums are next.
+    hub.feed("n2", T + 3000, T + 3400, lambda at: [])
+    wait_for(lambda: hub.sql("SELECT count(*) FROM sheaves"), what="upkeep")
+    assert hours() == expected
+    clock.set(T + 3700)
+    wait_for(lambda: hub.sql("SELECT count(*) FROM frames") == 3, what="compaction")
+    assert hours() == expected
+
+
 @pytest.mark.parametrize("seed", range(3))
 def test_rollups_equal_the_raw_data_in_frames_sheaves_and_chunks(new_hub, seed):
     hub, dice, clock = new_hub, random.Random(seed), RunningClock(new_hub.folder)

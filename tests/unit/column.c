@@ -12,17 +12,17 @@ static size_t round_trip(const int64_t *values, size_t count)
     int64_t back[COUNT];
     size_t size;
 
-    column_encode(&writer, values, count);
-    column_finish(&writer);
+    column_encode(&writer, values, count, 0);
+    bits_finish(&writer);
     size = bytes.length;
     reader.at = (const unsigned char *)buf_text(&bytes);
     reader.end = reader.at + size;
-    column_decode(&reader, back, count);
+    column_decode(&reader, back, count, 0);
     assert_false(reader.failed);
     assert_memory_equal(back, values, count * sizeof(*values));
     if (size) {
         reader = (struct bit_reader){ .at = reader.end - size, .end = reader.end - 1 };
-        column_decode(&reader, back, count);
+        column_decode(&reader, back, count, 0);
         assert_true(reader.failed);
     }
     buf_free(&bytes);
@@ -57,10 +57,13 @@ TEST(calm_columns_are_small)
 
     for (size_t i = 0; i < COUNT; i++)
         values[i] = 81559;
-    assert_true(round_trip(values, COUNT) <= 6);
+    assert_true(round_trip(values, COUNT) <= 4);
     for (size_t i = 0; i < COUNT; i++)
         values[i] = 700 + (int64_t)(next_random(&seed) % 8);
     assert_true(round_trip(values, COUNT) <= COUNT * 4 / 8 + 20);
+    for (size_t i = 1; i < COUNT; i++)
+        values[i] = values[i - 1] + 4900 + (int64_t)(next_random(&seed) % 8);
+    assert_true(round_trip(values, COUNT) <= COUNT * 5 / 8 + 20);
 }
 
 int main(void)

@@ -140,6 +140,55 @@ TEST(a_pause_that_was_broken_unseen_is_certain_only_as_far_as_it_was_seen)
     run_free(&run);
 }
 
+static struct job random_job(uint64_t *seed)
+{
+    static const char *const states[] = { "RUNNING",   "RUNNING",    "PENDING",
+                                          "SUSPENDED", "COMPLETING", "FAILED" };
+    struct job job = { .job_id = 1, .submit_s = 900 };
+
+    job.state = xstrdup(states[next_random(seed) % COUNT_OF(states)]);
+    job.start_s = next_random(seed) % 4 ? 1000 : 0;
+    job.end_s = next_random(seed) % 8 ? 0 : 1500;
+    job.switched_s = next_random(seed) % 4 ? 0 : 1200;
+    job.suspended_s = next_random(seed) % 8 ? 0 : 50;
+    job.gpu_count = (int64_t)(next_random(seed) % 3);
+    job_fill(&job);
+    for (uint64_t left = next_random(seed) % 3; left; left--)
+        job_hold(&job, "n1", (int64_t)(next_random(seed) % 3), 1);
+    return job;
+}
+
+TEST(a_poll_that_is_passed_over_would_have_changed_nothing)
+{
+    uint64_t seed = 3;
+    int passed_over = 0;
+
+    for (int round = 0; round < 3000; round++) {
+        struct job jobs[] = { random_job(&seed), random_job(&seed) };
+        struct run run = { 0 };
+
+        for (int64_t poll = 0; poll < 6; poll++) {
+            const struct job *job = &jobs[next_random(&seed) % 2];
+            const bool is_as_seen = run_is_as_seen(&run, job);
+            struct buf before = { 0 }, after = { 0 };
+            int64_t from_ms;
+
+            run_encode(&before, &run);
+            from_ms = run_seen_in_queue(&run, job, 1000 + 100 * poll);
+            run_encode(&after, &run);
+            assert_true(!is_as_seen || (from_ms == RUN_UNCHANGED && before.length == after.length &&
+                                        memcmp(before.data, after.data, after.length) == 0));
+            passed_over += is_as_seen;
+            buf_free(&before);
+            buf_free(&after);
+        }
+        run_free(&run);
+        job_free(&jobs[0]);
+        job_free(&jobs[1]);
+    }
+    assert_true(passed_over > 500);
+}
+
 TEST(waiting_tasks_are_counted)
 {
     const struct job job = { .array_task = -1, .array_waiting = "1,3,10-20:5%2" };
@@ -159,6 +208,7 @@ int main(void)
         cmocka_unit_test(a_frame_comes_back_as_it_was),
         cmocka_unit_test(every_cut_and_every_flipped_bit_is_noticed),
         cmocka_unit_test(a_pause_that_was_broken_unseen_is_certain_only_as_far_as_it_was_seen),
+        cmocka_unit_test(a_poll_that_is_passed_over_would_have_changed_nothing),
         cmocka_unit_test(waiting_tasks_are_counted),
     };
 

@@ -1,3 +1,5 @@
+#include <unistd.h>
+
 #include "client/spool.h"
 #include "model/codec.h"
 #include "unit.h"
@@ -95,12 +97,53 @@ TEST(past_the_limit_the_oldest_go_and_are_counted)
     spool_close(spool);
 }
 
+static bool hold(struct spool *spool, int64_t sequence)
+{
+    const struct frame frame = {
+        .sequence = sequence, .start_ms = 1, .length_ms = 1, .node = "n1"
+    };
+    struct buf bytes = { 0 };
+    bool is_held;
+
+    codec_encode(&bytes, &frame);
+    is_held = spool_hold(spool, &bytes, 0);
+    buf_free(&bytes);
+    return is_held;
+}
+
+TEST(a_held_frame_is_written_only_once_it_has_to_wait)
+{
+    struct spool *spool = open_spool("held");
+    struct spool_batch batch = { 0 };
+    struct error err;
+
+    assert_true(hold(spool, 0));
+    assert_int_equal(access("held/000000000000.swf", F_OK), -1);
+    drain(spool, 0, 1);
+    /* The next frame comes while this one's push is under way. */
+    assert_true(hold(spool, 1));
+    assert_int_equal(spool_peek(spool, &batch, &err), 0);
+    assert_false(hold(spool, 2));
+    append(spool, 2, 3);
+    assert_int_equal(access("held/000000000001.swf", F_OK), 0);
+    spool_acknowledge(spool, &batch);
+    drain(spool, 2, 3);
+    assert_true(hold(spool, 3));
+    spool_write_held(spool);
+    spool_close(spool);
+    spool = open_spool("held");
+    drain(spool, 3, 4);
+    buf_free(&batch.frames);
+    spool_close(spool);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(frames_wait_in_order_across_a_restart),
         cmocka_unit_test(a_frame_added_during_a_push_is_not_acknowledged_with_it),
         cmocka_unit_test(past_the_limit_the_oldest_go_and_are_counted),
+        cmocka_unit_test(a_held_frame_is_written_only_once_it_has_to_wait),
     };
 
     return cmocka_run_group_tests(tests, NULL, NULL);
