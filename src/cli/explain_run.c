@@ -290,6 +290,7 @@ static void drop_given_up(struct told_run *told, struct summary *summary)
             continue;
         *vec_push(&gone.allocations) = told->run.allocations.items[i];
         told->run.allocations.items[i] = told->run.allocations.items[--told->run.allocations.count];
+        usage_free(&summary->gpus.items[i]);
         summary->gpus.items[i] = summary->gpus.items[--summary->gpus.count];
         told->gpus.items[i] = told->gpus.items[--told->gpus.count];
     }

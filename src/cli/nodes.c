@@ -9,6 +9,7 @@
 #include "report/ailments.h"
 #include "report/events.h"
 #include "report/print.h"
+#include "report/troubles.h"
 
 static void write_states(struct buf *cell, const json_t *node)
 {
@@ -18,8 +19,7 @@ static void write_states(struct buf *cell, const json_t *node)
 /* One word if all is well. */
 static void write_agent(struct buf *cell, const json_t *node)
 {
-    const json_t *source;
-    size_t i;
+    struct strings troubles = { 0 };
 
     if (text_equal(json_text_at(node, "agent.status"), "silent")) {
         buf_printf(
@@ -28,17 +28,10 @@ static void write_agent(struct buf *cell, const json_t *node)
                 .text);
         return;
     }
-    json_array_foreach (json_at(node, "agent.sources"), i, source) {
-        if (ailments_source_is_at_fault(node, source))
-            buf_printf(cell, "%s%s %s", cell->length ? ", " : "", json_text_at(source, "name"),
-                       json_text_at(source, "status"));
-    }
-    if (json_is_false(json_at(node, "in_slurm")))
-        buf_join(cell, ", ", "not in Slurm");
-    if (json_int_at(node, "agent.clock_shift"))
-        buf_join(cell, ", ", "clock off");
-    if (json_is_true(json_at(node, "agent.shared_name")))
-        buf_join(cell, ", ", "two agents");
+    troubles_of_agent(node, &troubles);
+    vec_each (trouble, &troubles)
+        buf_join(cell, ", ", *trouble);
+    strings_free(&troubles);
     if (!cell->length)
         buf_puts(cell, text_equal(json_text_at(node, "agent.status"), "none") ? "none" : "ok");
 }

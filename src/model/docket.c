@@ -7,7 +7,7 @@ const struct field docket_fields[] = {
     DOCKET(stepped_ms),   DOCKET(record_id),   DOCKET(delivery_id), DOCKET(told_ms),
     DOCKET(has_failed),   DOCKET(promised_ms), DOCKET(hold),        DOCKET(recorded),
     DOCKET(ready_ms),     DOCKET(evidence),    DOCKET(advice),      DOCKET(reprieve),
-    DOCKET(reprieved_ms), FIELDS_END,
+    DOCKET(reprieved_ms), DOCKET(owner),       FIELDS_END,
 };
 
 void docket_free(struct docket *docket)

@@ -39,6 +39,8 @@ struct docket {
 
     /* A hold for which it is only warned, though it is idle; and when that was last seen. */
     int64_t reprieve, reprieved_ms;
+
+    int64_t owner; /* as in struct sighting, when it was last known */
 };
 
 struct dockets {

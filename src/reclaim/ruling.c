@@ -153,13 +153,15 @@ struct ruling ruling_make(const struct reclaim_settings *settings, struct docket
         docket->since_ms = sighting->since_ms;
         docket->breaks_ms = sighting->breaks_ms;
     }
-    /* A warning counts only in the mode that it was given in. */
+    /* A warning counts only in the mode that it was given in, and for the owner who got it. */
     if (docket->mode != settings->mode ||
+        (docket->owner && sighting->owner && docket->owner != sighting->owner) ||
         (docket->has_failed && now_ms >= docket->stepped_ms + RETRY_MS)) {
         void_warnings(docket);
         docket->recorded = 0;
     }
     docket->mode = settings->mode;
+    docket->owner = sighting->owner ? sighting->owner : docket->owner;
     was_threatened = is_warned(docket) && ruling_threatens(docket);
     /* A diagnosis that starts again from a checkpoint shows work that is long past. */
     if (state == STATE_WORKING && sighting->until_ms > docket->since_ms)

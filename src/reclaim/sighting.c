@@ -82,6 +82,7 @@ void sighting_add_run(struct sighting *sighting, const struct settings *settings
 {
     int64_t held = 0;
 
+    sighting->owner = run->job.uid + 1;
     sighting_hold(sighting, exemption(&settings->reclaim, &run->job));
     if (!text_equal(run->job.state, "RUNNING"))
         sighting_hold(sighting, job_is_suspended(&run->job) ? HOLD_SUSPENDED : HOLD_CHANGED);

@@ -18,6 +18,7 @@ struct sighting {
     /* Grows whenever a GPU works, is not seen, or is not the job's alone. So two sightings tell
      * whether anything came between them, however long nobody looked. */
     int64_t breaks_ms;
+    int64_t owner; /* its uid plus 1; 0 if that is unknown */
 };
 
 void sighting_hold(struct sighting *sighting, enum hold hold);

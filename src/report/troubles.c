@@ -4,6 +4,7 @@
 
 #include "base/alloc.h"
 #include "base/text.h"
+#include "report/ailments.h"
 
 static const char *const level_names[] = { NULL, "waste", "warning", "fault" };
 
@@ -46,30 +47,39 @@ static void add_owned(json_t *troubles, enum trouble_level level, char *text)
     free(text);
 }
 
+void troubles_of_agent(const json_t *node, struct strings *troubles)
+{
+    const json_t *source;
+    size_t i;
+
+    json_array_foreach (json_at(node, "agent.sources"), i, source) {
+        if (ailments_source_is_at_fault(node, source))
+            *vec_push(troubles) =
+                xasprintf("%s %s", json_text_at(source, "name"), json_text_at(source, "status"));
+    }
+    if (json_is_false(json_at(node, "in_slurm")))
+        strings_add(troubles, "not in Slurm");
+    if (json_int_at(node, "agent.clock_shift"))
+        strings_add(troubles, "clock off");
+    if (json_is_true(json_at(node, "agent.shared_name")))
+        strings_add(troubles, "two agents");
+}
+
 static void add_of_agent(json_t *troubles, const json_t *node)
 {
     const char *status = json_text_at(node, "agent.status");
     const bool is_off = text_lists_meet(
         json_text_at(node, "state"), "POWERED_DOWN,POWERING_DOWN,POWERING_UP,REBOOT_ISSUED,FUTURE");
-    const json_t *source;
-    size_t i;
+    struct strings others = { 0 };
 
     if (text_equal(status, "silent") && !is_off)
         add(troubles, TROUBLE_WARNING, "agent silent");
     if (text_equal(status, "none") && !is_off && json_int_at(node, "gpu_count"))
         add(troubles, TROUBLE_WARNING, "no agent");
-    json_array_foreach (json_at(node, "agent.sources"), i, source) {
-        if (json_is_true(json_at(source, "at_fault")))
-            add_owned(
-                troubles, TROUBLE_WARNING,
-                xasprintf("%s %s", json_text_at(source, "name"), json_text_at(source, "status")));
-    }
-    if (json_is_false(json_at(node, "in_slurm")))
-        add(troubles, TROUBLE_WARNING, "not in Slurm");
-    if (json_int_at(node, "agent.clock_shift"))
-        add(troubles, TROUBLE_WARNING, "clock off");
-    if (json_is_true(json_at(node, "agent.shared_name")))
-        add(troubles, TROUBLE_WARNING, "two agents");
+    troubles_of_agent(node, &others);
+    vec_each (other, &others)
+        add(troubles, TROUBLE_WARNING, *other);
+    strings_free(&others);
 }
 
 static void add_of_cards(json_t *troubles, const json_t *cards)

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "base/json.h"
+#include "base/vec.h"
 
 /* The worst last. */
 enum trouble_level {
@@ -16,3 +17,6 @@ enum trouble_level {
 void troubles_put(json_t *node, const json_t *findings);
 
 enum trouble_level troubles_worst(const json_t *node);
+
+/* Adds a few words on each thing that is wrong with a node's agent, other than its silence. */
+void troubles_of_agent(const json_t *node, struct strings *troubles);

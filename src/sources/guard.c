@@ -2,12 +2,14 @@
 
 #include <unistd.h>
 
+#include "base/number.h"
 #include "base/thread.h"
 
 #define CLOSE_WAIT_MS 500
 
-/* Waking a thread costs more than what it would look for. */
+/* Waking a thread costs more than what it would look for. A rest ends after either of these. */
 #define REST_FRAMES 5
+#define REST_MS (50 * SECOND_MS)
 
 /* While busy is set, everything but the flags is the thread's. */
 struct guard {
@@ -25,7 +27,8 @@ struct guard {
     bool busy;
     bool is_current; /* what the thread is busy with is the frame just ended */
     int64_t asked_ms;
-    int rest_frames; /* for which its last answer still stands */
+    bool was_present; /* then it may come back at any moment, as a link does */
+    int rest_frames;  /* for which its last answer still stands */
     struct events late_events;
 };
 
@@ -126,8 +129,9 @@ enum health_status guard_collect(struct guard *guard, struct frame *frame, int64
     frame_clear(&guard->frame);
     *err = guard->err;
     pthread_mutex_unlock(&guard->lock);
-    if (guard->health == HEALTH_ABSENT && guard->ops->rests_if_absent)
-        guard->rest_frames = REST_FRAMES;
+    guard->was_present |= guard->health != HEALTH_ABSENT;
+    if (!guard->was_present && guard->ops->rests_if_absent)
+        guard->rest_frames = (int)min64(REST_FRAMES, REST_MS / guard->config->beat.interval_ms);
     return guard->health;
 }
 

@@ -252,14 +252,11 @@ static void replace_child_if_troubled(struct nvml *nvml, const struct round *rou
                              faccessat(driver->config->root_fd, "proc/driver/nvidia", F_OK, 0) < 0;
 
     /* A new child costs as much as ten frames, and a driver that is loaded later shows in /proc. */
-    if (is_hopeless)
-        driver->retry_ms = RETRY_ABSENT_MS;
-    else if (driver->retry_ms == RETRY_ABSENT_MS)
-        driver->retry_ms = 0;
+    if (is_hopeless && clock_steady_ms() - driver->started_ms < RETRY_ABSENT_MS)
+        return;
     if (!driver->child || round->overdue ||
         (round->answered && (round->has_core_fault || *driver->greeting.note)))
         driver_replace_if_due(driver, nvml->health == HEALTH_DEGRADED ? RETRY_DEGRADED_MS
-                                      : is_hopeless                   ? RETRY_ABSENT_MS
                                                                       : RETRY_FAILED_MS);
 }
 

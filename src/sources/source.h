@@ -24,7 +24,7 @@ struct source_ops {
     /* It can get stuck in the kernel, so it is run in a thread, with a frame of its own. */
     bool may_block;
 
-    /* With may_block: what it reads seldom appears, so while that is absent it is asked less often.
+    /* With may_block: what it reads seldom appears, so until that has, it is asked less often.
      */
     bool rests_if_absent;
 

@@ -20,7 +20,7 @@ static void write_hour(struct store *store, struct store_node *node, int64_t bat
 {
     struct readings readings = { 0 };
     struct uses uses = { 0 };
-    const struct gathering gathering = { store, node, hour, &readings, &uses, true };
+    const struct gathering gathering = { store, node, hour, &readings, &uses, .takes_all = true };
 
     vec_each (waiting, &node->waiting) {
         if (is_in_batch(waiting, batch_ms))

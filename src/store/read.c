@@ -73,7 +73,7 @@ int64_t gathering_find(const struct gathering *gathering, const struct subject_k
                                   ? tenants_subject(readings, &key->owner)
                                   : readings_find(readings, (enum domain)key->domain, key->id);
 
-    if (!subject && gathering->takes_all) {
+    if (!subject && gathering->takes_all && !(gathering->is_summing && key->domain == DOMAIN_JOB)) {
         subject = vec_push(readings);
         subject->domain = (enum domain)key->domain;
         subject->owner = key->owner;
@@ -135,7 +135,7 @@ static void gather(const struct gathering *gathering, enum period period)
 void store_read(struct store *store, const struct store_node *node, enum period period,
                 struct span span, struct readings *readings, struct uses *uses)
 {
-    gather(&(struct gathering){ store, node, span, readings, uses, false }, period);
+    gather(&(struct gathering){ store, node, span, readings, .uses = uses }, period);
 }
 
 bool store_lacks_readings(struct store *store)
@@ -146,22 +146,11 @@ bool store_lacks_readings(struct store *store)
     return lacks;
 }
 
-static void want_domain(struct readings *readings, enum domain domain, int64_t id, struct span span,
-                        int64_t step_ms)
+static void want_domain(struct readings *readings, enum domain domain, int64_t id, struct span span)
 {
     metric_each (metric) {
         if (metric_info(metric)->domain == domain)
-            readings_want(readings, domain, id, metric, span, step_ms);
-    }
-}
-
-void readings_want_node(struct readings *readings, const struct store_node *node, struct span span,
-                        int64_t step_ms)
-{
-    want_domain(readings, DOMAIN_NODE, node->id, span, step_ms);
-    vec_each (placement, &node->placements) {
-        if (span_length_ms(span_intersect(placement->span, span)))
-            want_domain(readings, DOMAIN_GPU, placement->gpu_id, span, step_ms);
+            readings_want(readings, domain, id, metric, span, WINDOW_MS);
     }
 }
 
@@ -175,12 +164,16 @@ static void want_all_compacted(struct store *store, const struct store_node *nod
     while (sql_row(store, row)) {
         struct owner *owner;
 
-        want_domain(readings, DOMAIN_JOB, sqlite3_column_int64(row, 0), span, WINDOW_MS);
+        want_domain(readings, DOMAIN_JOB, sqlite3_column_int64(row, 0), span);
         owner = &vec_last(readings)->owner;
         owner->job_id = sqlite3_column_int64(row, 1);
         text_copy(owner->sluid, sizeof(owner->sluid), sql_text(row, 2));
     }
-    readings_want_node(readings, node, span, WINDOW_MS);
+    want_domain(readings, DOMAIN_NODE, node->id, span);
+    vec_each (placement, &node->placements) {
+        if (span_length_ms(span_intersect(placement->span, span)))
+            want_domain(readings, DOMAIN_GPU, placement->gpu_id, span);
+    }
 }
 
 void store_read_all(struct store *store, const struct store_node *node, struct span span,
@@ -188,5 +181,5 @@ void store_read_all(struct store *store, const struct store_node *node, struct s
 {
     if (span.from_ms < node->compacted_ms)
         want_all_compacted(store, node, span, readings);
-    gather(&(struct gathering){ store, node, span, readings, NULL, true }, PERIOD_10S);
+    gather(&(struct gathering){ store, node, span, readings, .takes_all = true }, PERIOD_10S);
 }

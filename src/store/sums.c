@@ -121,12 +121,12 @@ void sums_add_frame(struct store *store, struct store_node *node, const struct f
 bool sums_restore(struct store *store, struct store_node *node)
 {
     struct readings readings = { 0 };
-    const struct gathering gathering = { store, node, hour_at(node->newest_ms - 1),
-                                         .readings = &readings };
+    const struct gathering gathering = {
+        store, node, hour_at(node->newest_ms - 1), &readings, .takes_all = true, .is_summing = true
+    };
 
     if (node->sums || !node->waiting.count)
         return false;
-    readings_want_node(&readings, node, gathering.span, HOUR_MS);
     vec_each (waiting, &node->waiting)
         gathering_take(&gathering, waiting);
     node->sums = xcalloc(1, sizeof(*node->sums));

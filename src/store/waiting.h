@@ -20,6 +20,7 @@ struct gathering {
     struct readings *readings;
     struct uses *uses; /* may be NULL */
     bool takes_all;    /* a series that readings lacks is added, over span and at 10 s */
+    bool is_summing;   /* with that: it is at one hour instead, and jobs are left out */
 };
 
 /* Merges in a frame or a sheaf, unless it lies outside the span. */
@@ -39,7 +40,8 @@ static inline void gathering_add(const struct gathering *gathering, int64_t posi
         !raw_sample_point(raw, subject->domain, &point))
         return;
     if (!series->points)
-        *series = readings_new_series(gathering->readings, gathering->span, WINDOW_MS);
+        *series = readings_new_series(gathering->readings, gathering->span,
+                                      gathering->is_summing ? HOUR_MS : WINDOW_MS);
     series_add(series, &point, read, gathering->span);
 }
 
@@ -62,10 +64,6 @@ void uses_add(struct uses *uses, const struct use *seen);
 void sheaves_gather(const struct gathering *gathering, const struct waiting_frame *waiting);
 void sheaves_read(const struct gathering *gathering, struct wire sheaf);
 bool sheaves_is_sound(struct wire sheaf);
-
-/* Adds an empty series for each metric of the node, and of each GPU that it had within span. */
-void readings_want_node(struct readings *readings, const struct store_node *node, struct span span,
-                        int64_t step_ms);
 
 /* For a frame that is about to join the node's list. */
 void sums_add_frame(struct store *store, struct store_node *node, const struct frame *frame,

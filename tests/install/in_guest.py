@@ -112,3 +112,15 @@ def test_a_backup_works_and_removing_the_packages_keeps_the_store():
     run(["dpkg", "--purge", "sweat-agent", "sweat-hub", "sweat-client"])
     assert run(["systemctl", "is-active", "sweat-hub", "sweat-agent"], None).returncode
     assert Path("/var/lib/sweat/sweat.db").exists() and not Path("/etc/sweat").exists()
+
+
+def test_the_manuals_steps_after_make_install_start_the_services():
+    """What `make install` makes was staged outside, since this machine has no compiler."""
+    steps = Path("install.md").read_text().split("## From source")[1].split("```")[1]
+    steps = steps.removeprefix("sh").replace("sudo ", "")
+    run(["sh", "-ec", "userdel sweat; rm -rf /var/lib/sweat /var/spool/sweat"])
+    run(["sh", "-ec", steps.replace("make install", "cp -a /checks/staged/usr/local /usr")])
+    run("systemctl enable --now sweat-agent".split())
+    os.environ["PATH"] += ":/usr/local/bin"
+    eventually(lambda: sources().get("cpu") == sources().get("spool") == "ok")
+    assert Path("/var/lib/sweat/sweat.db").owner() == "sweat"

@@ -67,7 +67,9 @@ def test_the_packages_install_and_do_the_main_job_under_systemd(home):
     install(root, *GUEST_PACKAGES)
     policy.unlink()
     shutil.copytree(ROOT / "tests" / "harness", root / "checks/tests/harness")
-    for file in ROOT / "tests/install/in_guest.py", BUILD / "tests/nvml.so":
+    subprocess.run(["make", "-C", ROOT, "install", f"DESTDIR={root}/checks/staged"], check=True)
+    for file in (ROOT / "tests/install/in_guest.py", BUILD / "tests/nvml.so",
+                 ROOT / "docs/install.md"):
         shutil.copy(file, root / "checks/tests")
     (root / "etc/hostname").write_text("gpu01\n")
     (root / "etc/hosts").write_text("127.0.0.1 localhost gpu01\n")

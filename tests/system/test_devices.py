@@ -106,6 +106,12 @@ def set_port(machine, device, counters, layout="infiniband", state="4: ACTIVE"):
         machine.write(f"sys/class/infiniband/{device}/{pattern.format(name)}", f"{value}\n")
 
 
+def test_a_port_that_was_absent_at_first_is_found(machine):
+    machine.start("-sx").catch_up(2)
+    set_port(machine, "hca0", [1000] * 4)
+    machine.until(lambda line: line["node"].get("rdma.rx") == 0)
+
+
 @pytest.mark.parametrize("layout", LAYOUTS)
 def test_rdma_is_in_bytes(machine, layout):
     set_port(machine, "hca0", [1 << 40] * 4, layout)

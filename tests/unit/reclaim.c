@@ -181,6 +181,16 @@ TEST(warnings_of_another_mode_do_not_count)
     }
 }
 
+TEST(warnings_to_another_owner_do_not_count)
+{
+    warn_twice();
+    w.run.job.uid++;
+    w.now_ms = T + 500 * MINUTE_MS;
+    expect_warning(500);
+    expect_warning(560);
+    expect(STEP_CANCEL, 620);
+}
+
 static void expect_only_warnings(void)
 {
     json_t *message;
@@ -444,6 +454,7 @@ int main(void)
         CASE(after_an_undelivered_warning_both_are_given_again_a_day_later),
         CASE(shorter_times_break_no_promise),
         CASE(warnings_of_another_mode_do_not_count),
+        CASE(warnings_to_another_owner_do_not_count),
         CASE(the_mode_warn_threatens_nothing),
         CASE(a_job_with_a_hung_gpu_is_only_warned),
         CASE(a_job_at_work_on_its_cpus_is_only_warned_and_those_warnings_never_count),
