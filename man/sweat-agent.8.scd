@@ -12,9 +12,9 @@ sweat-agent - sample a node and push the readings to the hub
 
 *sweat-agent* reads the node's NVIDIA GPUs with their processes and Xids; its
 CPUs, memory, disks, networks and shared storage; each job's cgroup; and
-slurmd's log. It keeps each frame in its spool until *sweat-hub*(8) has
-committed it. It opens no port without *--metrics*, stays in the foreground, and
-logs to stderr.
+slurmd's log. It keeps each frame until *sweat-hub*(8) has committed it, on disk
+in its spool if it has to wait. It opens no port without *--metrics*, stays in
+the foreground, and logs to stderr.
 
 A source that fails is logged and tried again, and the others go on. NVIDIA's
 libraries are called from child processes named *sweat-nvml* and *sweat-dcgm*.

@@ -16,7 +16,7 @@ and one when it resolves. A new hub has eight ready-made rules, none attached.
 
 Admins may do everything. Users may attach the admins' rules, or up to five of
 their own, to their own jobs, and are told by mail. To others, a user's rule is
-_OWNER_/_NAME_. docs/alerts.md has the details.
+_OWNER_/_NAME_. _alerts.md_ in the documentation has the details.
 
 ## Expressions
 
@@ -230,9 +230,12 @@ Be told by mail if a job of yours hangs:
 
 Tell the operators of hot GPUs in one partition:
 
-	sweat alert add hot --when 'gpu.temperature > 80' --for 5m --notify-file slack.txt++
-sweat alert test hot++
+```
+sweat alert add hot --when 'gpu.temperature > 80' --for 5m \\
+    --notify-file slack.txt
+sweat alert test hot
 sweat alert attach hot partition:gpu
+```
 
 # SEE ALSO
 

@@ -59,7 +59,7 @@ _ID_ and _TIME_ are as in *sweat*(1).
 
 *--by* _KIND_
 	Combine the GPUs of each *node* or *job*, or of the *cluster*, as *sweat query*
-	does. Not for recordings.
+	does. A sum has no row while one of its GPUs is lost. Not for recordings.
 
 *-o, --output* _FILE_
 	Write _FILE_ and not stdout. See FAILURES.

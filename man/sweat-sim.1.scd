@@ -75,8 +75,13 @@ hub refuses it or the history is interrupted; 2 on wrong usage.
 
 # EXAMPLES
 
-	sweat token add sim --role scheduler > scheduler.token++
-sweat-sim --hub http://127.0.0.1:8370 --token-file data/agent.token --scheduler-token-file scheduler.token --live
+```
+sweat-hub --data data --slurm off &
+sweat token add sim --role scheduler --token-file data/admin.token \\
+    >scheduler.token
+sweat-sim --hub http://127.0.0.1:8370 --token-file data/agent.token \\
+    --scheduler-token-file scheduler.token --live
+```
 
 # SEE ALSO
 

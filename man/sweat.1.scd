@@ -143,13 +143,11 @@ user gets those of the cluster, lost GPUs, and those of their own jobs.
 ## sweat cluster
 
 Shows what is free: types of node against the job's time limit, in bands that
-the partitions' own limits make. A node counts in every band that it accepts,
-and once in each. Idle (*available* in JSON and CSV) is what a job of that length
-could have now: this is Slurm's sense of the word, not a held GPU's state. The
-rest is running, reserved, stranded (its node has no cores or memory left) or
-down. A dash means that such nodes take no job of that length. With a hub it
-adds the GPUs' memory, and what the GPUs in use are doing. CSV has a row for
-each type and band, in seconds and bytes.
+the partitions' own limits make. Idle (*available* in JSON and CSV) is what a job
+of that length could have now, not a held GPU's state. The rest is running,
+reserved, stranded (its node has no cores or memory left) or down. CSV has a row
+for each type and band, in seconds and bytes. _scheduler.md_ in the documentation
+has the rules of this command and the next two.
 
 *--part* _PART_
 	*gpu*, *largemem* (no GPUs, and over 12 GiB for each core), *cpu* (the rest)
@@ -203,7 +201,6 @@ the factors in it; Slurm's estimated start; whether a shorter time limit would
 open more nodes; and the nodes that could run it, by type. _JOB_ is an _ID_. For
 a whole array or heterogeneous job it explains one waiting part, and lists the
 others. With no hub, or for a job that the hub has not seen yet, it asks Slurm.
-It takes *--json*, and not *--csv*.
 
 *--raw*
 	Adds the output of *scontrol show job*, which is run on this machine.
@@ -275,7 +272,8 @@ and WHAT is cut to fit.
 
 Prints a metric over time, with a series for each GPU or node. A user must give
 *--job*, or *--by cluster*. The JSON is a list of objects with *labels*, *times*
-and *values*; windows with no value are left out.
+and *values*; windows with no value are left out. So is a sum, such as of power,
+while one of its GPUs is lost.
 
 *-w, --node* _NODES_; *--gpu* _GPUS_
 	Only these nodes; only the GPUs with these indices, names or UUIDs.
@@ -394,7 +392,7 @@ hub or Slurm tells them within a second.
 # OPTIONS
 
 *--json*, *--csv*
-	Print data, not a table.
+	Print data, not a table. *overview*, *why*, *status* and *web* have no CSV.
 
 *--hub* _URL_; *--token-file* _FILE_; *--fingerprint* _PIN_
 	Override those settings under [client]; see *sweat.conf*(5).
@@ -429,7 +427,6 @@ A job's power, minute by minute, over all of its GPUs:
 
 # SEE ALSO
 
-*sweat-alert*(1), *sweat-export*(1), *sweat-top*(1), *sweat-stat*(1),
-*sweat-signal*(1), *libsweat*(3),
-*sweat.conf*(5),
-*sweat-agent*(8), *sweat-hub*(8)
+*sweat-alert*(1), *sweat-export*(1), *sweat-run*(1), *sweat-top*(1),
+*sweat-stat*(1), *sweat-signal*(1), *sweat-sim*(1), *libsweat*(3),
+*sweat.conf*(5), *sweat-agent*(8), *sweat-hub*(8)

@@ -185,8 +185,9 @@ be longer than the one before.
 
 *mode* = off
 	Start with *dry_run*, which records what would be done and sends nothing.
-	*warn* only warns. *cancel* needs a *server* under [mail], and operator
-	rights in Slurm for the hub's user. None works with *poll* = off.
+	*warn* only warns, and needs a *server* under [mail], or *notify*. *cancel*
+	needs that server, and operator rights in Slurm for the hub's user. With
+	*poll* = off, the hub starts in no mode but *off*.
 
 *warn_after* = 1h
 	The first warning, of an idle or a hung job.
