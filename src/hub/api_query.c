@@ -195,6 +195,10 @@ static void add_notes(json_t *answer, const struct query *query)
                 query->metric == METRIC_GPU_UTIL
                     ? "MIG slices have no gpu.util, and are left out; gpu.engine_active is theirs"
                     : "this is measured only for a whole card, so MIG slices are left out"));
+    if (query->left_out_sums)
+        json_array_append_new(notes,
+                              json_text("a sum is left out wherever one of its GPUs or nodes "
+                                        "has no reading, as while a GPU is lost"));
     if (of_job && metric_info(query->metric)->domain == DOMAIN_NODE)
         json_array_append_new(notes,
                               json_text("these are the whole node's readings while the job ran"));
@@ -233,7 +237,7 @@ static bool read_cursor(struct request *request, const struct page *page, const 
     return true;
 }
 
-static void answer(struct hub *hub, struct request *request, const struct query *query)
+static void answer(struct hub *hub, struct request *request, struct query *query)
 {
     const size_t windows = span_length_ms(query->span) / period_ms(query->period);
     size_t points = 0;

@@ -91,7 +91,8 @@ static const char *code_of(const struct request *request)
 
     if (isupper((unsigned char)*code))
         return code;
-    if (text_equal(code, "busy"))
+    if (request->status == 429 || text_equal(code, "busy") ||
+        text_equal(code, "too_many_connections"))
         return "RequestLimitExceeded";
     return request->status == 413  ? TENCENT_TOO_MUCH
            : request->status < 500 ? TENCENT_BAD_VALUE

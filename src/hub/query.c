@@ -372,7 +372,7 @@ static json_t *list_values(const struct query *query, const struct cell *cells, 
     return values;
 }
 
-json_t *query_series(const struct query *query, struct store *store, size_t first, size_t count)
+json_t *query_series(struct query *query, struct store *store, size_t first, size_t count)
 {
     const struct member *members = query->members.items + first;
     const int64_t step_ms = query->step_ms;
@@ -391,6 +391,8 @@ json_t *query_series(const struct query *query, struct store *store, size_t firs
         if (!isnan(value_of(query, &cells[i], query->statistic)))
             json_array_append_new(
                 times, json_integer((query->span.from_ms + (int64_t)i * step_ms) / SECOND_MS));
+        else if (cells[i].merged.covered_ms > 0)
+            query->left_out_sums = true;
     }
     json_object_set_new(series, "values", list_values(query, cells, windows, query->statistic));
     if (query->in_detail) {

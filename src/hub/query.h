@@ -49,6 +49,7 @@ struct query {
         VEC_MEMBERS(struct member);
     } members;            /* those of one group follow each other */
     bool left_out_slices; /* because they do not have the metric */
+    bool left_out_sums;   /* of windows in which only some members were read */
 };
 
 /* These add the members that pass the filters: nodes, a set of names (empty for all), and gpus, a
@@ -74,4 +75,4 @@ struct series query_read_device(const struct query *query, struct store *store,
                                 const struct member *members, size_t count);
 
 /* Their labels, times and values. Windows with no value are left out. The caller owns it. */
-json_t *query_series(const struct query *query, struct store *store, size_t first, size_t count);
+json_t *query_series(struct query *query, struct store *store, size_t first, size_t count);

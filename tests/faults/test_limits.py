@@ -115,6 +115,8 @@ def test_the_rate_is_each_callers_own_and_not_for_pushes(start):
         status, message = wait_for(lambda: (found := refusal(
             hub, "GET", "/api/v1/jobs/9", who=who))[0] == 429 and found)
         assert f"from {name}: the limit is 1 a second" in message and hub.headers["Retry-After"]
+    wait_for(lambda: hub.request("POST", "/", b"{}", None, {"X-TC-Action": "GetMonitorData"})[1][
+        "Response"]["Error"]["Code"] == "RequestLimitExceeded")
     assert hub.request("GET", "/api/v1/status", who=None, source="127.0.0.2")[0] == 401
     hub.get("status")
     for _ in range(40):

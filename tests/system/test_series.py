@@ -234,3 +234,12 @@ def test_the_command(hub):
 ])
 def test_bad_queries(hub, words, status, cause):
     assert cause in hub.cli("query", *words, status=status).stderr
+
+
+def test_a_sum_that_is_left_out_says_why(hub):
+    start = hours_ago(1)
+    hub.feed("n1", start, start + 60, lambda at: [{"gpu.power": 100}, {"gpu.lost": 1}])
+    span = dict(metric="gpu.power", since=start, until=start + 60)
+    assert hub.get("query", **span)["notes"] == []
+    assert "while a GPU is lost" in hub.cli("query", "gpu.power", "--by", "node", "--since",
+                                            "3h").stderr

@@ -254,7 +254,7 @@ def test_a_bad_request_gets_its_code_and_its_cause(admin, change, code, words):
     assert re.fullmatch(r"\w{8}-\w{4}-4\w{3}-[89ab]\w{3}-\w{12}", answer["RequestId"])
 
 
-def test_the_manuals_example(hub):
+def test_the_manuals_example(hub, sdk):
     text = (ROOT / "docs" / "tencent.md").read_text()
     script = re.search(r"```js\n(.*?)```", text, re.S)[1]
     assert '"https://"' in script and "monitor.example.org:8370" in script
