@@ -28,7 +28,8 @@ AS_ALICE = ["runuser", "-u", "alice", "--"]
 
 
 def sweat(*words, prefix=()):
-    result = run([*prefix, "env", "-u", "SWEAT_CONFIG", "sweat", *words, "--json"], None)
+    result = run([*prefix, "env", "-u", "SWEAT_CONFIG", "PATH=/usr/local/bin:/usr/bin", "sweat",
+                  *words, "--json"], None)
     return json.loads(result.stdout) if result.returncode == 0 else {}
 
 
@@ -121,6 +122,5 @@ def test_the_manuals_steps_after_make_install_start_the_services():
     run(["sh", "-ec", "userdel sweat; rm -rf /var/lib/sweat /var/spool/sweat"])
     run(["sh", "-ec", steps.replace("make install", "cp -a /checks/staged/usr/local /usr")])
     run("systemctl enable --now sweat-agent".split())
-    os.environ["PATH"] += ":/usr/local/bin"
     eventually(lambda: sources().get("cpu") == sources().get("spool") == "ok")
     assert Path("/var/lib/sweat/sweat.db").owner() == "sweat"
