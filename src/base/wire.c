@@ -70,8 +70,7 @@ uint64_t wire_long_uint(struct wire *in)
         if (byte < 0x80)
             return value;
     }
-    in->failed = true;
-    in->left = 0;
+    wire_fail(in);
     return 0;
 }
 

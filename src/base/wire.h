@@ -37,6 +37,12 @@ static inline struct wire wire_over(const void *data, size_t length)
     return (struct wire){ .at = data ? data : "", .left = length };
 }
 
+static inline void wire_fail(struct wire *in)
+{
+    in->failed = true;
+    in->left = 0;
+}
+
 /* The slow way of wire_uint. */
 uint64_t wire_long_uint(struct wire *in);
 
@@ -67,8 +73,7 @@ static inline struct wire wire_bytes(struct wire *in)
     const unsigned char *at = in->at;
 
     if (length > in->left) {
-        in->failed = true;
-        in->left = 0;
+        wire_fail(in);
         return wire_over(NULL, 0);
     }
     in->at += length;

@@ -117,13 +117,14 @@ void spool_close(struct spool *spool)
 
 static void remove_oldest(struct spool *spool)
 {
-    char *path = segment_path(spool, spool->segments.items[0].number);
-
     if (spool->segments.count == 1)
         end_segment(spool);
-    if (!spool->segments.items[0].memory.length)
+    if (!spool->segments.items[0].memory.length) {
+        char *path = segment_path(spool, spool->segments.items[0].number);
+
         unlink(path);
-    free(path);
+        free(path);
+    }
     spool->is_holding = false;
     buf_free(&spool->segments.items[0].memory);
     spool->total_bytes -= spool->segments.items[0].size;

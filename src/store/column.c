@@ -66,16 +66,11 @@ static inline struct guess guess_next(const struct model *model, int64_t run)
     return guess;
 }
 
-static inline int at_most(int value, int most)
-{
-    return value < most ? value : most;
-}
-
 static inline void learn(struct model *model, const struct guess *guess, int64_t value,
                          bool is_jump)
 {
     const int64_t step = min64(max64(value - model->last, -MOST_ERROR), MOST_ERROR);
-    const int shift = at_most(bits_width(model->changes), ERROR_SHIFT);
+    const int64_t shift = min64(bits_width(model->changes), ERROR_SHIFT);
     /* One jump must not make all that follows dear. */
     const int64_t cap =
         model->changes ? min64((model->errors[guess->best] + 16) * 4, MOST_ERROR) : MOST_ERROR;
@@ -93,7 +88,7 @@ static inline void learn(struct model *model, const struct guess *guess, int64_t
     } else {
         model->age++;
         model->level = min64(max64(model->level - step * 16, -MOST_ERROR), MOST_ERROR);
-        model->level -= model->level >> at_most(bits_width(model->age), LEVEL_SHIFT);
+        model->level -= model->level >> min64(bits_width(model->age), LEVEL_SHIFT);
         model->slope += (step - model->slope) >> 1;
     }
     model->is_still = is_jump || !step;

@@ -20,11 +20,6 @@ struct sums {
     VEC_MEMBERS(struct subject_sums);
 };
 
-static bool overlaps(struct span a, struct span b)
-{
-    return span_length_ms(span_intersect(a, b)) > 0;
-}
-
 static struct span hour_at(int64_t time_ms)
 {
     return (struct span){ round_down(time_ms, HOUR_MS), round_down(time_ms, HOUR_MS) + HOUR_MS };
@@ -41,11 +36,15 @@ static struct subject_sums *find(const struct sums *sums, enum domain domain, in
 
 static struct subject_sums *find_or_add(struct sums *sums, enum domain domain, int64_t id)
 {
-    if (!find(sums, domain, id)) {
+    struct subject_sums *subject = find(sums, domain, id);
+
+    if (!subject) {
         vec_reserve(sums, sums->count + 1);
-        *vec_push(sums) = (struct subject_sums){ .id = id, .domain = domain };
+        subject = vec_push(sums);
+        subject->id = id;
+        subject->domain = domain;
     }
-    return find(sums, domain, id);
+    return subject;
 }
 
 static inline void add(struct subject_sums *subject, enum metric metric, const struct point *point)
@@ -72,7 +71,7 @@ void sums_free(struct store_node *node)
 
 void sums_forget(struct store_node *node, struct span span)
 {
-    if (node->sums && overlaps(span, node->sums->hour))
+    if (node->sums && span_length_ms(span_intersect(span, node->sums->hour)))
         sums_free(node);
 }
 
@@ -81,7 +80,7 @@ static void start(struct store_node *node, struct span hour)
 {
     sums_free(node);
     vec_each (waiting, &node->waiting) {
-        if (overlaps(waiting->span, hour))
+        if (span_length_ms(span_intersect(waiting->span, hour)))
             return;
     }
     node->sums = xcalloc(1, sizeof(*node->sums));
@@ -103,16 +102,15 @@ void sums_add_frame(struct store *store, struct store_node *node, const struct f
         return;
     }
     while (codec_next_samples(&records, &record)) {
-        const enum domain domain = frame_domain(frame, record.subject);
-        struct subject_sums *subject = find_or_add(
-            node->sums, domain,
-            domain == DOMAIN_GPU ? inventory_id_in_frame(store, node, frame, record.subject)
-                                 : node->id);
+        struct subject_sums *subject;
+        struct subject_key key;
         struct raw_sample raw;
         struct point point;
 
+        frames_identify(store, node, frame, record.subject, &key);
+        subject = find_or_add(node->sums, (enum domain)key.domain, key.id);
         while (raw_sample_next(&record.samples, frame->length_ms, &raw)) {
-            if (raw_sample_point(&raw, domain, &point))
+            if (raw_sample_point(&raw, subject->domain, &point))
                 add(subject, raw.metric, &point);
         }
     }
